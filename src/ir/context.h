@@ -1,0 +1,43 @@
+/* All the state of one user of the library. Nothing is shared between contexts. */
+#ifndef PLOOPT_IR_CONTEXT_H
+#define PLOOPT_IR_CONTEXT_H
+
+#include "support/arena.h"
+#include "support/diagnostic.h"
+#include "support/hash.h"
+#include "support/map.h"
+#include "support/name.h"
+#include "support/text.h"
+
+#include <stdint.h>
+
+typedef struct Type Type;
+typedef struct Attr Attr;
+
+typedef struct {
+    Trap trap;
+    Heap heap;
+    Arena arena; /* the IR and all that is interned; lives as long as the context */
+    Diagnostics diagnostics;
+    HashSet names, types, attrs, affine_exprs;
+    Map op_infos; /* Name -> OpInfo */
+    const Type *index_type, *bool_type;
+    uint32_t op_count, value_count; /* the next ids */
+} Context;
+
+/* Allocates nothing. The context points into itself, so it must not move afterwards. */
+void context_init(Context *cx);
+void context_free(Context *cx);
+
+static inline const Name *context_name(Context *cx, Text text) {
+    return name_intern(&cx->names, text);
+}
+
+PRINTF_LIKE(4, 5)
+void context_report(Context *cx, Severity severity, SourceOffset offset, const char *format, ...);
+
+/* Reports an error and raises STATUS_BAD_INPUT. */
+PRINTF_LIKE(3, 4)
+_Noreturn void context_fail(Context *cx, SourceOffset offset, const char *format, ...);
+
+#endif

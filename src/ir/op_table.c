@@ -1,0 +1,30 @@
+#include "ir/op_table.h"
+
+static const OpInfo table[OP_KIND_COUNT] = {
+#define OP(kind, name, traits, syntax)                                                             \
+    [OP_##kind] = {OP_##kind, traits, {name, sizeof(name) - 1}, syntax},
+#include "ir/ops.def"
+#undef OP
+};
+
+const OpInfo *op_info(OpKind kind) { return &table[kind]; }
+
+/* A scan, since it runs once for each distinct name and a short run never repays an index. */
+static const OpInfo *find_row(Text name) {
+    for (size_t kind = OP_UNKNOWN + 1; kind < OP_KIND_COUNT; kind++)
+        if (text_equal(table[kind].name, name))
+            return &table[kind];
+    return NULL;
+}
+
+const OpInfo *op_info_named(Context *cx, const Name *name) {
+    const OpInfo *info = map_get(&cx->op_infos, name);
+    if (info)
+        return info;
+    info = find_row(name->text);
+    if (!info)
+        info =
+            arena_copy(&cx->arena, &(OpInfo){.kind = OP_UNKNOWN, .name = name->text}, sizeof *info);
+    map_put(&cx->op_infos, name, (void *)info);
+    return info;
+}

@@ -1,0 +1,22 @@
+/* Finds what a symbol reference names. */
+#ifndef PLOOPT_IR_SYMBOLS_H
+#define PLOOPT_IR_SYMBOLS_H
+
+#include "ir/op.h"
+
+/* Starts as `(Symbols){.tables = {.arena = arena}}`. Each table is indexed when it is first asked,
+ * so symbols added to it later are not seen. */
+typedef struct {
+    Map tables;
+} Symbols;
+
+/* The op that `reference` names, in the symbol table nearest around `user`, or NULL. */
+Op *symbols_find(Symbols *symbols, const Op *user, const Attr *reference);
+
+/* Its `sym_name`, or empty text. */
+Text symbol_name(const Op *op);
+bool symbol_is_private(const Op *op);
+
+const Type *function_type(const Op *function);
+
+#endif

@@ -1,0 +1,54 @@
+/* What a pass is, and what it is given. */
+#ifndef PLOOPT_PASSES_PASS_H
+#define PLOOPT_PASSES_PASS_H
+
+#include "ir/op.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From analysis/alias.h: what holds across the functions of a module. */
+typedef struct ModuleFacts ModuleFacts;
+
+typedef enum { OPTION_FLAG, OPTION_INTEGER, OPTION_INTEGERS, OPTION_WORD } OptionKind;
+
+typedef struct {
+    const char *name;
+    OptionKind kind;
+    const char *help;
+    int64_t least; /* the smallest integer that it takes */
+} OptionInfo;
+
+typedef struct {
+    bool is_set;             /* for a flag, its value */
+    const int64_t *integers; /* one, for OPTION_INTEGER */
+    size_t count;
+    Text word;
+} OptionValue;
+
+typedef struct {
+    bool fast_math, args_may_alias, explain;
+} PassSettings;
+
+typedef struct {
+    Context *cx;
+    Arena *arena; /* scratch, emptied after each function */
+    ModuleFacts *facts;
+    PassSettings settings;
+    const OptionValue *options; /* in the order of the pass's OptionInfo */
+    size_t changes;             /* the pass adds one for each transformation that it makes */
+} PassRun;
+
+typedef struct {
+    const char *name, *summary;
+    const char *change_noun; /* what `changes` counts, such as "loops fused" */
+    const OptionInfo *options;
+    size_t option_count;
+    /* Called for each func.func that has a body, at any depth of the module. */
+    void (*run)(PassRun *run, Op *function);
+} PassInfo;
+
+/* A remark at the op, under -explain alone. */
+PRINTF_LIKE(3, 4) void pass_explain(PassRun *run, const Op *op, const char *format, ...);
+
+#endif
