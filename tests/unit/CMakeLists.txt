@@ -1,0 +1,27 @@
+# Each NAME_test.c is a cmocka program. The other C files here are helpers that all of them share.
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+  ploopt_skip_suite(unit "cmocka (libcmocka-dev)")
+  return()
+endif()
+find_package(Threads REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+include_directories(SYSTEM ${CMOCKA_INCLUDE_DIR})
+add_compile_definitions(PLOOPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+link_libraries(ploopt_core ${CMOCKA_LIBRARY} Threads::Threads)
+
+file(GLOB helpers CONFIGURE_DEPENDS *.c)
+list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
+if(helpers)
+  add_library(unit_helpers STATIC ${helpers})
+  link_libraries(unit_helpers)
+endif()
+
+file(GLOB programs CONFIGURE_DEPENDS *_test.c)
+foreach(program IN LISTS programs)
+  get_filename_component(name ${program} NAME_WE)
+  add_executable(${name} ${program})
+  add_test(NAME unit/${name} COMMAND ${name})
+endforeach()
