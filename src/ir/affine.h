@@ -23,7 +23,8 @@ typedef struct AffineExpr {
     AffineKind kind;
     uint32_t depth; /* 1 for a leaf */
     bool has_dims;
-    int64_t value; /* a constant, or the position of a dimension or symbol */
+    int64_t value;   /* a constant, or the position of a dimension or symbol */
+    int64_t divisor; /* the largest number known to divide it; 0 for the constant 0 */
     const struct AffineExpr *left, *right;
 } AffineExpr;
 
@@ -62,6 +63,7 @@ static inline size_t affine_map_input_count(const AffineMap *map) {
     return map->dim_count + map->symbol_count;
 }
 
+/* An identity has no symbols. */
 bool affine_map_is_identity(const AffineMap *map);
 
 #endif

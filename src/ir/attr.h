@@ -35,7 +35,8 @@ typedef struct {
 
 struct Attr {
     AttrKind kind;
-    bool holds_map;   /* the printer may have to spell it with an alias */
+    bool holds_map; /* the printer may have to spell it with an alias */
+    Bulk bulk;
     const Type *type; /* or NULL */
     Text text;        /* NUL-terminated */
     union {

@@ -23,6 +23,8 @@ typedef struct {
     Map op_infos; /* Name -> OpInfo */
     const Type *index_type, *bool_type;
     uint32_t op_count, value_count; /* the next ids */
+    size_t type_text_size;
+    SourceOffset reading_at; /* where to report a type or attribute that passes a limit */
 } Context;
 
 /* Allocates nothing. The context points into itself, so it must not move afterwards. */

@@ -9,6 +9,8 @@
 /* Constants of FLOAT_OTHER (f80, f128, tf32, the f8 family) pass through as text. */
 typedef enum { FLOAT_OTHER, FLOAT_F16, FLOAT_BF16, FLOAT_F32, FLOAT_F64 } FloatFormat;
 
+unsigned float_width(FloatFormat format);
+
 /* Exact. */
 double float_decode(FloatFormat format, uint64_t bits);
 

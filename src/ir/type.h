@@ -33,10 +33,18 @@ typedef struct {
     size_t count;
 } TypeList;
 
+/* How large a type or attribute is when written out. Aliases can make that far more than the
+ * input, in depth and in length. */
+typedef struct {
+    size_t length; /* roughly, in characters */
+    unsigned depth;
+} Bulk;
+
 struct Type {
     TypeKind kind;
     Text text;      /* as MLIR spells it, without aliases; NUL-terminated */
     bool holds_map; /* the printer may have to spell it with an alias instead */
+    Bulk bulk;
 
     unsigned width; /* in bits, of an index (64), an integer or a float */
     Signedness signedness;
@@ -86,8 +94,12 @@ static inline const Type *type_element_or_self(const Type *type) {
 int64_t type_element_count(const Type *shaped);
 size_t type_dynamic_size_count(const Type *shaped);
 
-/* The bytes that a scalar takes in memory. */
+/* The bytes that a scalar takes in memory: its width rounded up, so 3 for an i24. */
 size_t type_byte_size(const Type *scalar);
+
+/* Arithmetic on sizes, strides and offsets, which gives DYNAMIC where the answer is unknown. */
+int64_t dynamic_add(int64_t a, int64_t b);
+int64_t dynamic_mul(int64_t a, int64_t b);
 
 /* The strides and offset of a ranked memref, each possibly DYNAMIC. False where its layout has no
  * strided form. */
