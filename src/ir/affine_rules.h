@@ -5,8 +5,16 @@
 
 #include "ir/op.h"
 
-/* For an op that stands, or will stand, in `block`. */
+/* For an op that stands, or will stand, in `block`. False also where that depends on an unknown op
+ * or on a very long chain of definitions. */
 bool affine_is_valid_symbol(const Value *value, const Block *block);
 bool affine_is_valid_dim(const Value *value, const Block *block);
+
+/* Each role allows what those before it allow. */
+typedef enum { ROLE_NONE = 1, ROLE_DIM, ROLE_SYMBOL } AffineRole;
+
+/* For the verifier, so it gives the benefit of any doubt. `known` has a byte for each value id,
+ * zero at first, which keeps the time for a whole module linear. */
+AffineRole affine_possible_role(const Value *value, const Block *block, uint8_t *known);
 
 #endif
