@@ -10,6 +10,7 @@ void context_init(Context *cx) {
         .attrs = {.arena = &cx->arena},
         .affine_exprs = {.arena = &cx->arena},
         .op_infos = {.arena = &cx->arena},
+        .map_lists = {.arena = &cx->arena},
     };
 }
 

@@ -17,6 +17,22 @@ typedef struct {
 /* For a verified op with the trait STRUCTURED. */
 Structured linalg_describe(Context *cx, const Op *op);
 
+/* The maps, as an array, that a named op has when it is given no `indexing_maps`. Its output is
+ * its last operand. NULL for linalg.generic and linalg.contract, which imply none. */
+const Attr *linalg_default_maps(Context *cx, const Op *op);
+
+/* The body sees elements of memrefs and tensors, and any other operand whole. */
+static inline bool linalg_is_indexed(const Type *operand) {
+    return operand->kind == TYPE_MEMREF || operand->kind == TYPE_TENSOR;
+}
+
+static inline const Type *linalg_element_type(const Type *operand) {
+    return linalg_is_indexed(operand) ? operand->element : operand;
+}
+
+/* Whether it writes memrefs, and has no tensor among its operands. */
+bool linalg_is_on_buffers(const Op *op);
+
 /* Gives an op whose custom form has no body the one that it implies, in its empty region.
  * Fails with a located error where the operand types allow none. */
 void linalg_build_body(Context *cx, Op *op);
@@ -26,6 +42,7 @@ typedef struct {
     size_t operand, dimension;
 } OperandDim;
 
+/* Before the op is verified there may be none: then `operand` is past the last. */
 OperandDim linalg_loop_extent(const Op *op, const Structured *structured, size_t loop);
 
 #endif

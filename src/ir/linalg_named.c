@@ -1,0 +1,127 @@
+#include "ir/linalg_named.h"
+
+static const NamedLinalg table[OP_KIND_COUNT] = {
+    [OP_LINALG_BROADCAST] = {FORMULA_SAME, NULL, NULL, NULL},
+    [OP_LINALG_TRANSPOSE] = {FORMULA_SAME, NULL, NULL, NULL},
+    [OP_LINALG_FILL] = {FORMULA_SAME, NULL, NULL, NULL},
+    [OP_LINALG_COPY] = {FORMULA_CAST, NULL, NULL, NULL},
+    [OP_LINALG_FILL_RNG_2D] = {FORMULA_RANDOM, NULL, "mn", ",,,mn"},
+
+    [OP_LINALG_ELEMENTWISE] = {FORMULA_FUNCTION, NULL, NULL, NULL},
+    [OP_LINALG_ABS] = {FORMULA_FUNCTION, "abs", NULL, NULL},
+    [OP_LINALG_ADD] = {FORMULA_FUNCTION, "add", NULL, NULL},
+    [OP_LINALG_CEIL] = {FORMULA_FUNCTION, "ceil", NULL, NULL},
+    [OP_LINALG_DIV] = {FORMULA_FUNCTION, "div", NULL, NULL},
+    [OP_LINALG_DIV_UNSIGNED] = {FORMULA_FUNCTION, "div_unsigned", NULL, NULL},
+    [OP_LINALG_ERF] = {FORMULA_FUNCTION, "erf", NULL, NULL},
+    [OP_LINALG_EXP] = {FORMULA_FUNCTION, "exp", NULL, NULL},
+    [OP_LINALG_FLOOR] = {FORMULA_FUNCTION, "floor", NULL, NULL},
+    [OP_LINALG_LOG] = {FORMULA_FUNCTION, "log", NULL, NULL},
+    [OP_LINALG_MAX] = {FORMULA_FUNCTION, "max_signed", NULL, NULL},
+    [OP_LINALG_MIN] = {FORMULA_FUNCTION, "min_signed", NULL, NULL},
+    [OP_LINALG_MUL] = {FORMULA_FUNCTION, "mul", NULL, NULL},
+    [OP_LINALG_NEGF] = {FORMULA_FUNCTION, "negf", NULL, NULL},
+    [OP_LINALG_POWF] = {FORMULA_FUNCTION, "powf", NULL, NULL},
+    [OP_LINALG_RECIPROCAL] = {FORMULA_FUNCTION, "reciprocal", NULL, NULL},
+    [OP_LINALG_ROUND] = {FORMULA_FUNCTION, "round", NULL, NULL},
+    [OP_LINALG_RSQRT] = {FORMULA_FUNCTION, "rsqrt", NULL, NULL},
+    [OP_LINALG_SELECT] = {FORMULA_FUNCTION, "select", NULL, NULL},
+    [OP_LINALG_SQRT] = {FORMULA_FUNCTION, "sqrt", NULL, NULL},
+    [OP_LINALG_SQUARE] = {FORMULA_FUNCTION, "square", NULL, NULL},
+    [OP_LINALG_SUB] = {FORMULA_FUNCTION, "sub", NULL, NULL},
+    [OP_LINALG_TANH] = {FORMULA_FUNCTION, "tanh", NULL, NULL},
+
+    [OP_LINALG_CONTRACT] = {FORMULA_PRODUCT, NULL, NULL, NULL},
+    [OP_LINALG_DOT] = {FORMULA_PRODUCT, NULL, "K", "K,K,"},
+    [OP_LINALG_MATVEC] = {FORMULA_PRODUCT, NULL, "mK", "mK,K,m"},
+    [OP_LINALG_VECMAT] = {FORMULA_PRODUCT, NULL, "nK", "K,Kn,n"},
+    [OP_LINALG_MATMUL] = {FORMULA_PRODUCT, NULL, "mnK", "mK,Kn,mn"},
+    [OP_LINALG_QUANTIZED_MATMUL] = {FORMULA_QUANTIZED, NULL, "mnK", "mK,Kn,,,mn"},
+    [OP_LINALG_BATCH_MATVEC] = {FORMULA_PRODUCT, NULL, "bmK", "bmK,bK,bm"},
+    [OP_LINALG_BATCH_VECMAT] = {FORMULA_PRODUCT, NULL, "bnK", "bK,bKn,bn"},
+    [OP_LINALG_BATCH_MATMUL] = {FORMULA_PRODUCT, NULL, "bmnK", "bmK,bKn,bmn"},
+    [OP_LINALG_QUANTIZED_BATCH_MATMUL] = {FORMULA_QUANTIZED, NULL, "bmnK", "bmK,bKn,,,bmn"},
+    [OP_LINALG_BATCH_REDUCE_MATMUL] = {FORMULA_PRODUCT, NULL, "BmnK", "BmK,BKn,mn"},
+    [OP_LINALG_MMT4D] = {FORMULA_PRODUCT, NULL, "mnKijL", "mKiL,nKjL,mnij"},
+    [OP_LINALG_BATCH_MMT4D] = {FORMULA_PRODUCT, NULL, "bmnKijL", "bmKiL,bnKjL,bmnij"},
+
+    [OP_LINALG_CONV_1D] = {FORMULA_PRODUCT, NULL, "wW", "w+W,W,w"},
+    [OP_LINALG_CONV_2D] = {FORMULA_PRODUCT, NULL, "hwHW", "h+Hw+W,HW,hw"},
+    [OP_LINALG_CONV_3D] = {FORMULA_PRODUCT, NULL, "dhwDHW", "d+Dh+Hw+W,DHW,dhw"},
+    [OP_LINALG_CONV_1D_NWC_WCF] = {FORMULA_PRODUCT, NULL, "nwfWC", "nw*WC,WCf,nwf"},
+    [OP_LINALG_CONV_1D_NCW_FCW] = {FORMULA_PRODUCT, NULL, "nfwCW", "nCw*W,fCW,nfw"},
+    [OP_LINALG_CONV_2D_NHWC_HWCF] = {FORMULA_PRODUCT, NULL, "nhwfHWC", "nh*Hw*WC,HWCf,nhwf"},
+    [OP_LINALG_CONV_2D_NHWC_HWCF_Q] = {FORMULA_QUANTIZED, NULL, "nhwfHWC", "nh*Hw*WC,HWCf,,,nhwf"},
+    [OP_LINALG_CONV_2D_NHWC_FHWC] = {FORMULA_PRODUCT, NULL, "nhwfHWC", "nh*Hw*WC,fHWC,nhwf"},
+    [OP_LINALG_CONV_2D_NHWC_FHWC_Q] = {FORMULA_QUANTIZED, NULL, "nhwfHWC", "nh*Hw*WC,fHWC,,,nhwf"},
+    [OP_LINALG_CONV_2D_NCHW_FCHW] = {FORMULA_PRODUCT, NULL, "nfhwCHW", "nCh*Hw*W,fCHW,nfhw"},
+    [OP_LINALG_CONV_2D_NCHW_FCHW_Q] = {FORMULA_QUANTIZED, NULL, "nfhwCHW", "nCh*Hw*W,fCHW,,,nfhw"},
+    [OP_LINALG_CONV_2D_NGCHW_FGCHW] = {FORMULA_PRODUCT, NULL, "ngfhwCHW", "ngCh*Hw*W,fgCHW,ngfhw"},
+    [OP_LINALG_CONV_2D_NGCHW_GFCHW] = {FORMULA_PRODUCT, NULL, "ngfhwCHW", "ngCh*Hw*W,gfCHW,ngfhw"},
+    [OP_LINALG_CONV_2D_NGCHW_GFCHW_Q] = {FORMULA_QUANTIZED, NULL, "ngfhwCHW",
+                                         "ngCh*Hw*W,gfCHW,,,ngfhw"},
+    [OP_LINALG_CONV_2D_NHWGC_GFHWC] = {FORMULA_PRODUCT, NULL, "nhwgfHWC", "nh*Hw*WgC,gfHWC,nhwgf"},
+    [OP_LINALG_CONV_2D_NHWGC_GFHWC_Q] = {FORMULA_QUANTIZED, NULL, "nhwgfHWC",
+                                         "nh*Hw*WgC,gfHWC,,,nhwgf"},
+    [OP_LINALG_CONV_3D_NDHWC_DHWCF] = {FORMULA_PRODUCT, NULL, "ndhwfDHWC",
+                                       "nd*Dh*Hw*WC,DHWCf,ndhwf"},
+    [OP_LINALG_CONV_3D_NDHWC_DHWCF_Q] = {FORMULA_QUANTIZED, NULL, "ndhwfDHWC",
+                                         "nd*Dh*Hw*WC,DHWCf,,,ndhwf"},
+    [OP_LINALG_CONV_3D_NCDHW_FCDHW] = {FORMULA_PRODUCT, NULL, "nfdhwCDHW",
+                                       "nCd*Dh*Hw*W,fCDHW,nfdhw"},
+
+    [OP_LINALG_DEPTHWISE_CONV_1D_NWC_WC] = {FORMULA_PRODUCT, NULL, "nwcW", "nw*Wc,Wc,nwc"},
+    [OP_LINALG_DEPTHWISE_CONV_1D_NCW_CW] = {FORMULA_PRODUCT, NULL, "nwcW", "ncw*W,cW,ncw"},
+    [OP_LINALG_DEPTHWISE_CONV_1D_NWC_WCM] = {FORMULA_PRODUCT, NULL, "nwcmW", "nw*Wc,Wcm,nwcm"},
+    [OP_LINALG_DEPTHWISE_CONV_2D_NHWC_HWC] = {FORMULA_PRODUCT, NULL, "nhwcHW", "nh*Hw*Wc,HWc,nhwc"},
+    [OP_LINALG_DEPTHWISE_CONV_2D_NHWC_HWC_Q] = {FORMULA_QUANTIZED, NULL, "nhwcHW",
+                                                "nh*Hw*Wc,HWc,,,nhwc"},
+    [OP_LINALG_DEPTHWISE_CONV_2D_NCHW_CHW] = {FORMULA_PRODUCT, NULL, "nhwcHW", "nch*Hw*W,cHW,nchw"},
+    [OP_LINALG_DEPTHWISE_CONV_2D_NHWC_HWCM] = {FORMULA_PRODUCT, NULL, "nhwcmHW",
+                                               "nh*Hw*Wc,HWcm,nhwcm"},
+    [OP_LINALG_DEPTHWISE_CONV_2D_NHWC_HWCM_Q] = {FORMULA_QUANTIZED, NULL, "nhwcmHW",
+                                                 "nh*Hw*Wc,HWcm,,,nhwcm"},
+    [OP_LINALG_DEPTHWISE_CONV_3D_NDHWC_DHWC] = {FORMULA_PRODUCT, NULL, "ndhwDHWc",
+                                                "nd*Dh*Hw*Wc,DHWc,ndhwc"},
+    [OP_LINALG_DEPTHWISE_CONV_3D_NCDHW_CDHW] = {FORMULA_PRODUCT, NULL, "ndhwDHWc",
+                                                "ncd*Dh*Hw*W,cDHW,ncdhw"},
+    [OP_LINALG_DEPTHWISE_CONV_3D_NDHWC_DHWCM] = {FORMULA_PRODUCT, NULL, "ndhwmDHWc",
+                                                 "nd*Dh*Hw*Wc,DHWcm,ndhwcm"},
+
+    [OP_LINALG_POOLING_NWC_SUM] = {FORMULA_POOL, "add", "nwcW", "nw*Wc,W,nwc"},
+    [OP_LINALG_POOLING_NWC_MAX] = {FORMULA_POOL, "max_signed", "nwcW", "nw*Wc,W,nwc"},
+    [OP_LINALG_POOLING_NWC_MIN] = {FORMULA_POOL, "min_signed", "nwcW", "nw*Wc,W,nwc"},
+    [OP_LINALG_POOLING_NWC_MAX_UNSIGNED] = {FORMULA_POOL, "max_unsigned", "nwcW", "nw*Wc,W,nwc"},
+    [OP_LINALG_POOLING_NWC_MIN_UNSIGNED] = {FORMULA_POOL, "min_unsigned", "nwcW", "nw*Wc,W,nwc"},
+    [OP_LINALG_POOLING_NCW_SUM] = {FORMULA_POOL, "add", "ncwW", "ncw*W,W,ncw"},
+    [OP_LINALG_POOLING_NCW_MAX] = {FORMULA_POOL, "max_signed", "ncwW", "ncw*W,W,ncw"},
+    [OP_LINALG_POOLING_NHWC_SUM] = {FORMULA_POOL, "add", "nhwcHW", "nh*Hw*Wc,HW,nhwc"},
+    [OP_LINALG_POOLING_NHWC_MAX] = {FORMULA_POOL, "max_signed", "nhwcHW", "nh*Hw*Wc,HW,nhwc"},
+    [OP_LINALG_POOLING_NHWC_MIN] = {FORMULA_POOL, "min_signed", "nhwcHW", "nh*Hw*Wc,HW,nhwc"},
+    [OP_LINALG_POOLING_NHWC_MAX_UNSIGNED] = {FORMULA_POOL, "max_unsigned", "nhwcHW",
+                                             "nh*Hw*Wc,HW,nhwc"},
+    [OP_LINALG_POOLING_NHWC_MIN_UNSIGNED] = {FORMULA_POOL, "min_unsigned", "nhwcHW",
+                                             "nh*Hw*Wc,HW,nhwc"},
+    [OP_LINALG_POOLING_NCHW_SUM] = {FORMULA_POOL, "add", "nchwHW", "nch*Hw*W,HW,nchw"},
+    [OP_LINALG_POOLING_NCHW_MAX] = {FORMULA_POOL, "max_signed", "nchwHW", "nch*Hw*W,HW,nchw"},
+    [OP_LINALG_POOLING_NDHWC_SUM] = {FORMULA_POOL, "add", "ndhwcDHW", "nd*Dh*Hw*Wc,DHW,ndhwc"},
+    [OP_LINALG_POOLING_NDHWC_MAX] = {FORMULA_POOL, "max_signed", "ndhwcDHW",
+                                     "nd*Dh*Hw*Wc,DHW,ndhwc"},
+    [OP_LINALG_POOLING_NDHWC_MIN] = {FORMULA_POOL, "min_signed", "ndhwcDHW",
+                                     "nd*Dh*Hw*Wc,DHW,ndhwc"},
+};
+
+const NamedLinalg *linalg_named(OpKind kind) { return &table[kind]; }
+
+bool linalg_takes_maps(OpKind kind) {
+    return kind == OP_LINALG_GENERIC || kind == OP_LINALG_CONTRACT ||
+           kind == OP_LINALG_ELEMENTWISE || kind == OP_LINALG_MATMUL ||
+           kind == OP_LINALG_BATCH_MATMUL || kind == OP_LINALG_BATCH_REDUCE_MATMUL;
+}
+
+size_t linalg_window_rank(OpKind kind) {
+    size_t rank = 0;
+    for (const char *at = table[kind].operands; at && *at; at++)
+        rank += *at == '*';
+    return rank;
+}
