@@ -1,0 +1,152 @@
+/* Integer values as sums of multiples of atoms, whether affine maps or arith ops compute them.
+ *
+ * Forms are interned, so values that are equal by construction have one address. NULL stands for a
+ * form that is unknown or too large, and every function here passes it on. Index arithmetic with
+ * moderate constants is taken not to wrap around; narrower arithmetic must be shown not to. */
+#ifndef PLOOPT_ANALYSIS_LINEAR_H
+#define PLOOPT_ANALYSIS_LINEAR_H
+
+#include "analysis/loop.h"
+#include "support/map.h"
+
+typedef struct Linear Linear;
+
+/* INT64_MIN and INT64_MAX stand for no bound. */
+typedef struct {
+    int64_t min, max;
+} Interval;
+
+/* The values of an induction variable. */
+typedef struct {
+    const Linear *lower, *upper, *step;
+} Span;
+
+typedef enum {
+    ATOM_VALUE,    /* `value` */
+    ATOM_IV,       /* `value`, which runs through `span` */
+    ATOM_SIZE,     /* the size of dimension `number` of `value` */
+    ATOM_QUOTIENT, /* `left` divided by the positive `number`, rounded down */
+    ATOM_MIN,      /* of `left` and `right` */
+    ATOM_MAX,
+    ATOM_PRODUCT,
+} AtomKind;
+
+typedef struct {
+    AtomKind kind;
+    uint32_t id;   /* in order of creation */
+    uint32_t bulk; /* the atoms in it, itself included */
+    Value *value;
+    int64_t number;
+    const Linear *left, *right;
+    Span span;
+    Interval interval;
+} Atom;
+
+typedef struct {
+    const Atom *atom;
+    int64_t factor;
+} LinearTerm;
+
+struct Linear {
+    int64_t constant;
+    size_t count;
+    LinearTerm terms[]; /* by id; no factor is 0 */
+};
+
+/* Starts as `linears_create(arena)`. It remembers each value's form: see linears_forget. */
+typedef struct {
+    Arena *arena;
+    HashSet forms, atoms;
+    Map of_value;
+    uint32_t atom_count;
+    unsigned depth;
+} Linears;
+
+Linears linears_create(Arena *arena);
+
+/* Algebra */
+
+const Linear *linear_constant(Linears *linears, int64_t constant);
+const Linear *linear_add_scaled(Linears *linears, const Linear *a, const Linear *b, int64_t factor);
+const Linear *linear_scale(Linears *linears, const Linear *a, int64_t factor);
+const Linear *linear_offset(Linears *linears, const Linear *a, int64_t constant);
+const Linear *linear_mul(Linears *linears, const Linear *a, const Linear *b);
+const Linear *linear_floor_div(Linears *linears, const Linear *a, int64_t divisor);
+const Linear *linear_ceil_div(Linears *linears, const Linear *a, int64_t divisor);
+const Linear *linear_mod(Linears *linears, const Linear *a, int64_t divisor);
+const Linear *linear_min(Linears *linears, const Linear *a, const Linear *b);
+const Linear *linear_max(Linears *linears, const Linear *a, const Linear *b);
+
+static inline const Linear *linear_add(Linears *linears, const Linear *a, const Linear *b) {
+    return linear_add_scaled(linears, a, b, 1);
+}
+
+static inline const Linear *linear_sub(Linears *linears, const Linear *a, const Linear *b) {
+    return linear_add_scaled(linears, a, b, -1);
+}
+
+/* The form of an atom alone. Atoms of kind ATOM_VALUE and ATOM_IV are new each time. */
+const Linear *linear_of_atom(Linears *linears, Atom atom);
+
+/* Puts to[i] in the place of the value from[i], wherever that is an atom. */
+const Linear *linear_substitute(Linears *linears, const Linear *a, ValueList from,
+                                const Linear *const *to);
+
+/* Questions */
+
+static inline bool linear_as_constant(const Linear *a, int64_t *constant) {
+    if (!a || a->count != 0)
+        return false;
+    *constant = a->constant;
+    return true;
+}
+
+static inline bool linear_is(const Linear *a, int64_t constant) {
+    return a && a->count == 0 && a->constant == constant;
+}
+
+/* Whether `a` - `b` is a constant. */
+bool linear_difference(const Linear *a, const Linear *b, int64_t *difference);
+
+Interval linear_interval(const Linear *a);
+
+/* Whether it has one value throughout a run of `scope`, as nothing in it is defined there. */
+bool linear_is_invariant(const Linear *a, const Op *scope);
+bool atom_is_invariant(const Atom *atom, const Op *scope);
+
+/* Whether the value occurs in it, at any depth. */
+bool linear_mentions(const Linear *a, const Value *value);
+
+/* The factor of the term that is this value alone, or 0. */
+int64_t linear_factor(const Linear *a, const Value *value);
+
+/* Whether `a` <= `b` is proved, from intervals or by the solver, given the spans of induction
+ * variables. */
+bool linear_proves_at_most(Linears *linears, const Linear *a, const Linear *b);
+
+/* From the IR */
+
+/* The signed value of an integer or index. Never NULL. The induction variable of a loop that
+ * runs exactly once is its lower bound. */
+const Linear *linear_of(Linears *linears, Value *value);
+
+const Linear *linear_of_mixed(Linears *linears, MixedIndex index);
+const Linear *linear_of_affine(Linears *linears, const AffineExpr *expr, size_t dim_count,
+                               ValueList operands);
+
+/* The size of a dimension of a ranked memref or tensor, seen through views and allocations. */
+const Linear *linear_of_size(Linears *linears, Value *shaped, size_t dimension);
+
+Span linear_span(Linears *linears, const Loop *loop, size_t dim);
+
+/* Not positive for a loop that does not run. NULL unless the step is a constant. */
+const Linear *span_trip_count(Linears *linears, Span span);
+
+/* Whether every dimension of the loop is proved to run at least once. */
+bool linear_loop_runs(Linears *linears, const Loop *loop);
+
+/* To be called on a loop whose bounds changed, and on ops whose operands were given other values.
+ * Forgets the values that the op and its regions define. */
+void linears_forget(Linears *linears, const Op *root);
+
+#endif

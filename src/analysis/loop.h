@@ -1,0 +1,57 @@
+/* The one view of scf.for, scf.parallel, affine.for, affine.parallel and gml_st.loop. */
+#ifndef PLOOPT_ANALYSIS_LOOP_H
+#define PLOOPT_ANALYSIS_LOOP_H
+
+#include "ir/builder.h"
+
+/* `value`, or where that is NULL the greatest (of a lower bound) or least (of an upper bound)
+ * result of `map`. */
+typedef struct {
+    Value *value;
+    AffineMap map;
+    ValueList operands;
+} Bound;
+
+typedef struct {
+    Value *iv;
+    Bound lower, upper; /* the upper bound is excluded */
+    MixedIndex step;    /* positive */
+    bool is_parallel;
+} LoopDim;
+
+typedef struct {
+    Op *op;
+    Block *body; /* its arguments are the induction variables, then any others */
+    LoopDim *dims;
+    size_t dim_count;
+    /* One operand for each result, except in affine.parallel, which has none. In a gml_st.loop
+     * these are all its outs. */
+    OperandRange inits;
+    bool is_unsigned; /* an scf.for that compares without sign; its bounds are not analysed */
+} Loop;
+
+static inline bool op_is_loop(const Op *op) { return op && op_has(op, LOOP); }
+
+static inline bool loop_is_affine(const Op *loop) {
+    return op_is(loop, OP_AFFINE_FOR) || op_is(loop, OP_AFFINE_PARALLEL);
+}
+
+Loop loop_view(Arena *arena, const Op *op);
+size_t loop_dim_count(const Op *loop);
+
+/* The loop whose induction variable this is, or NULL. Its dimension is the value's index. */
+Op *value_loop(const Value *value);
+
+/* The nearest loop around the op, or NULL. */
+Op *op_enclosing_loop(const Op *op);
+
+/* Whether no loop, nor anything else that iterates, stands in the op's regions. */
+bool op_is_flat(const Op *op);
+
+/* The loop that is all of this one's body, where neither has results; otherwise NULL. */
+Op *loop_only_child(const Op *loop);
+
+/* The loops in the op's regions, and the op if it is one, each before those inside it. */
+OpVec loops_in(Arena *arena, const Op *root);
+
+#endif

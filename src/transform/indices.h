@@ -1,0 +1,18 @@
+/* Linear forms back to ops. The values in a form must be available at the insertion point. */
+#ifndef PLOOPT_TRANSFORM_INDICES_H
+#define PLOOPT_TRANSFORM_INDICES_H
+
+#include "analysis/linear.h"
+
+/* An index. It is an affine.apply directly inside affine loops, and arith ops elsewhere. */
+Value *build_linear(Builder *b, Arena *arena, const Linear *linear);
+
+/* A map with a result for each form, and its operands. Builds the atoms that a map can't hold. */
+AffineMap build_linear_map(Builder *b, Arena *arena, const Linear *const *forms, size_t count,
+                           ValueList *operands);
+
+/* Gives a load or store another memref and subscripts, one for each of its dimensions. */
+void access_redirect(Context *cx, Arena *arena, Op *op, Value *memref,
+                     const Linear *const *subscripts);
+
+#endif
