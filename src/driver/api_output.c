@@ -1,0 +1,154 @@
+/* The public API: what comes of a module, as text or as the results of running it. */
+#include "driver/api.h"
+
+#include "analysis/alias.h"
+#include "driver/pass_table.h"
+#include "emit/c.h"
+#include "ir/clone.h"
+#include "syntax/syntax.h"
+
+typedef struct OutputCall {
+    ploopt_context *context;
+    void (*produce)(struct OutputCall *call);
+    const ploopt_module *module;
+    const char *function;
+    ploopt_writer writer;
+    void *writer_data;
+    Buffer out;
+    Arena arena;
+} OutputCall;
+
+static void drain(void *data, Buffer *out) {
+    OutputCall *call = data;
+    if (out->length && !call->writer(call->writer_data, out->chars, out->length))
+        api_fail(call->context, STATUS_IO_FAILED, "cannot write the output");
+    out->length = 0;
+}
+
+static void produce_and_drain(void *data) {
+    OutputCall *call = data;
+    call->produce(call);
+    drain(call, &call->out);
+}
+
+static ploopt_status output(OutputCall call) {
+    call.out.heap = call.arena.heap = &call.context->cx.heap;
+    ploopt_status status = api_call(call.context, produce_and_drain, &call);
+    buffer_free(&call.out);
+    arena_free(&call.arena);
+    return status;
+}
+
+static void produce_ir(OutputCall *call) {
+    const uint64_t *settings = call->context->settings;
+    PrintOptions options = {.local_scope = settings[PLOOPT_PRINT_LOCAL_SCOPE],
+                            .locations = settings[PLOOPT_PRINT_LOCATIONS],
+                            .drain = drain,
+                            .drain_data = call};
+    print_module(&call->context->cx, api_module_op(call->context, call->module), &options,
+                 &call->out);
+}
+
+static bool needs_lowering(const Op *module) {
+    for (const Op *op = module; op; op = walk_next(module, op)) {
+        Text name = op->info->name;
+        if (text_starts_with(name, "linalg.") || text_starts_with(name, "lmhlo.") ||
+            op_is(op, OP_GML_ST_LOOP))
+            return true;
+    }
+    return false;
+}
+
+/* The module itself, or a lowered copy. */
+static Op *as_loops(OutputCall *call) {
+    Context *cx = &call->context->cx;
+    Op *module = api_module_op(call->context, call->module);
+    if (!needs_lowering(module))
+        return module;
+    module = op_clone(cx, module, &(Map){.arena = &call->arena});
+    Pipeline lower = {0};
+    pipeline_parse(cx, &lower, text_of("lower"));
+    CheckOptions check = api_check_options(call->context);
+    RunOptions options = api_run_options(call->context, &check);
+    options.summarize = false;
+    pipeline_run(cx, &lower, module, &options);
+    return module;
+}
+
+static void produce_c(OutputCall *call) {
+    Context *cx = &call->context->cx;
+    const uint64_t *settings = call->context->settings;
+    Op *module = as_loops(call);
+    ModuleFacts *facts =
+        module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);
+    emit_c(cx, module, facts, &(EmitOptions){.fast_math = settings[PLOOPT_FAST_MATH]}, &call->out);
+}
+
+static void refuse_format(OutputCall *call) {
+    api_fail(call->context, STATUS_BAD_USAGE, "unknown output format");
+}
+
+ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format, ploopt_writer writer,
+                           void *data) {
+    static void (*const producers[])(OutputCall *) = {[PLOOPT_FORMAT_IR] = produce_ir,
+                                                      [PLOOPT_FORMAT_C] = produce_c};
+    bool is_known = (size_t)format < COUNT_OF(producers);
+    return output((OutputCall){.context = module->context,
+                               .produce = is_known ? producers[format] : refuse_format,
+                               .module = module,
+                               .writer = writer,
+                               .writer_data = data});
+}
+
+static void produce_results(OutputCall *call) {
+    Context *cx = &call->context->cx;
+    CheckOptions options = api_check_options(call->context);
+    Status status = check_run(cx, api_module_op(call->context, call->module),
+                              text_of(call->function), &options, &call->out);
+    if (status != STATUS_OK)
+        trap_raise(&cx->trap, status);
+}
+
+ploopt_status ploopt_execute(const ploopt_module *module, const char *function,
+                             ploopt_writer writer, void *data) {
+    return output((OutputCall){.context = module->context,
+                               .produce = produce_results,
+                               .module = module,
+                               .function = function,
+                               .writer = writer,
+                               .writer_data = data});
+}
+
+static void produce_pass_list(OutputCall *call) { pass_table_describe(&call->out); }
+
+ploopt_status ploopt_list_passes(ploopt_context *context, ploopt_writer writer, void *data) {
+    return output((OutputCall){
+        .context = context, .produce = produce_pass_list, .writer = writer, .writer_data = data});
+}
+
+typedef struct {
+    const ploopt_module *before, *after;
+    CheckCounts counts;
+} CompareCall;
+
+static void compare(void *data) {
+    CompareCall *call = data;
+    ploopt_context *context = call->before->context;
+    const Op *before = api_module_op(context, call->before);
+    const Op *after = api_module_op(context, call->after);
+    CheckOptions options = api_check_options(context);
+    Status status = check_modules(&context->cx, before, after, NULL, &options, &call->counts);
+    if (status != STATUS_OK)
+        trap_raise(&context->cx.trap, status);
+}
+
+ploopt_status ploopt_compare(const ploopt_module *before, const ploopt_module *after,
+                             size_t *checked, size_t *not_checked) {
+    CompareCall call = {.before = before, .after = after};
+    ploopt_status status = api_call(before->context, compare, &call);
+    if (checked)
+        *checked = call.counts.checked;
+    if (not_checked)
+        *not_checked = call.counts.not_checked;
+    return status;
+}

@@ -1,0 +1,99 @@
+/* The public API: pipelines and the names of passes. */
+#include "driver/api.h"
+
+#include "driver/nearest.h"
+#include "driver/pass_table.h"
+#include "driver/standard_pipeline.h"
+
+struct ploopt_pipeline {
+    ploopt_context *context;
+    Pipeline steps;
+    ploopt_observer observer;
+    void *observer_data;
+};
+
+typedef struct {
+    ploopt_context *context;
+    ploopt_pipeline *pipeline;
+    const char *text;
+    ploopt_module *module;
+    bool has_started;
+} PipelineCall;
+
+static void create(void *data) {
+    PipelineCall *call = data;
+    call->pipeline = ARENA_NEW(&call->context->cx.arena, ploopt_pipeline);
+    call->pipeline->context = call->context;
+}
+
+ploopt_status ploopt_pipeline_create(ploopt_context *context, ploopt_pipeline **pipeline) {
+    PipelineCall call = {.context = context};
+    ploopt_status status = api_call(context, create, &call);
+    *pipeline = call.pipeline;
+    return status;
+}
+
+static void add(void *data) {
+    PipelineCall *call = data;
+    pipeline_parse(&call->context->cx, &call->pipeline->steps, text_of(call->text));
+}
+
+ploopt_status ploopt_pipeline_add(ploopt_pipeline *pipeline, const char *text) {
+    PipelineCall call = {.context = pipeline->context, .pipeline = pipeline, .text = text};
+    return api_call(pipeline->context, add, &call);
+}
+
+const char *ploopt_standard_pipeline(void) { return standard_pipeline(); }
+
+void ploopt_pipeline_observe(ploopt_pipeline *pipeline, ploopt_observer observer, void *data) {
+    pipeline->observer = observer;
+    pipeline->observer_data = data;
+}
+
+static void observe(void *data, const PassInfo *pass) {
+    PipelineCall *call = data;
+    call->pipeline->observer(call->pipeline->observer_data, pass->name, call->module);
+    if (call->context->is_exhausted)
+        trap_raise(&call->context->cx.trap, STATUS_NO_MEMORY);
+}
+
+static void run(void *data) {
+    PipelineCall *call = data;
+    Op *module = api_module_op(call->context, call->module);
+    CheckOptions check = api_check_options(call->context);
+    RunOptions options = api_run_options(call->context, &check);
+    options.after_pass = call->pipeline->observer ? observe : NULL;
+    options.after_pass_data = call;
+    call->has_started = true;
+    pipeline_run(&call->context->cx, &call->pipeline->steps, module, &options);
+}
+
+ploopt_status ploopt_pipeline_run(ploopt_pipeline *pipeline, ploopt_module *module) {
+    PipelineCall call = {.context = pipeline->context, .pipeline = pipeline, .module = module};
+    ploopt_status status = api_call(pipeline->context, run, &call);
+    if (status != PLOOPT_OK && call.has_started)
+        module->op = NULL;
+    return status;
+}
+
+bool ploopt_pipeline_statistics(const ploopt_pipeline *pipeline, size_t index,
+                                ploopt_statistics *statistics) {
+    if (index >= pipeline->steps.count)
+        return false;
+    const PipelineStep *step = &pipeline->steps.items[index];
+    *statistics = (ploopt_statistics){.pass = step->pass->name,
+                                      .change_noun = step->pass->change_noun,
+                                      .changes = step->changes,
+                                      .checked = step->checks.checked,
+                                      .not_checked = step->checks.not_checked,
+                                      .seconds = step->seconds};
+    return true;
+}
+
+const char *ploopt_pass_name(size_t index) { return pass_name_at(index); }
+
+const char *ploopt_nearest_name(const char *word,
+                                const char *(*name_at)(const void *data, size_t index),
+                                const void *data) {
+    return nearest_name(text_of(word), name_at, data);
+}

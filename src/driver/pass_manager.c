@@ -1,0 +1,130 @@
+#include "driver/pass_manager.h"
+
+#include "analysis/alias.h"
+#include "ir/clone.h"
+#include "ir/verifier.h"
+#include "syntax/syntax.h"
+
+#include <time.h>
+
+typedef struct {
+    Context *cx;
+    Op *module;
+    const RunOptions *options;
+    Arena pass_arena, function_arena;
+    /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
+    const Op *snapshot;
+    Buffer snapshot_text;
+} Manager;
+
+static double seconds_now(void) {
+    struct timespec now = {0};
+    timespec_get(&now, TIME_UTC);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static OpVec functions_with_bodies(Arena *arena, Op *module) {
+    OpVec functions = {0};
+    for (Op *op = module; op; op = walk_next(module, op))
+        if (op_is(op, OP_FUNC_FUNC) && op_body(op))
+            VEC_PUSH(arena, &functions, op);
+    return functions;
+}
+
+static void run_step(Manager *m, PipelineStep *step) {
+    double start = seconds_now();
+    PassSettings settings = m->options->settings;
+    PassRun run = {
+        .cx = m->cx,
+        .arena = &m->function_arena,
+        .facts = module_facts_compute(m->cx, &m->pass_arena, m->module, settings.args_may_alias),
+        .settings = settings,
+        .options = step->options,
+    };
+    OpVec functions = functions_with_bodies(&m->pass_arena, m->module);
+    for (size_t i = 0; i < functions.count; i++) {
+        step->pass->run(&run, functions.items[i]);
+        arena_release(&m->function_arena, (ArenaMark){0});
+    }
+    arena_release(&m->pass_arena, (ArenaMark){0});
+    step->changes += run.changes;
+    step->seconds += seconds_now() - start;
+}
+
+static void verify_body(void *data) {
+    Manager *m = data;
+    verify_module(m->cx, m->module);
+}
+
+/* `pass` is NULL where any of several may be at fault. */
+static void verify_result(Manager *m, const PassInfo *pass) {
+    Status status = trap_protect(&m->cx->trap, verify_body, m);
+    if (status == STATUS_OK)
+        return;
+    if (status != STATUS_BAD_INPUT)
+        trap_raise(&m->cx->trap, status);
+    if (pass)
+        context_report(m->cx, SEVERITY_NOTE, NO_OFFSET,
+                       "the input was valid: this is a bug in ploopt's pass '%s'", pass->name);
+    else
+        context_report(m->cx, SEVERITY_NOTE, NO_OFFSET,
+                       "the input was valid: this is a bug in ploopt; -verify-each names the pass");
+    trap_raise(&m->cx->trap, STATUS_INTERNAL_ERROR);
+}
+
+/* Returns false, and keeps the old snapshot, if the module has not changed since. The text decides
+ * that, because a faulty pass can't be trusted to count its changes. */
+static bool take_snapshot(Manager *m) {
+    Buffer text = {.heap = &m->cx->heap};
+    print_module(m->cx, m->module, &(PrintOptions){0}, &text);
+    bool is_new = !m->snapshot || !text_equal(buffer_text(&text), buffer_text(&m->snapshot_text));
+    buffer_free(&m->snapshot_text);
+    m->snapshot_text = text;
+    if (is_new) {
+        m->snapshot = op_clone(m->cx, m->module, &(Map){.arena = &m->pass_arena});
+        arena_release(&m->pass_arena, (ArenaMark){0});
+    }
+    return is_new;
+}
+
+static void check_against(Manager *m, const Op *before, const char *pass, CheckCounts *counts) {
+    Status status = check_modules(m->cx, before, m->module, pass, m->options->check, counts);
+    if (status != STATUS_OK)
+        trap_raise(&m->cx->trap, status);
+}
+
+/* The first pass is checked even if it changed nothing, so that faults of the input are found. */
+static void check_step(Manager *m, PipelineStep *step, bool is_first) {
+    const Op *before = m->snapshot;
+    if (take_snapshot(m) || is_first)
+        check_against(m, before, step->pass->name, &step->checks);
+}
+
+void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions *options) {
+    Manager manager = {.cx = cx,
+                       .module = module,
+                       .options = options,
+                       .pass_arena = {.heap = &cx->heap},
+                       .function_arena = {.heap = &cx->heap},
+                       .snapshot_text = {.heap = &cx->heap}};
+    Manager *m = &manager;
+    bool verify_each = options->verify_each || options->check || options->after_pass;
+    if (options->check && pipeline->count == 0)
+        check_against(m, module, NULL, &(CheckCounts){0});
+    else if (options->check)
+        take_snapshot(m);
+
+    for (size_t i = 0; i < pipeline->count; i++) {
+        PipelineStep *step = &pipeline->items[i];
+        run_step(m, step);
+        if (verify_each || i + 1 == pipeline->count)
+            verify_result(m, verify_each || i == 0 ? step->pass : NULL);
+        if (options->after_pass)
+            options->after_pass(options->after_pass_data, step->pass);
+        if (options->check)
+            check_step(m, step, i == 0);
+    }
+    buffer_free(&m->snapshot_text);
+    arena_free(&m->pass_arena);
+    arena_free(&m->function_arena);
+}

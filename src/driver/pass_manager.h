@@ -1,0 +1,21 @@
+/* Runs a pipeline over a module, and makes sure of the result. */
+#ifndef PLOOPT_DRIVER_PASS_MANAGER_H
+#define PLOOPT_DRIVER_PASS_MANAGER_H
+
+#include "driver/pipeline.h"
+
+/* All zeros are the defaults. */
+typedef struct {
+    PassSettings settings;
+    const CheckOptions *check; /* if set, each function is run before and after every pass */
+    bool verify_each;
+    bool summarize;
+    void (*after_pass)(void *data, const PassInfo *pass);
+    void *after_pass_data;
+} RunOptions;
+
+/* Takes a verified module and leaves one. Raises STATUS_INTERNAL_ERROR where a pass made invalid
+ * IR, and STATUS_CHECK_FAILED where one changed a result. */
+void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions *options);
+
+#endif
