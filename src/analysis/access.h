@@ -23,7 +23,8 @@ typedef struct {
     Value *memref;    /* the op's operand */
     Storage *storage; /* NULL may be anything */
     /* The deepest memref that the subscripts could be carried to; usually the root. Accesses with
-     * one base touch one element exactly when their subscripts are equal. */
+     * one base touch one element exactly when their subscripts are equal. A global's base is one of
+     * the ops that get it, so it serves to compare and not to build with. */
     Value *base;
     /* One for each dimension of the base, none of them NULL. NULL for any element. */
     const Linear *const *subscripts;
@@ -57,6 +58,8 @@ Access access_of(Analysis *analysis, const Op *op);
 
 /* Whether the two name one element whenever their atoms have the same values. */
 bool access_same_element(const Access *a, const Access *b);
+
+bool access_base_is_invariant(const Access *access, const Op *scope);
 
 /* Whether it names one element throughout a run of `scope`. */
 bool access_is_invariant(const Access *access, const Op *scope);

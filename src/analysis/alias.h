@@ -52,6 +52,9 @@ bool aliases_may_overlap(Aliases *aliases, Value *a, Value *b);
 /* Whether different subscripts are sure to name different elements. */
 bool aliases_is_injective(const Aliases *aliases, Value *memref);
 
+/* One value for all those that get the same global; any other memref itself. */
+Value *aliases_representative(Aliases *aliases, Value *memref);
+
 Value *memref_root(Value *memref);
 
 /* Whether the value is the result of an allocation that, itself and through views, is only read,

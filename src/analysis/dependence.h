@@ -47,6 +47,12 @@ typedef struct {
 Dependence dependence_across(Analysis *analysis, const Footprint *footprint, const Op *scope,
                              Value *iv);
 
+/* For remarks: "8:5". */
+const char *op_place_describe(Analysis *analysis, const Op *op);
+
+/* For remarks: "%t". */
+const char *buffer_describe(Analysis *analysis, const Value *memref);
+
 /* For remarks: "the store to %t at 8:5". */
 const char *access_describe(Analysis *analysis, const Access *access);
 

@@ -1,0 +1,183 @@
+#include "analysis/access.h"
+
+#include "analysis/effects.h"
+#include "analysis/view.h"
+
+enum { MAX_VIEWS = 16 };
+
+Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const Op *function) {
+    Analysis *analysis = ARENA_NEW(arena, Analysis);
+    *analysis = (Analysis){cx, arena, facts, aliases_compute(facts, arena, function),
+                           linears_create(arena)};
+    return analysis;
+}
+
+const Linear *op_subscript(Linears *linears, const Op *op, size_t dimension) {
+    size_t first = op_is_store(op) ? 2 : 1;
+    if (op_is(op, OP_MEMREF_LOAD) || op_is(op, OP_MEMREF_STORE))
+        return linear_of(linears, op_operand(op, first + dimension));
+    const AffineMap *map = op_attr(op, "map")->map;
+    const AffineExpr *expr = map->results[dimension];
+    if (expr->kind == AFFINE_DIM)
+        return linear_of(linears, op_operand(op, first + (size_t)expr->value));
+    return linear_of_affine(linears, expr, map->dim_count,
+                            op_operand_list(linears->arena, op, op_operands_from(op, first)));
+}
+
+typedef const Linear **Subscripts;
+
+static void through_subview(Linears *linears, const Op *op, Subscripts in, Subscripts out) {
+    Slice slice = slice_describe(op);
+    for (int d = 0; d < op_operand(op, 0)->type->rank; d++) {
+        out[d] = linear_of_mixed(linears, slice.offsets[d]);
+        if (!slice.is_dropped[d])
+            out[d] = linear_add(
+                linears, out[d],
+                linear_mul(linears, *in++, linear_of_mixed(linears, slice.strides[d])));
+    }
+}
+
+static void through_expansion(Linears *linears, const Op *op, Subscripts in, Subscripts out) {
+    for (size_t d = 0; d < (size_t)op_operand(op, 0)->type->rank; d++) {
+        DimensionGroup group = reshape_group(op, d);
+        out[d] = in[group.start];
+        for (size_t i = group.start + 1; i < group.start + group.count; i++) {
+            const Linear *size = linear_of_size(linears, op_result(op, 0), i);
+            out[d] = linear_add(linears, linear_mul(linears, out[d], size), in[i]);
+        }
+    }
+}
+
+/* The subscript is in bounds, so the outermost dimension that is not a unit takes all the rest. */
+static void through_collapse(Linears *linears, const Op *op, Subscripts in, Subscripts out) {
+    const Type *source = op_operand(op, 0)->type;
+    for (int d = 0; d < source->rank; d++)
+        out[d] = linear_constant(linears, 0);
+    for (size_t d = 0; d < (size_t)op_result(op, 0)->type->rank; d++) {
+        DimensionGroup group = reshape_group(op, d);
+        size_t outermost = group.start, last = group.start + group.count - 1;
+        while (outermost < last && source->shape[outermost] == 1)
+            outermost++;
+        const Linear *rest = in[d];
+        for (size_t i = last; i > outermost; i--) {
+            out[i] = linear_mod(linears, rest, source->shape[i]);
+            rest = linear_floor_div(linears, rest, source->shape[i]);
+        }
+        out[outermost] = rest;
+    }
+}
+
+/* The subscripts of the same element in the view's source, or NULL. */
+static Subscripts through_view(Linears *linears, Value *view, Subscripts in) {
+    if (view_is_identity(view))
+        return in;
+    const Op *op = value_op(view);
+    int rank = view_source(view)->type->rank;
+    if (rank == UNRANKED)
+        return NULL;
+    Subscripts out = ARENA_ARRAY(linears->arena, const Linear *, (size_t)rank);
+    if (op_is(op, OP_MEMREF_SUBVIEW)) {
+        through_subview(linears, op, in, out);
+    } else if (op_is(op, OP_MEMREF_EXPAND_SHAPE)) {
+        through_expansion(linears, op, in, out);
+    } else if (op_is(op, OP_MEMREF_COLLAPSE_SHAPE)) {
+        through_collapse(linears, op, in, out);
+    } else if (op_is(op, OP_MEMREF_TRANSPOSE)) {
+        for (int d = 0; d < rank; d++)
+            out[op_attr(op, "permutation")->map->results[d]->value] = in[d];
+    } else {
+        return NULL;
+    }
+    for (int d = 0; d < rank; d++)
+        if (!out[d])
+            return NULL;
+    return out;
+}
+
+static Access whole_access(Analysis *analysis, const Op *op, Value *memref, unsigned effects) {
+    return (Access){.op = (Op *)op,
+                    .effects = effects,
+                    .memref = memref,
+                    .storage = aliases_storage(analysis->aliases, memref),
+                    .base = memref_root(memref)};
+}
+
+Access access_of(Analysis *analysis, const Op *op) {
+    Linears *linears = &analysis->linears;
+    Value *base = op_memref(op);
+    Access access = whole_access(analysis, op, base, op_is_store(op) ? EFFECT_WRITE : EFFECT_READ);
+    size_t rank = (size_t)base->type->rank;
+    Subscripts subscripts = ARENA_ARRAY(analysis->arena, const Linear *, rank);
+    for (size_t d = 0; d < rank; d++) {
+        subscripts[d] = op_subscript(linears, op, d);
+        if (!subscripts[d])
+            return access;
+    }
+    for (size_t i = 0; i < MAX_VIEWS && view_source(base); i++) {
+        Subscripts deeper = through_view(linears, base, subscripts);
+        if (!deeper)
+            break;
+        subscripts = deeper;
+        base = view_source(base);
+    }
+    if (aliases_is_injective(analysis->aliases, base)) {
+        access.base = aliases_representative(analysis->aliases, base);
+        access.subscripts = subscripts;
+    }
+    return access;
+}
+
+bool access_same_element(const Access *a, const Access *b) {
+    if (a->base != b->base || !a->subscripts || !b->subscripts)
+        return false;
+    for (size_t d = 0; d < access_rank(a); d++)
+        if (a->subscripts[d] != b->subscripts[d])
+            return false;
+    return true;
+}
+
+bool access_base_is_invariant(const Access *access, const Op *scope) {
+    return !scope || op_is(value_op(access->base), OP_MEMREF_GET_GLOBAL) ||
+           !value_is_inside(access->base, scope);
+}
+
+bool access_is_invariant(const Access *access, const Op *scope) {
+    if (!access->subscripts || !access_base_is_invariant(access, scope))
+        return false;
+    for (size_t d = 0; d < access_rank(access); d++)
+        if (!linear_is_invariant(access->subscripts[d], scope))
+            return false;
+    return true;
+}
+
+void footprint_add_op(Analysis *analysis, Footprint *footprint, const Op *op) {
+    if (op_has(op, PURE))
+        return;
+    if (op_is_load(op) || op_is_store(op)) {
+        Access access = access_of(analysis, op);
+        VEC_PUSH(analysis->arena, &footprint->accesses, access);
+        return;
+    }
+    const uint8_t *of_call =
+        op_is(op, OP_FUNC_CALL) ? facts_call_effects(analysis->facts, op) : NULL;
+    bool is_unknown = !of_call && !op_has_known_effects(op);
+    if (is_unknown && !footprint->unknown)
+        footprint->unknown = op;
+    for (size_t i = 0; i < op->operand_count; i++) {
+        if (!type_is_memref(op_operand(op, i)->type))
+            continue;
+        unsigned effects = is_unknown ? EFFECT_READ | EFFECT_WRITE | EFFECT_FREE
+                           : of_call  ? of_call[i]
+                                      : op_operand_effects(op, i);
+        if (effects)
+            VEC_PUSH(analysis->arena, &footprint->accesses,
+                     whole_access(analysis, op, op_operand(op, i), effects));
+    }
+}
+
+Footprint footprint_of(Analysis *analysis, const Op *root) {
+    Footprint footprint = {0};
+    for (const Op *op = root; op; op = walk_next(root, op))
+        footprint_add_op(analysis, &footprint, op);
+    return footprint;
+}

@@ -1,0 +1,144 @@
+#include "analysis/effects.h"
+
+enum {
+    DESCRIBED = PURE | NESTED_EFFECTS | LOADS | STORES | COPIES | ALLOCATES | FREES | STRUCTURED |
+                VIEW
+};
+
+bool op_has_known_effects(const Op *op) { return op_has(op, DESCRIBED); }
+
+/* Of an op whose operands are its inputs and then its outputs. */
+static size_t output_count(const Op *op) {
+    if (op_is(op, OP_LMHLO_REDUCE) || op_is(op, OP_LMHLO_REDUCE_WINDOW))
+        return op->operand_count / 3;
+    if (op_is(op, OP_LINALG_REDUCE))
+        return op->operand_count / 2;
+    if (op_has(op, STRUCTURED) && op_attr(op, "operandSegmentSizes"))
+        return op_segment(op, 1).count;
+    return 1;
+}
+
+static bool reads_output(const Op *op, size_t operand) {
+    return op_has(op, STRUCTURED) &&
+           (operand >= op_body(op)->arg_count || op_body(op)->args[operand]->uses);
+}
+
+unsigned op_operand_effects(const Op *op, size_t operand) {
+    if (!type_is_memref(op_operand(op, operand)->type))
+        return 0;
+    if (op_has(op, STORES))
+        return operand == 0 ? 0 : EFFECT_WRITE | (op_has(op, LOADS) ? EFFECT_READ : 0);
+    if (op_has(op, LOADS))
+        return EFFECT_READ;
+    if (op_has(op, FREES))
+        return EFFECT_FREE;
+    if (op_has(op, COPIES | STRUCTURED)) {
+        if (operand < op->operand_count - output_count(op))
+            return EFFECT_READ;
+        return EFFECT_WRITE | (reads_output(op, operand) ? EFFECT_READ : 0);
+    }
+    return op_is(op, OP_MEMREF_RESHAPE) && operand == 1 ? EFFECT_READ : 0;
+}
+
+/* Branches between blocks can make a cycle. */
+static bool is_sure_to_end(const Op *op) {
+    for (size_t i = 0; i < op->region_count; i++)
+        if (op_region(op, i)->first != op_region(op, i)->last)
+            return false;
+    return !op_is(op, OP_SCF_WHILE);
+}
+
+/* Whether the op itself is known to do no more than the `allowed` Effects. */
+static bool does_at_most(const Op *op, unsigned allowed) {
+    if (op_has(op, PURE))
+        return true;
+    if (!op_has_known_effects(op) || !is_sure_to_end(op))
+        return false;
+    for (size_t i = 0; i < op->operand_count; i++)
+        if (op_operand_effects(op, i) & ~allowed)
+            return false;
+    return true;
+}
+
+bool op_is_pure(const Op *op) {
+    for (const Op *inner = op; inner; inner = walk_next(op, inner))
+        if (op_has(inner, ALLOCATES) || !does_at_most(inner, 0))
+            return false;
+    return true;
+}
+
+bool op_is_removable(const Op *op) {
+    for (const Op *inner = op; inner; inner = walk_next(op, inner))
+        if (!does_at_most(inner, EFFECT_READ))
+            return false;
+    return !op_has(op, TERMINATOR);
+}
+
+static bool divides_by_variable(const AffineExpr *expr) {
+    if (!expr->left)
+        return false;
+    if (expr->kind >= AFFINE_MOD &&
+        (expr->right->kind != AFFINE_CONSTANT || expr->right->value <= 0))
+        return true;
+    return divides_by_variable(expr->left) || divides_by_variable(expr->right);
+}
+
+static bool maps_can_trap(const Op *op) {
+    for (size_t i = 0; op->attrs && i < op->attrs->count; i++) {
+        const Attr *attr = op->attrs->entries[i].value;
+        if (attr->kind != ATTR_AFFINE_MAP && attr->kind != ATTR_INTEGER_SET)
+            continue;
+        for (size_t r = 0; r < attr->map->result_count; r++)
+            if (divides_by_variable(attr->map->results[r]))
+                return true;
+    }
+    return false;
+}
+
+static bool is_positive_constant(const Value *value) {
+    int64_t constant;
+    return value_as_integer(value, &constant) && constant > 0;
+}
+
+static bool steps_can_trap(const Op *loop) {
+    if (op_is(loop, OP_SCF_FOR))
+        return !is_positive_constant(op_operand(loop, 2));
+    OperandRange steps = op_segment(loop, 2);
+    for (size_t i = 0; i < steps.count; i++)
+        if (!is_positive_constant(op_operand(loop, steps.start + i)))
+            return true;
+    return false;
+}
+
+static bool can_trap(const Op *op) {
+    int64_t constant;
+    switch (op_kind(op)) {
+    case OP_MEMREF_DIM:
+    case OP_TENSOR_DIM:
+        return !value_as_integer(op_operand(op, 1), &constant) || constant < 0 ||
+               constant >= op_operand(op, 0)->type->rank;
+    case OP_ARITH_DIVSI:
+    case OP_ARITH_DIVUI:
+    case OP_ARITH_CEILDIVSI:
+    case OP_ARITH_CEILDIVUI:
+    case OP_ARITH_FLOORDIVSI:
+    case OP_ARITH_REMSI:
+    case OP_ARITH_REMUI:
+        return !value_as_integer(op_operand(op, 1), &constant) || constant == 0 || constant == -1;
+    case OP_SCF_FOR:
+    case OP_SCF_PARALLEL:
+    case OP_GML_ST_LOOP:
+        return steps_can_trap(op);
+    case OP_SCF_FORALL:
+        return true;
+    default:
+        return op_has(op, MAY_TRAP | STRUCTURED) || maps_can_trap(op);
+    }
+}
+
+bool op_is_speculatable(const Op *op) {
+    for (const Op *inner = op; inner; inner = walk_next(op, inner))
+        if (op_has(inner, ALLOCATES) || !does_at_most(inner, 0) || can_trap(inner))
+            return false;
+    return true;
+}

@@ -1,0 +1,117 @@
+#include "analysis/loop.h"
+
+static size_t group_size(const Op *op, const char *groups, size_t dim) {
+    return (size_t)attr_list_integer(op_attr(op, groups), dim);
+}
+
+/* The bounds of all dimensions are consecutive results of one map. */
+static Bound take_bound(Bound *rest, size_t result_count) {
+    Bound bound = *rest;
+    bound.map.result_count = result_count;
+    rest->map.results += result_count;
+    return bound;
+}
+
+static void view_affine_parallel(Arena *arena, Loop *loop) {
+    const Op *op = loop->op;
+    Bound lowers = {.map = *op_attr(op, "lowerBoundsMap")->map};
+    Bound uppers = {.map = *op_attr(op, "upperBoundsMap")->map};
+    size_t split = affine_map_input_count(&lowers.map);
+    lowers.operands = op_operand_list(arena, op, (OperandRange){0, split});
+    uppers.operands = op_operand_list(arena, op, op_operands_from(op, split));
+    for (size_t d = 0; d < loop->dim_count; d++)
+        loop->dims[d] = (LoopDim){
+            .lower = take_bound(&lowers, group_size(op, "lowerBoundsGroups", d)),
+            .upper = take_bound(&uppers, group_size(op, "upperBoundsGroups", d)),
+            .step.constant = attr_list_integer(op_attr(op, "steps"), d),
+            .is_parallel = true,
+        };
+}
+
+static void view_affine_for(Arena *arena, Loop *loop) {
+    const Op *op = loop->op;
+    loop->dims[0] = (LoopDim){
+        .lower = {.map = *op_attr(op, "lowerBoundMap")->map,
+                  .operands = op_operand_list(arena, op, op_segment(op, 0))},
+        .upper = {.map = *op_attr(op, "upperBoundMap")->map,
+                  .operands = op_operand_list(arena, op, op_segment(op, 1))},
+        .step.constant = op_attr(op, "step")->integer,
+    };
+    loop->inits = op_segment(op, 2);
+}
+
+static bool is_parallel(const Op *op, size_t dim) {
+    const Attr *iterators = op_is(op, OP_GML_ST_LOOP) ? op_attr(op, "iterator_types") : NULL;
+    if (iterators)
+        return !text_is(attr_enum_value(iterators->items[dim]), "reduction");
+    return !op_is(op, OP_SCF_FOR);
+}
+
+/* The other kinds all list their lower bounds, their upper bounds and their steps. */
+static void view_listed_bounds(Loop *loop) {
+    const Op *op = loop->op;
+    size_t count = loop->dim_count;
+    for (size_t d = 0; d < count; d++)
+        loop->dims[d] = (LoopDim){
+            .lower.value = op_operand(op, d),
+            .upper.value = op_operand(op, count + d),
+            .step.value = op_operand(op, 2 * count + d),
+            .is_parallel = is_parallel(op, d),
+        };
+    loop->inits = op_is(op, OP_GML_ST_LOOP) ? op_segment(op, 4) : op_operands_from(op, 3 * count);
+    loop->is_unsigned = op_is(op, OP_SCF_FOR) && op_attr(op, "unsignedCmp");
+}
+
+Loop loop_view(Arena *arena, const Op *op) {
+    Loop loop = {.op = (Op *)op, .body = op_body(op), .dim_count = loop_dim_count(op)};
+    loop.dims = ARENA_ARRAY(arena, LoopDim, loop.dim_count);
+    if (op_is(op, OP_AFFINE_FOR))
+        view_affine_for(arena, &loop);
+    else if (op_is(op, OP_AFFINE_PARALLEL))
+        view_affine_parallel(arena, &loop);
+    else
+        view_listed_bounds(&loop);
+    for (size_t d = 0; d < loop.dim_count; d++)
+        loop.dims[d].iv = loop.body->args[d];
+    return loop;
+}
+
+size_t loop_dim_count(const Op *loop) {
+    if (op_is(loop, OP_SCF_FOR) || op_is(loop, OP_AFFINE_FOR))
+        return 1;
+    return op_is(loop, OP_GML_ST_LOOP) ? op_segment(loop, 0).count : op_body(loop)->arg_count;
+}
+
+Op *value_loop(const Value *value) {
+    Op *owner = value->is_argument ? block_parent(value->owner.block) : NULL;
+    return op_is_loop(owner) && value->index < loop_dim_count(owner) ? owner : NULL;
+}
+
+Op *op_enclosing_loop(const Op *op) {
+    Op *parent = op_parent(op);
+    while (parent && !op_is_loop(parent))
+        parent = op_parent(parent);
+    return parent;
+}
+
+bool op_is_flat(const Op *op) {
+    for (const Op *inner = walk_next(op, op); inner; inner = walk_next(op, inner))
+        if (op_has(inner, LOOP | STRUCTURED | COPIES) || op_is(inner, OP_SCF_WHILE) ||
+            op_is(inner, OP_SCF_FORALL))
+            return false;
+    return true;
+}
+
+Op *loop_only_child(const Op *loop) {
+    Op *child = op_body(loop)->first;
+    bool is_alone = op_is_loop(child) && child->next == op_body(loop)->last;
+    return is_alone && loop->result_count == 0 && child->result_count == 0 ? child : NULL;
+}
+
+OpVec loops_in(Arena *arena, const Op *root) {
+    OpVec loops = {0};
+    for (const Op *op = root; op; op = walk_next(root, op))
+        if (op_is_loop(op))
+            VEC_PUSH(arena, &loops, (Op *)op);
+    return loops;
+}

@@ -1,0 +1,209 @@
+/* What calls do to their operands, and which functions may be passed overlapping buffers. */
+#include "analysis/alias.h"
+
+#include "analysis/effects.h"
+#include "analysis/storage.h"
+#include "ir/symbols.h"
+
+/* A function further down a chain of calls counts as unknown. */
+enum { MAX_CALL_DEPTH = 32 };
+
+typedef struct FunctionFacts FunctionFacts;
+typedef VEC(FunctionFacts *) FunctionFactsVec;
+
+struct FunctionFacts {
+    const Op *function;
+    Aliases *alone;
+    bool is_summarized; /* set beforehand, so that recursion finds the effects unknown */
+    const uint8_t *effects;
+    bool may_return_argument;
+    bool arguments_overlap;
+    FunctionFactsVec heirs; /* the functions that it passes its own arguments to */
+};
+
+struct ModuleFacts {
+    Arena *arena;
+    Op *module;
+    bool args_may_alias, knows_overlaps;
+    Symbols symbols;
+    Map of_function;
+    unsigned depth;
+};
+
+ModuleFacts *module_facts_compute(Context *cx, Arena *arena, Op *module, bool args_may_alias) {
+    (void)cx;
+    ModuleFacts *facts = ARENA_NEW(arena, ModuleFacts);
+    *facts = (ModuleFacts){.arena = arena,
+                           .module = module,
+                           .args_may_alias = args_may_alias,
+                           .symbols.tables.arena = arena,
+                           .of_function.arena = arena};
+    return facts;
+}
+
+Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference) {
+    return symbols_find(&facts->symbols, user, reference);
+}
+
+/* NULL for anything but a function with a body. */
+static FunctionFacts *facts_of(ModuleFacts *facts, const Op *function) {
+    if (!op_is(function, OP_FUNC_FUNC) || !op_body(function))
+        return NULL;
+    void **slot = map_slot(&facts->of_function, function);
+    if (!*slot)
+        *slot = arena_copy(facts->arena, &(FunctionFacts){.function = function},
+                           sizeof(FunctionFacts));
+    return *slot;
+}
+
+static FunctionFacts *callee_facts(ModuleFacts *facts, const Op *call) {
+    return facts_of(facts, facts_find_symbol(facts, call, op_attr(call, "callee")));
+}
+
+static Aliases *aliases_alone(ModuleFacts *facts, FunctionFacts *f) {
+    if (!f->alone)
+        f->alone = aliases_of_function_alone(facts, facts->arena, f->function);
+    return f->alone;
+}
+
+static void summarize(ModuleFacts *facts, FunctionFacts *f) {
+    Aliases *aliases = aliases_alone(facts, f);
+    if (aliases->reaches_outside)
+        return;
+    Map of_storage = {.arena = facts->arena};
+    for (const Op *op = f->function; op; op = walk_next(f->function, op)) {
+        const uint8_t *of_call = op_is(op, OP_FUNC_CALL) ? facts_call_effects(facts, op) : NULL;
+        for (size_t i = 0; i < op->operand_count; i++) {
+            if (!type_is_memref(op_operand(op, i)->type))
+                continue;
+            const Storage *storage = aliases_storage(aliases, op_operand(op, i));
+            /* A pass has been here since the classes were found. */
+            if (!storage)
+                return;
+            f->may_return_argument |= op_is(op, OP_FUNC_RETURN) && storage->has_argument;
+            void **slot = map_slot(&of_storage, storage);
+            if (!*slot)
+                *slot = ARENA_NEW(facts->arena, uint8_t);
+            *(uint8_t *)*slot |= of_call ? of_call[i] : op_operand_effects(op, i);
+        }
+    }
+    const Block *entry = op_body(f->function);
+    uint8_t *effects = ARENA_ARRAY(facts->arena, uint8_t, entry->arg_count + 1);
+    for (size_t i = 0; i < entry->arg_count; i++) {
+        if (!type_is_memref(entry->args[i]->type))
+            continue;
+        const uint8_t *found = map_get(&of_storage, aliases_storage(aliases, entry->args[i]));
+        effects[i] = found ? *found : 0;
+    }
+    f->effects = effects;
+}
+
+const uint8_t *facts_call_effects(ModuleFacts *facts, const Op *call) {
+    FunctionFacts *f = callee_facts(facts, call);
+    if (f && !f->is_summarized && facts->depth < MAX_CALL_DEPTH) {
+        f->is_summarized = true;
+        facts->depth++;
+        summarize(facts, f);
+        facts->depth--;
+    }
+    return f ? f->effects : NULL;
+}
+
+bool facts_call_may_return_argument(ModuleFacts *facts, const Op *call) {
+    return callee_facts(facts, call)->may_return_argument;
+}
+
+static bool is_written(const uint8_t *effects, size_t operand) {
+    return !effects || (effects[operand] & (EFFECT_WRITE | EFFECT_FREE));
+}
+
+/* Overlap among buffers that are only read does no harm. Known effects mean that the callee names
+ * no global that could be written. */
+static bool passes_overlap(Aliases *aliases, const Op *call, const uint8_t *effects) {
+    enum { MAX_COMPARED = 1024 };
+    for (size_t i = 0; i < call->operand_count; i++) {
+        Value *a = op_operand(call, i);
+        if (!type_is_memref(a->type) || !is_written(effects, i))
+            continue;
+        const Storage *storage = aliases_storage(aliases, a);
+        if (!storage || (!effects && storage->has_global) || !aliases_is_injective(aliases, a) ||
+            call->operand_count > MAX_COMPARED)
+            return true;
+        for (size_t k = 0; k < call->operand_count; k++) {
+            Value *b = op_operand(call, k);
+            if (k != i && type_is_memref(b->type) && aliases_may_overlap(aliases, a, b))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void mark_overlap(ModuleFacts *facts, FunctionFacts *f, FunctionFactsVec *pending) {
+    if (f && !f->arguments_overlap) {
+        f->arguments_overlap = true;
+        VEC_PUSH(facts->arena, pending, f);
+    }
+}
+
+static void note_call(ModuleFacts *facts, const Op *call, FunctionFactsVec *pending) {
+    const Op *around = op_parent(call);
+    while (around && !op_is(around, OP_FUNC_FUNC))
+        around = op_parent(around);
+    FunctionFacts *caller = facts_of(facts, around), *callee = callee_facts(facts, call);
+    if (!caller || !callee) {
+        mark_overlap(facts, callee, pending);
+        return;
+    }
+    Aliases *aliases = aliases_alone(facts, caller);
+    if (passes_overlap(aliases, call, facts_call_effects(facts, call)))
+        mark_overlap(facts, callee, pending);
+    for (size_t i = 0; i < call->operand_count; i++) {
+        if (!type_is_memref(op_operand(call, i)->type))
+            continue;
+        const Storage *storage = aliases_storage(aliases, op_operand(call, i));
+        if (!storage || storage->has_argument) {
+            VEC_PUSH(facts->arena, &caller->heirs, callee);
+            return;
+        }
+    }
+}
+
+/* A function that is named other than by a call may be called with anything. */
+static void note_references(ModuleFacts *facts, const Op *op, const Attr *attr,
+                            FunctionFactsVec *pending) {
+    if (attr && attr->kind == ATTR_SYMBOL)
+        mark_overlap(facts, facts_of(facts, facts_find_symbol(facts, op, attr)), pending);
+    if (attr && (attr->kind == ATTR_DICTIONARY || attr->kind == ATTR_ARRAY))
+        for (size_t i = 0; i < attr->count; i++)
+            note_references(facts, op,
+                            attr->kind == ATTR_ARRAY ? attr->items[i] : attr->entries[i].value,
+                            pending);
+}
+
+static void find_overlaps(ModuleFacts *facts) {
+    FunctionFactsVec pending = {0};
+    for (const Op *op = facts->module; op; op = walk_next(facts->module, op)) {
+        if (op_is(op, OP_FUNC_CALL)) {
+            note_call(facts, op, &pending);
+        } else if (op_is(op, OP_FUNC_CONSTANT) || op_is(op, OP_UNKNOWN)) {
+            note_references(facts, op, op->attrs, &pending);
+            note_references(facts, op, op->extras ? op->extras->properties : NULL, &pending);
+        }
+    }
+    while (pending.count) {
+        FunctionFacts *f = pending.items[--pending.count];
+        for (size_t i = 0; i < f->heirs.count; i++)
+            mark_overlap(facts, f->heirs.items[i], &pending);
+    }
+}
+
+bool facts_arguments_may_overlap(ModuleFacts *facts, const Op *function) {
+    if (facts->args_may_alias)
+        return true;
+    if (!facts->knows_overlaps) {
+        facts->knows_overlaps = true;
+        find_overlaps(facts);
+    }
+    const FunctionFacts *f = map_get(&facts->of_function, function);
+    return f && f->arguments_overlap;
+}

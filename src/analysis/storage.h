@@ -1,0 +1,30 @@
+/* The classes of one function taken alone: what alias.c and module_facts.c share. */
+#ifndef PLOOPT_ANALYSIS_STORAGE_H
+#define PLOOPT_ANALYSIS_STORAGE_H
+
+#include "analysis/alias.h"
+#include "support/map.h"
+
+struct Aliases {
+    ModuleFacts *facts;
+    Arena *arena;
+    const Op *function;
+    Map of_root;   /* Value -> Storage */
+    Map of_global; /* the defining Op -> Storage */
+    Map first_get; /* the defining Op -> the Value that stands for the global */
+    VEC(Storage *) all;
+    Storage *unknown;       /* of memrefs that come from who knows where; NULL without any */
+    bool reaches_outside;   /* it holds an unknown op, leaks a buffer or names a mutable global */
+    bool arguments_overlap; /* false in a function taken alone */
+};
+
+/* As if no argument overlapped anything. */
+Aliases *aliases_of_function_alone(ModuleFacts *facts, Arena *arena, const Op *function);
+
+/* What a symbol reference of the op names, or NULL. */
+Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference);
+
+/* For a call whose effects are known. */
+bool facts_call_may_return_argument(ModuleFacts *facts, const Op *call);
+
+#endif
