@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(ploopt VERSION 0.1.0 LANGUAGES C DESCRIPTION "A loop-fusion optimizer for MLIR-like IR")
 
-option(PLOOPT_LTO "Optimize across files in Release builds, where the compiler can" OFF)
+option(PLOOPT_LTO "Optimize the command across files in Release builds, where the compiler can" ON)
 option(PLOOPT_WERROR "Treat warnings as errors" OFF)
 set(PLOOPT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(PLOOPT_TESTS AUTO CACHE STRING "ON, OFF, or AUTO for the tests whose tools are installed")
@@ -35,22 +35,23 @@ endif()
 find_library(MATH_LIBRARY m)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 
-function(ploopt_compile_sources target kind)
-  add_library(${target} ${kind} ${sources})
-  target_include_directories(${target} PUBLIC include PRIVATE src)
+function(ploopt_compile_sources target)
+  add_library(${target} OBJECT ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include
+                             PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${target} PRIVATE PLOOPT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${target} PUBLIC $<$<BOOL:${MATH_LIBRARY}>:m>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 endfunction()
 
-# The command and the library are linked from these.
-ploopt_compile_sources(ploopt_objects OBJECT)
+ploopt_compile_sources(ploopt_objects)
 
 # Tests and development tools link ploopt_core, which opens the internal headers to them.
 add_library(ploopt_core STATIC)
 target_link_libraries(ploopt_core PUBLIC ploopt_objects)
 target_include_directories(ploopt_core PUBLIC src)
 
+include(GNUInstallDirs)
 file(GLOB tools CONFIGURE_DEPENDS tools/*/CMakeLists.txt)
 enable_testing()
 foreach(tool IN LISTS tools)

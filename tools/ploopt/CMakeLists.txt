@@ -1,3 +1,22 @@
 file(GLOB command_sources CONFIGURE_DEPENDS *.c)
 add_executable(ploopt ${command_sources})
-target_link_libraries(ploopt PRIVATE ploopt_objects)
+
+if(PLOOPT_LTO AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT PLOOPT_SANITIZE)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT use_lto)
+endif()
+
+if(use_lto)
+  # Objects of its own, because the installed libraries must link with any compiler.
+  ploopt_compile_sources(ploopt_lto_objects)
+  set_target_properties(ploopt ploopt_lto_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  target_link_libraries(ploopt PRIVATE ploopt_lto_objects)
+else()
+  target_link_libraries(ploopt PRIVATE ploopt_objects)
+endif()
+
+configure_file(ploopt.1.in ploopt.1 @ONLY)
+install(TARGETS ploopt)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ploopt.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.bash RENAME ploopt
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -10,12 +10,12 @@ const char *find_between(const char *text, const char *end, const char *needle) 
     return NULL;
 }
 
-/* As in mlir-opt, a marker that more dashes or other text follow is a plain comment. */
+/* A marker ends its line, or a new comment follows it, as in the output of -print-after-all. */
 static const char *find_marker(const char *text, const char *end, const char *marker) {
     for (; (text = find_between(text, end, marker)); text++) {
         const char *rest = text + strlen(marker);
         rest += strspn(rest, " \t\r");
-        if (rest == end || *rest == '\n')
+        if (rest == end || *rest == '\n' || strncmp(rest, "//", 2) == 0)
             return text;
     }
     return NULL;

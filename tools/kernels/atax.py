@@ -1,0 +1,5 @@
+from jax import Array
+
+
+def kernel(a: Array, x: Array) -> Array:
+    return (a @ x) @ a
