@@ -31,9 +31,9 @@ static void through_subview(Linears *linears, const Op *op, Subscripts in, Subsc
     for (int d = 0; d < op_operand(op, 0)->type->rank; d++) {
         out[d] = linear_of_mixed(linears, slice.offsets[d]);
         if (!slice.is_dropped[d])
-            out[d] = linear_add(
-                linears, out[d],
-                linear_mul(linears, *in++, linear_of_mixed(linears, slice.strides[d])));
+            out[d] =
+                linear_add(linears, out[d],
+                           linear_mul(linears, *in++, linear_of_mixed(linears, slice.strides[d])));
     }
 }
 

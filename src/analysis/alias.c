@@ -87,7 +87,8 @@ static Storage *join_regions(Aliases *aliases, Storage *flow, const Op *op) {
         for (const Block *block = op_region(op, r)->first; block; block = block->next) {
             flow = join_arguments(aliases, flow, block);
             if (block->last && op_has(block->last, TERMINATOR))
-                flow = join_regions(aliases, join_operands(aliases, flow, block->last), block->last);
+                flow =
+                    join_regions(aliases, join_operands(aliases, flow, block->last), block->last);
         }
     return flow;
 }
@@ -192,7 +193,7 @@ Aliases *aliases_of_function_alone(ModuleFacts *facts, Arena *arena, const Op *f
                          .function = function,
                          .of_root.arena = arena,
                          .of_global.arena = arena,
-.first_get.arena = arena};
+                         .first_get.arena = arena};
     const Block *entry = op_body(function);
     for (size_t i = 0; i < entry->arg_count; i++)
         if (type_is_memref(entry->args[i]->type))

@@ -41,7 +41,8 @@ static int64_t cancel(Linears *linears, LinearPair *subscripts, LinearPair quant
         return 0;
     int64_t multiple = multiple_in(subscripts->first, quantity.first, query);
     if (multiple) {
-        subscripts->first = linear_add_scaled(linears, subscripts->first, quantity.first, -multiple);
+        subscripts->first =
+            linear_add_scaled(linears, subscripts->first, quantity.first, -multiple);
         subscripts->second =
             linear_add_scaled(linears, subscripts->second, quantity.second, -multiple);
     }
@@ -202,9 +203,10 @@ const char *buffer_describe(Analysis *analysis, const Value *memref) {
 
 const char *access_describe(Analysis *analysis, const Access *access) {
     const Op *op = access->op;
-    const char *what = op_is_store(op)  ? "store to"
-                       : op_is_load(op) ? "load of"
-                                        : text_format(analysis->arena, "%s on", op->info->name.chars);
+    const char *what = op_is_store(op) ? "store to"
+                       : op_is_load(op)
+                           ? "load of"
+                           : text_format(analysis->arena, "%s on", op->info->name.chars);
     return text_format(analysis->arena, "the %s %s at %s", what,
                        buffer_describe(analysis, access->memref), op_place_describe(analysis, op));
 }

@@ -1,8 +1,8 @@
 #include "analysis/effects.h"
 
 enum {
-    DESCRIBED = PURE | NESTED_EFFECTS | LOADS | STORES | COPIES | ALLOCATES | FREES | STRUCTURED |
-                VIEW
+    DESCRIBED =
+        PURE | NESTED_EFFECTS | LOADS | STORES | COPIES | ALLOCATES | FREES | STRUCTURED | VIEW
 };
 
 bool op_has_known_effects(const Op *op) { return op_has(op, DESCRIBED); }

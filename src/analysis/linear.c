@@ -212,8 +212,8 @@ static bool form_precedes(const Linear *a, const Linear *b) {
 static const Linear *commutative_atom(Linears *linears, AtomKind kind, const Linear *a,
                                       const Linear *b) {
     bool in_order = form_precedes(a, b);
-    return linear_of_atom(linears,
-                          (Atom){.kind = kind, .left = in_order ? a : b, .right = in_order ? b : a});
+    return linear_of_atom(
+        linears, (Atom){.kind = kind, .left = in_order ? a : b, .right = in_order ? b : a});
 }
 
 const Linear *linear_mul(Linears *linears, const Linear *a, const Linear *b) {

@@ -59,7 +59,9 @@ static const Linear *of_bound(Linears *linears, Bound bound, bool is_lower) {
     for (size_t i = 0; i < bound.map.result_count; i++) {
         const Linear *one =
             linear_of_affine(linears, bound.map.results[i], bound.map.dim_count, bound.operands);
-        all = i == 0 ? one : is_lower ? linear_max(linears, all, one) : linear_min(linears, all, one);
+        all = i == 0     ? one
+              : is_lower ? linear_max(linears, all, one)
+                         : linear_min(linears, all, one);
     }
     return all;
 }
@@ -283,8 +285,8 @@ const Linear *linear_of(Linears *linears, Value *value) {
     if (form)
         return form;
     const Type *type = value->type;
-    bool is_followed = type_is_integer_or_index(type) && type->width <= 64 &&
-                       type->signedness == SIGNLESS;
+    bool is_followed =
+        type_is_integer_or_index(type) && type->width <= 64 && type->signedness == SIGNLESS;
     if (is_followed && linears->depth < MAX_CHAIN) {
         linears->depth++;
         if (value_op(value))

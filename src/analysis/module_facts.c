@@ -51,8 +51,8 @@ static FunctionFacts *facts_of(ModuleFacts *facts, const Op *function) {
         return NULL;
     void **slot = map_slot(&facts->of_function, function);
     if (!*slot)
-        *slot = arena_copy(facts->arena, &(FunctionFacts){.function = function},
-                           sizeof(FunctionFacts));
+        *slot =
+            arena_copy(facts->arena, &(FunctionFacts){.function = function}, sizeof(FunctionFacts));
     return *slot;
 }
 

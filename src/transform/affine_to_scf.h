@@ -8,7 +8,11 @@
  * move and build ops without minding them. */
 void affine_repair(Context *cx, Arena *arena, Op *root);
 
-/* Rewrites all of them, and returns how many. */
+/* False where it holds an affine op that has no such form, such as affine.vector_load. Then a pass
+ * must leave every dimension a dimension. */
+bool affine_is_convertible(const Op *root);
+
+/* Rewrites all of them, if the root is convertible, and returns how many. */
 size_t affine_to_scf(Context *cx, Arena *arena, Op *root);
 
 #endif

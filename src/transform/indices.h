@@ -4,8 +4,16 @@
 
 #include "analysis/linear.h"
 
-/* An index. It is an affine.apply directly inside affine loops, and arith ops elsewhere. */
+/* An index. It is an affine.apply directly inside affine loops and for divisions, and arith ops
+ * otherwise. */
 Value *build_linear(Builder *b, Arena *arena, const Linear *linear);
+
+/* The same for an expression over the operands of a map. */
+Value *build_expression(Builder *b, const AffineExpr *expr, const AffineMap *map,
+                        ValueList operands);
+
+/* Of the value's type, which is an index or an integer that holds the form. */
+Value *build_linear_like(Builder *b, Arena *arena, const Linear *linear, const Value *value);
 
 /* A map with a result for each form, and its operands. Builds the atoms that a map can't hold. */
 AffineMap build_linear_map(Builder *b, Arena *arena, const Linear *const *forms, size_t count,

@@ -41,6 +41,14 @@ Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim 
  * until the caller sets the terminator's operands. They are its last arguments and results. */
 Op *loop_add_carried(Context *cx, Arena *arena, Op *loop, ValueList inits);
 
+/* Replaces a loop with one of `kind` that has its body, these operands and results of these types.
+ * The old results become the first new ones. */
+Op *loop_replace(Context *cx, Op *loop, OpKind kind, ValueList operands, TypeList results);
+
+/* A dimension of step 1 for a loop of this kind that stands at the insertion point. */
+LoopDim build_range(Builder *b, Arena *arena, OpKind kind, const Linear *lower,
+                    const Linear *upper);
+
 /* Moves all the ops of a block but its terminator. A NULL `before` is the end of `to`. */
 void block_move_body(Block *from, Block *to, Op *before);
 

@@ -1,0 +1,20 @@
+/* Parallel loops with results. */
+#ifndef PLOOPT_TRANSFORM_REDUCTIONS_H
+#define PLOOPT_TRANSFORM_REDUCTIONS_H
+
+#include "ir/builder.h"
+
+/* The op of one of affine.parallel's `reductions`, or OP_UNKNOWN for `assign`. */
+OpKind reduction_op(int64_t affine_kind);
+
+/* The value that changes nothing when this op combines it with another. */
+Value *build_neutral(Builder *b, OpKind combiner, const Type *type);
+
+/* An scf.reduce that combines each value with the op at its position. */
+Op *build_reduce(Builder *b, ValueList values, const OpKind *combiners);
+
+/* Replaces a parallel loop with one that also has the reductions of `other`, a loop of its kind
+ * whose body has moved into it. The results of `other` become the last ones. */
+Op *parallel_add_reductions(Context *cx, Arena *arena, Op *loop, Op *other);
+
+#endif
