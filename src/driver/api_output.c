@@ -81,7 +81,8 @@ static void produce_c(OutputCall *call) {
     Op *module = as_loops(call);
     ModuleFacts *facts =
         module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);
-    emit_c(cx, module, facts, &(EmitOptions){.fast_math = settings[PLOOPT_FAST_MATH]}, &call->out);
+    emit_c(cx, &call->arena, module, facts, &(EmitOptions){.fast_math = settings[PLOOPT_FAST_MATH]},
+           &call->out);
 }
 
 static void refuse_format(OutputCall *call) {

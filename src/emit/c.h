@@ -14,6 +14,7 @@ typedef struct {
 
 /* Appends the C text of a verified module whose linalg and lmhlo ops are already loops.
  * Reports the first op or type that has no C form and raises STATUS_BAD_INPUT. */
-void emit_c(Context *cx, Op *module, ModuleFacts *facts, const EmitOptions *options, Buffer *out);
+void emit_c(Context *cx, Arena *arena, Op *module, ModuleFacts *facts, const EmitOptions *options,
+            Buffer *out);
 
 #endif

@@ -12,7 +12,6 @@
 
 UNLINKED(check_modules)
 UNLINKED(check_run)
-UNLINKED(emit_c)
 UNLINKED(parse_module)
 UNLINKED(print_module)
 
