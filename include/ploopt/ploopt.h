@@ -63,7 +63,8 @@ typedef enum {
     PLOOPT_PRINT_LOCATIONS = 7,   /* the input's loc(...) are printed */
     PLOOPT_MAX_STEPS = 8,         /* ops that one run of a function may execute */
     PLOOPT_MAX_MEMORY = 9,        /* bytes of buffers that a run may hold at once */
-    PLOOPT_SEED = 10              /* of the arguments that functions are run on */
+    PLOOPT_SEED = 10,             /* of the arguments that functions are run on */
+    PLOOPT_THREAD_WORK = 11       /* ops that a loop must execute to get threads in C output */
 } ploopt_setting;
 
 PLOOPT_API ploopt_status ploopt_set(ploopt_context *context, ploopt_setting setting,

@@ -81,7 +81,9 @@ static void produce_c(OutputCall *call) {
     Op *module = as_loops(call);
     ModuleFacts *facts =
         module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);
-    emit_c(cx, &call->arena, module, facts, &(EmitOptions){.fast_math = settings[PLOOPT_FAST_MATH]},
+    emit_c(cx, &call->arena, module, facts,
+           &(EmitOptions){.fast_math = settings[PLOOPT_FAST_MATH],
+                          .thread_work = settings[PLOOPT_THREAD_WORK]},
            &call->out);
 }
 

@@ -1,6 +1,7 @@
 #include "driver/pass_manager.h"
 
 #include "analysis/alias.h"
+#include "driver/summary.h"
 #include "ir/clone.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
@@ -11,7 +12,7 @@ typedef struct {
     Context *cx;
     Op *module;
     const RunOptions *options;
-    Arena pass_arena, function_arena;
+    Arena pipeline_arena, pass_arena, function_arena;
     /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
     const Op *snapshot;
     Buffer snapshot_text;
@@ -100,17 +101,17 @@ static void check_step(Manager *m, PipelineStep *step, bool is_first) {
         check_against(m, before, step->pass->name, &step->checks);
 }
 
-void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions *options) {
-    Manager manager = {.cx = cx,
-                       .module = module,
-                       .options = options,
-                       .pass_arena = {.heap = &cx->heap},
-                       .function_arena = {.heap = &cx->heap},
-                       .snapshot_text = {.heap = &cx->heap}};
-    Manager *m = &manager;
+static const Summary *summarize(Manager *m, OpVec functions) {
+    ModuleFacts *facts = module_facts_compute(m->cx, &m->pipeline_arena, m->module,
+                                              m->options->settings.args_may_alias);
+    return summaries_take(m->cx, &m->pipeline_arena, facts, functions);
+}
+
+static void run_steps(Manager *m, Pipeline *pipeline) {
+    const RunOptions *options = m->options;
     bool verify_each = options->verify_each || options->check || options->after_pass;
     if (options->check && pipeline->count == 0)
-        check_against(m, module, NULL, &(CheckCounts){0});
+        check_against(m, m->module, NULL, &(CheckCounts){0});
     else if (options->check)
         take_snapshot(m);
 
@@ -124,6 +125,25 @@ void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions 
         if (options->check)
             check_step(m, step, i == 0);
     }
+}
+
+void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions *options) {
+    Manager manager = {.cx = cx,
+                       .module = module,
+                       .options = options,
+                       .pipeline_arena = {.heap = &cx->heap},
+                       .pass_arena = {.heap = &cx->heap},
+                       .function_arena = {.heap = &cx->heap},
+                       .snapshot_text = {.heap = &cx->heap}};
+    Manager *m = &manager;
+    OpVec functions = {0};
+    if (options->summarize)
+        functions = functions_with_bodies(&m->pipeline_arena, module);
+    const Summary *before = functions.count ? summarize(m, functions) : NULL;
+    run_steps(m, pipeline);
+    if (before)
+        summaries_report(cx, &m->pipeline_arena, functions, before, summarize(m, functions));
+    arena_free(&m->pipeline_arena);
     buffer_free(&m->snapshot_text);
     arena_free(&m->pass_arena);
     arena_free(&m->function_arena);

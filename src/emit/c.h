@@ -10,6 +10,7 @@ typedef struct ModuleFacts ModuleFacts;
 
 typedef struct {
     bool fast_math;
+    uint64_t thread_work; /* ops that a loop must execute to get threads; 0 for the default */
 } EmitOptions;
 
 /* Appends the C text of a verified module whose linalg and lmhlo ops are already loops.

@@ -49,6 +49,8 @@ static const Flag flags[] = {
 
     {"o", " FILE", FLAG_OUTPUT, .help = "write to FILE, if all went well", .heading = "Output"},
     {"emit", "=ir|c|dot", FLAG_EMIT, .help = "write IR (the default), C, or a Graphviz picture"},
+    {"thread-work", "=N", FLAG_NUMBER, PLOOPT_THREAD_WORK,
+     .help = "in C, give threads to loops of N ops or more (256K)"},
     {"run", "[=NAME]", FLAG_RUN, .help = "interpret a function (main) and write its results"},
     {"compare", "=FILE", FLAG_COMPARE, .help = "test whether FILE's functions compute the same"},
 

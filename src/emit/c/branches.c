@@ -104,6 +104,7 @@ static void emit_terminator(Emitter *e, const Op *op, VariableVec results, const
 void emit_region(Emitter *e, const Region *region, VariableVec results) {
     open_frame(e, region);
     BlockVec order = postorder(e, region);
+    assert(order.count > 0);
     for (size_t i = order.count - 1; i-- > 0;) {
         Target *target = ARENA_NEW(e->arena, Target);
         *target =

@@ -35,6 +35,7 @@ typedef struct {
     Arena *arena;
     ModuleFacts *facts;
     bool fast_math;
+    double thread_work;
     Listing listing;
     Names names;
     Symbols symbols;

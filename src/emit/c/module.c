@@ -1,6 +1,9 @@
 /* A whole C file: what the module holds, its symbols in order, and the lines that open the file. */
 #include "emit/c/emitter.h"
 
+/* In vectors, so many ops take a few times as long as waking the threads does. */
+enum { USUAL_THREAD_WORK = 1 << 18 };
+
 static const char includes[] = "#include <float.h>\n"
                                "#include <math.h>\n"
                                "#include <stdbool.h>\n"
@@ -78,6 +81,8 @@ void emit_c(Context *cx, Arena *arena, Op *module, ModuleFacts *facts, const Emi
                        .arena = arena,
                        .facts = facts,
                        .fast_math = options->fast_math,
+                       .thread_work =
+                           options->thread_work ? (double)options->thread_work : USUAL_THREAD_WORK,
                        .symbols = {empty}},
             *e = &emitter;
     e->meanings = e->symbol_names = e->function_types = e->globals = e->mentioned = empty;

@@ -9,11 +9,10 @@
 #include "ir/limits.h"
 
 enum {
-    WORK_FOR_THREADS = 1 << 18, /* ops; in vectors, a few times what waking the threads costs */
-    WORK_OF_FUNCTION = 16,      /* of a math op or a call */
-    USUAL_TRIPS = 256,          /* where the count is not known */
-    TRIPS_TO_SHARE = 32,        /* with fewer, one thread may get much more than another */
-    TRIPS_FOR_VECTORS = 8,      /* a shorter loop is better unrolled */
+    WORK_OF_FUNCTION = 16, /* of a math op or a call */
+    USUAL_TRIPS = 256,     /* where the count is not known */
+    TRIPS_TO_SHARE = 32,   /* with fewer, one thread may get much more than another */
+    TRIPS_FOR_VECTORS = 8, /* a shorter loop is better unrolled */
 };
 
 /* Reductions */
@@ -125,7 +124,7 @@ static double estimate_work(Emitter *e, const Op *parent, const Value *iv, bool 
         else if (!op_has(op, TERMINATOR) && !op_is(op, OP_ARITH_CONSTANT))
             work += is_call(op) || is_math_function(op) ? WORK_OF_FUNCTION : 1;
     }
-    return work < WORK_FOR_THREADS ? work : WORK_FOR_THREADS;
+    return work < e->thread_work ? work : e->thread_work;
 }
 
 static bool needs_order(const Emitter *e, const Op *loop) {
@@ -144,7 +143,7 @@ static bool child_shares_better(Emitter *e, const Op *loop, double trips) {
         return false;
     double child_trips = estimate_trips(e, child, NULL, &is_uneven);
     return child_trips > trips &&
-           child_trips * estimate_work(e, child, NULL, &is_uneven) >= WORK_FOR_THREADS;
+           child_trips * estimate_work(e, child, NULL, &is_uneven) >= e->thread_work;
 }
 
 static void share_among_threads(Emitter *e, const Op *loop, const Dimension *dims, size_t count,
@@ -161,12 +160,12 @@ static void share_among_threads(Emitter *e, const Op *loop, const Dimension *dim
     }
     work *= known_trips;
     if (work < 1 || (unknown.count == 0 &&
-                     (work < WORK_FOR_THREADS || child_shares_better(e, loop, known_trips))))
+                     (work < e->thread_work || child_shares_better(e, loop, known_trips))))
         return;
     schedule->threaded = shared;
-    if (work < WORK_FOR_THREADS)
+    if (work < e->thread_work)
         schedule->condition =
-            FORMAT(e, "%s > %d", join(e, unknown, " * "), (int)(WORK_FOR_THREADS / work));
+            FORMAT(e, "%s > %.0f", join(e, unknown, " * "), e->thread_work / work);
 }
 
 /* Vectors */
