@@ -96,8 +96,7 @@ Op *op_enclosing_loop(const Op *op) {
 
 bool op_is_flat(const Op *op) {
     for (const Op *inner = walk_next(op, op); inner; inner = walk_next(op, inner))
-        if (op_has(inner, LOOP | STRUCTURED | COPIES) || op_is(inner, OP_SCF_WHILE) ||
-            op_is(inner, OP_SCF_FORALL))
+        if (op_iterates(inner))
             return false;
     return true;
 }

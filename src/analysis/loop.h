@@ -45,6 +45,12 @@ Op *value_loop(const Value *value);
 /* The nearest loop around the op, or NULL. */
 Op *op_enclosing_loop(const Op *op);
 
+/* Whether the op itself is a loop of any kind, or stands for one. */
+static inline bool op_iterates(const Op *op) {
+    return op_has(op, LOOP | STRUCTURED | COPIES) || op_is(op, OP_SCF_WHILE) ||
+           op_is(op, OP_SCF_FORALL);
+}
+
 /* Whether no loop, nor anything else that iterates, stands in the op's regions. */
 bool op_is_flat(const Op *op);
 

@@ -1,0 +1,63 @@
+/* Whether two loop nests may run as one, and which of their levels then pair up.
+ *
+ * The answer is for nests that stand next to each other. Whether the ops between them can step
+ * aside is a question for transform/block_graph.h. Nothing here changes the IR. */
+#ifndef PLOOPT_ANALYSIS_FUSION_H
+#define PLOOPT_ANALYSIS_FUSION_H
+
+#include "analysis/dependence.h"
+#include "analysis/nest.h"
+
+typedef enum {
+    FUSE_OK,
+    FUSE_NO_SHARED_DATA,
+    FUSE_BOUNDS_DIFFER,
+    FUSE_USES_RESULT,
+    FUSE_UNKNOWN_OP,
+    FUSE_TOO_LARGE,
+    FUSE_RESULTS_DIFFER,
+    FUSE_SERIALIZES,   /* one loop is parallel and the other can't be */
+    FUSE_UNPROFITABLE, /* only under `for_speed` */
+    FUSE_REVERSES,     /* these three come with a dependence */
+    FUSE_RACES,
+    FUSE_UNDECIDED,
+} FuseReason;
+
+typedef struct {
+    bool may_serialize; /* a parallel level may join a sequential one, and become sequential */
+    bool for_speed;     /* only what the cost model expects to run faster */
+    bool are_adjacent;  /* as the user wrote them; then simple loops need share no data */
+} FusionPolicy;
+
+enum { MAX_FUSED_LEVELS = 16 };
+
+typedef struct {
+    size_t host, guest; /* levels of the two bands */
+    bool is_parallel;
+} LevelPair;
+
+/* The guest's body moves into the host, which keeps its loops and their order. */
+typedef struct {
+    Nest *host, *guest;
+    bool guest_is_first;
+    LevelPair pairs[MAX_FUSED_LEVELS]; /* units are in none */
+    size_t pair_count;
+} FusionPlan;
+
+typedef struct {
+    FuseReason reason;
+    Dependence dependence; /* its source is in the first nest */
+    const Op *culprit;     /* of FUSE_UNKNOWN_OP */
+    FusionPlan plan;       /* of FUSE_OK */
+} Verdict;
+
+/* Both start a band, and `first` comes before `second` in one block. */
+Verdict fusion_check(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy);
+
+/* The part of the check that does not depend on how iterations pair up. */
+Verdict fusion_screen(const Nest *first, const Nest *second, const Sharing *sharing);
+
+/* Why not, as a clause such as "their bounds differ". */
+const char *verdict_describe(Analysis *analysis, const Verdict *verdict);
+
+#endif

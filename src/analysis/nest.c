@@ -1,0 +1,148 @@
+#include "analysis/nest.h"
+
+#include "analysis/dependence.h"
+
+enum { MAX_BAND_LOOPS = 16 };
+
+static bool has_plain_variable(const Op *loop) {
+    return op_body(loop)->args[0]->type->kind == TYPE_INDEX && !op_attr(loop, "unsignedCmp");
+}
+
+static Op *next_in_band(const Op *outer, const Op *loop) {
+    Op *child = loop_only_child(loop);
+    if (!op_starts_band(child) || !has_plain_variable(loop) || !has_plain_variable(child))
+        return NULL;
+    for (size_t i = 0; i < child->operand_count; i++)
+        if (value_is_inside(op_operand(child, i), outer))
+            return NULL;
+    return child;
+}
+
+static void add_levels(Analysis *analysis, Band *band, Op *op) {
+    Loop loop = loop_view(analysis->arena, op);
+    bool is_unsigned = loop.is_unsigned;
+    loop.is_unsigned = false; /* its span still tells whether another loop has the same bounds */
+    for (size_t d = 0; d < loop.dim_count; d++) {
+        Span span = linear_span(&analysis->linears, &loop, d);
+        const Linear *trips = is_unsigned ? NULL : span_trip_count(&analysis->linears, span);
+        band->levels[band->count++] =
+            (Level){op, loop.dims[d], span, trips, linear_is(trips, 1), is_unsigned};
+    }
+}
+
+Band band_of(Analysis *analysis, Op *outer) {
+    Op *loops[MAX_BAND_LOOPS] = {outer};
+    size_t count = 1, dim_count = loop_dim_count(outer);
+    for (; count < MAX_BAND_LOOPS; count++) {
+        loops[count] = next_in_band(outer, loops[count - 1]);
+        if (!loops[count])
+            break;
+        dim_count += loop_dim_count(loops[count]);
+    }
+    Band band = {outer, loops[count - 1], ARENA_ARRAY(analysis->arena, Level, dim_count), 0};
+    for (size_t i = 0; i < count; i++)
+        add_levels(analysis, &band, loops[i]);
+    return band;
+}
+
+LoopDim *band_dims(Arena *arena, const Band *band) {
+    LoopDim *dims = ARENA_ARRAY(arena, LoopDim, band->count);
+    for (size_t i = 0; i < band->count; i++)
+        dims[i] = band->levels[i].dim;
+    return dims;
+}
+
+size_t band_skip_units(const Band *band, size_t start) {
+    while (start < band->count && band->levels[start].is_unit)
+        start++;
+    return start;
+}
+
+bool level_is_movable(const Level *level) {
+    return level->op->result_count == 0 && has_plain_variable(level->op);
+}
+
+void nest_extend(Analysis *analysis, Nest *nest, const Op *op) {
+    for (const Op *inner = op; inner; inner = walk_next(op, inner)) {
+        footprint_add_op(analysis, &nest->footprint, inner);
+        nest->size++;
+        nest->loop_count += op_iterates(inner);
+        nest->makes_memrefs |= op_has(inner, VIEW | ALLOCATES);
+    }
+}
+
+Nest nest_summarise(Analysis *analysis, Op *op) {
+    Nest nest = {.op = op, .index.by_storage.arena = analysis->arena};
+    nest_extend(analysis, &nest, op);
+    return nest;
+}
+
+const Band *nest_band(Analysis *analysis, Nest *nest) {
+    if (!nest->band.outer)
+        nest->band = band_of(analysis, nest->op);
+    return &nest->band;
+}
+
+/* A vector that grows leaves its old items in the arena, so the index may point at those. */
+const AccessIndex *nest_index(Nest *nest) {
+    for (; nest->indexed < nest->footprint.accesses.count; nest->indexed++)
+        access_index_add(&nest->index, &nest->footprint.accesses.items[nest->indexed]);
+    return &nest->index;
+}
+
+bool nest_level_is_free(Analysis *analysis, Nest *nest, size_t level) {
+    const Level *levels = nest_band(analysis, nest)->levels;
+    size_t parallel = 0;
+    while (parallel <= level && (levels[parallel].dim.is_parallel || levels[parallel].is_unit))
+        parallel++;
+    if (!level_is_movable(&levels[level]))
+        return false;
+    if (parallel > level || levels[level].is_unit)
+        return true;
+    if (level >= 64 || nest->footprint.unknown || (nest->known_serial >> level & 1))
+        return false;
+    if (!dependence_across(analysis, &nest->footprint, nest->op, levels[level].dim.iv).source)
+        return true;
+    nest->known_serial |= UINT64_C(1) << level;
+    return false;
+}
+
+bool nest_has_inner_loops(Analysis *analysis, Nest *nest) {
+    size_t in_band = 1;
+    for (const Op *op = nest_band(analysis, nest)->inner; op != nest->op; op = op_parent(op))
+        in_band++;
+    return nest->loop_count > in_band;
+}
+
+static void note_pair(Analysis *analysis, Sharing *sharing, AccessPair pair) {
+    if (pair.first->base != pair.second->base &&
+        !aliases_may_overlap(analysis->aliases, pair.first->memref, pair.second->memref))
+        return;
+    const Access *known = sharing->shared_read.first;
+    if (access_writes(pair.first) || access_writes(pair.second))
+        VEC_PUSH(analysis->arena, &sharing->conflicts, pair);
+    else if (!known || known->base->type->rank < pair.first->base->type->rank)
+        sharing->shared_read = pair;
+}
+
+Sharing nests_share(Analysis *analysis, Nest *first, Nest *second) {
+    Sharing sharing = {0};
+    bool first_is_larger = first->footprint.accesses.count >= second->footprint.accesses.count;
+    const AccessIndex *index = nest_index(first_is_larger ? first : second);
+    const AccessVec *listed = &(first_is_larger ? second : first)->footprint.accesses;
+    size_t budget = MAX_PAIRS_PER_ACCESS * (listed->count + 4);
+    for (size_t i = 0; i < listed->count; i++) {
+        const Access *access = &listed->items[i];
+        AccessList rivals = access_index_rivals(index, access);
+        if (rivals.count > budget) {
+            sharing.is_cut_short = true;
+            break;
+        }
+        budget -= rivals.count;
+        for (size_t k = 0; k < rivals.count; k++)
+            note_pair(analysis, &sharing,
+                      first_is_larger ? (AccessPair){rivals.items[k], access}
+                                      : (AccessPair){access, rivals.items[k]});
+    }
+    return sharing;
+}

@@ -1,0 +1,79 @@
+/* A summary of one op, usually a loop nest, that grows as others merge into it. */
+#ifndef PLOOPT_ANALYSIS_NEST_H
+#define PLOOPT_ANALYSIS_NEST_H
+
+#include "analysis/access_index.h"
+
+/* One dimension of one loop. */
+typedef struct {
+    Op *op;
+    LoopDim dim;
+    Span span;
+    const Linear *trips; /* NULL unless the step is a constant */
+    bool is_unit;        /* it runs exactly once */
+    bool is_unsigned;
+} Level;
+
+/* Loops that each hold nothing but the next, and whose bounds all come from outside the first. */
+typedef struct {
+    Op *outer, *inner;
+    Level *levels; /* outermost first */
+    size_t count;
+} Band;
+
+/* The scf and affine loops. */
+static inline bool op_starts_band(const Op *op) {
+    return op_is_loop(op) && !op_is(op, OP_GML_ST_LOOP) && op_body(op)->arg_count > 0;
+}
+
+Band band_of(Analysis *analysis, Op *outer);
+
+/* The dimensions of its levels, in a new array. */
+LoopDim *band_dims(Arena *arena, const Band *band);
+
+/* The first level from `start` on that is not a unit, or the count. */
+size_t band_skip_units(const Band *band, size_t start);
+
+/* Whether it may be rebuilt as a loop of another kind, or at another depth. */
+bool level_is_movable(const Level *level);
+
+typedef struct {
+    Op *op;
+    Footprint footprint;
+    AccessIndex index; /* of the first `indexed` accesses */
+    size_t indexed;
+    Band band;             /* empty until asked for */
+    uint64_t known_serial; /* a bit for each level that was found to carry a dependence */
+    size_t size, loop_count;
+    bool makes_memrefs; /* it holds a view or an allocation */
+} Nest;
+
+Nest nest_summarise(Analysis *analysis, Op *op);
+
+/* Adds an op that has moved into the nest, with its regions. */
+void nest_extend(Analysis *analysis, Nest *nest, const Op *op);
+
+const Band *nest_band(Analysis *analysis, Nest *nest);
+const AccessIndex *nest_index(Nest *nest);
+
+/* Whether no dependence crosses the level's iterations, so that it may run in parallel at any
+ * depth of the band. */
+bool nest_level_is_free(Analysis *analysis, Nest *nest, size_t level);
+
+/* Whether a loop stands in the body of the band. */
+bool nest_has_inner_loops(Analysis *analysis, Nest *nest);
+
+typedef struct {
+    const Access *first, *second;
+} AccessPair;
+
+typedef struct {
+    VEC(AccessPair) conflicts; /* they may overlap, and at least one writes */
+    AccessPair shared_read;    /* the largest buffer that both read, if there is one */
+    bool is_cut_short;         /* there were too many pairs to list */
+} Sharing;
+
+/* Takes time in the size of the smaller nest. */
+Sharing nests_share(Analysis *analysis, Nest *first, Nest *second);
+
+#endif

@@ -1,0 +1,103 @@
+/* The fuse pass: merges the loops of each block, and then those in their bodies. */
+#include "passes/fuse/sweep.h"
+
+#include "analysis/locality.h"
+#include "transform/affine_to_scf.h"
+#include "transform/merge.h"
+
+enum { OPTION_SHIFT, OPTION_FOR_SPEED };
+
+static Node *merge(Fuser *fuser, Node *first, Node *second, bool may_serialize) {
+    Analysis *analysis = fuser->analysis;
+    FusionPolicy policy = {may_serialize, fuser->for_speed, first->neighbour[LATER] == second};
+    Verdict verdict = fusion_check(analysis, &first->nest, &second->nest, policy);
+    if (verdict.reason != FUSE_OK) {
+        if (fuser->explains_refusals)
+            explain_refusal(fuser, first, second, verdict_describe(analysis, &verdict));
+        return NULL;
+    }
+    if (fuser->run->settings.explain)
+        pass_explain(fuser->run, second->nest.op, "fused with the loop at %s",
+                     op_place_describe(analysis, first->nest.op));
+    block_graph_bring_together(&fuser->graph, first, second);
+    fuser->needs_repair |= nests_merge(analysis, &verdict.plan);
+    Node *host = verdict.plan.guest_is_first ? second : first;
+    block_graph_merge(&fuser->graph, host, host == first ? second : first);
+    return host;
+}
+
+static Node *join_in_step(Fuser *fuser, Node *first, Node *second) {
+    return merge(fuser, first, second, false);
+}
+
+/* Threads are worth more than a pass over memory to a loop with heavy arithmetic. */
+static bool needs_threads(const Nest *nest) {
+    enum { MAX_SIZE = 512 };
+    int64_t cost = 0;
+    if (nest->size > MAX_SIZE)
+        return true;
+    for (const Op *op = nest->op; op; op = walk_next(nest->op, op))
+        if (op_is_loop(op_parent(op)) && op_parent(op) != nest->op)
+            cost += op_arithmetic_cost(op);
+    return cost > MEMORY_COST;
+}
+
+/* With -fast-math, parallelize gives such a loop its threads back. */
+static Node *join_sequentially(Fuser *fuser, Node *first, Node *second) {
+    bool is_too_costly = fuser->for_speed && !fuser->run->settings.fast_math &&
+                         (needs_threads(&first->nest) || needs_threads(&second->nest));
+    return merge(fuser, first, second, !is_too_costly);
+}
+
+static bool has_two_loops(const Block *block) {
+    size_t count = 0;
+    for (const Op *op = block->first; op && count < 2; op = op->next)
+        count += op_starts_band(op);
+    return count == 2;
+}
+
+static void fuse_block(Fuser *fuser, Block *block) {
+    bool explain = fuser->run->settings.explain;
+    fuser->explains_refusals = explain && !fuser->may_shift;
+    fuser->run->changes += sweep_block(fuser, block, join_in_step);
+    if (!fuser->may_shift)
+        return;
+    fuser->run->changes += shift_block(fuser, block);
+    fuser->explains_refusals = explain;
+    fuser->run->changes += sweep_block(fuser, block, join_sequentially);
+}
+
+static void fuse_regions(Fuser *fuser, Op *op) {
+    for (size_t r = 0; r < op->region_count; r++)
+        for (Block *block = op_region(op, r)->first; block; block = block->next) {
+            if (has_two_loops(block))
+                fuse_block(fuser, block);
+            for (Op *inner = block->first; inner; inner = inner->next)
+                if (inner->region_count && !op_has(inner, ISOLATED))
+                    fuse_regions(fuser, inner);
+        }
+}
+
+static void fuse_function(PassRun *run, Op *function) {
+    Fuser fuser = {.run = run,
+                   .analysis = analysis_create(run->cx, run->arena, run->facts, function),
+                   .may_shift = run->options[OPTION_SHIFT].is_set,
+                   .for_speed = run->options[OPTION_FOR_SPEED].is_set};
+    fuse_regions(&fuser, function);
+    if (fuser.needs_repair)
+        affine_repair(run->cx, run->arena, function);
+}
+
+static const OptionInfo options[] = {
+    [OPTION_SHIFT] = {"shift", OPTION_FLAG,
+                      "may delay a consumer, repeat work and make a parallel loop sequential", 0},
+    [OPTION_FOR_SPEED] = {"for-speed", OPTION_FLAG,
+                          "only where the result is expected to run faster", 0},
+};
+
+const PassInfo fuse_pass = {.name = "fuse",
+                            .summary = "Merges loops.",
+                            .change_noun = "loops fused",
+                            .options = options,
+                            .option_count = COUNT_OF(options),
+                            .run = fuse_function};
