@@ -255,7 +255,7 @@ Op *loop_replace(Context *cx, Op *loop, OpKind kind, ValueList operands, TypeLis
                                   .region_count = 1});
     inherit_annotations(cx, heir, loop);
     region_take(op_region(heir, 0), op_region(loop, 0));
-    for (size_t i = 0; i < loop->result_count; i++) {
+    for (size_t i = 0; i < loop->result_count && i < results.count; i++) {
         op_result(heir, i)->name = op_result(loop, i)->name;
         value_replace_uses(op_result(loop, i), op_result(heir, i));
     }
@@ -270,6 +270,38 @@ static ValueList operands_with(Arena *arena, const Op *op, ValueList more) {
     return (ValueList){all, op->operand_count + more.count};
 }
 
+static void count_carried(Context *cx, Op *loop) {
+    if (!op_is(loop, OP_AFFINE_FOR))
+        return;
+    const int64_t *sizes = op_attr(loop, "operandSegmentSizes")->numbers;
+    op_set_segments(cx, loop, (int64_t[]){sizes[0], sizes[1], loop->result_count}, 3);
+}
+
+Op *loop_drop_carried(Context *cx, Arena *arena, Op *loop, const bool *is_dropped) {
+    Block *body = op_body(loop);
+    size_t first_init = loop->operand_count - loop->result_count, count = 0;
+    ValueVec operands = {0}, yielded = {0};
+    const Type **types = ARENA_ARRAY(arena, const Type *, loop->result_count);
+    for (size_t i = 0; i < first_init; i++)
+        VEC_PUSH(arena, &operands, op_operand(loop, i));
+    for (size_t i = 0; i < loop->result_count; i++) {
+        if (is_dropped[i])
+            continue;
+        VEC_PUSH(arena, &operands, op_operand(loop, first_init + i));
+        VEC_PUSH(arena, &yielded, op_operand(body->last, i));
+        types[count] = op_result(loop, i)->type;
+        op_result(loop, count)->name = op_result(loop, i)->name;
+        value_replace_uses(op_result(loop, i), op_result(loop, count));
+        body->args[++count] = body->args[1 + i];
+        body->args[count]->index = (unsigned)count;
+    }
+    body->arg_count = (uint32_t)count + 1;
+    op_set_operands(cx, body->last, LIST_OF(yielded));
+    Op *heir = loop_replace(cx, loop, op_kind(loop), LIST_OF(operands), (TypeList){types, count});
+    count_carried(cx, heir);
+    return heir;
+}
+
 Op *loop_add_carried(Context *cx, Arena *arena, Op *loop, ValueList inits) {
     size_t old_count = loop->result_count, count = old_count + inits.count;
     const Type **types = ARENA_ARRAY(arena, const Type *, count);
@@ -277,10 +309,7 @@ Op *loop_add_carried(Context *cx, Arena *arena, Op *loop, ValueList inits) {
         types[i] = (i < old_count ? op_result(loop, i) : inits.items[i - old_count])->type;
     Op *heir = loop_replace(cx, loop, op_kind(loop), operands_with(arena, loop, inits),
                             (TypeList){types, count});
-    if (op_is(heir, OP_AFFINE_FOR)) {
-        const int64_t *sizes = op_attr(heir, "operandSegmentSizes")->numbers;
-        op_set_segments(cx, heir, (int64_t[]){sizes[0], sizes[1], (int64_t)count}, 3);
-    }
+    count_carried(cx, heir);
     Block *body = op_body(heir);
     for (size_t i = old_count; i < count; i++)
         block_add_argument(cx, body, types[i]);

@@ -41,8 +41,11 @@ Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim 
  * until the caller sets the terminator's operands. They are its last arguments and results. */
 Op *loop_add_carried(Context *cx, Arena *arena, Op *loop, ValueList inits);
 
+/* The opposite, for the carried values that are marked. Their arguments and results are unused. */
+Op *loop_drop_carried(Context *cx, Arena *arena, Op *loop, const bool *is_dropped);
+
 /* Replaces a loop with one of `kind` that has its body, these operands and results of these types.
- * The old results become the first new ones. */
+ * The old results become the first new ones, as far as there are any. */
 Op *loop_replace(Context *cx, Op *loop, OpKind kind, ValueList operands, TypeList results);
 
 /* A dimension of step 1 for a loop of this kind that stands at the insertion point. */

@@ -1,0 +1,159 @@
+/* Inner loops go first. That leaves a load and a store around each, which the loop outside it can
+ * take in turn. */
+#include "passes/forward/forward.h"
+
+#include "analysis/access_index.h"
+#include "transform/affine_to_scf.h"
+#include "transform/indices.h"
+#include "transform/loops.h"
+
+enum { MAX_ACCUMULATORS = 16, MAX_LOOKBACK = 64 };
+
+typedef struct {
+    Access store;
+    OpVec ops; /* all that touch the cell, in order, directly in the loop's body */
+} Accumulator;
+
+static bool gather(Analysis *analysis, const Footprint *footprint, const Op *loop,
+                   Accumulator *cell) {
+    bool is_read = false;
+    for (size_t i = 0; i < footprint->accesses.count; i++) {
+        const Access *access = &footprint->accesses.items[i];
+        if (access_same_element(access, &cell->store) && op_parent(access->op) == loop) {
+            VEC_PUSH(analysis->arena, &cell->ops, access->op);
+            is_read |= op_is_load(access->op);
+        } else if (accesses_may_overlap(analysis, access, &cell->store, loop)) {
+            return false;
+        }
+    }
+    return is_read;
+}
+
+/* Then a load and a store of the cell can neither trap nor race, even if the loop does not run. */
+static bool is_stored_just_before(Analysis *analysis, const Op *loop, const Access *cell) {
+    const Op *op = loop->prev;
+    for (size_t i = 0; op && i < MAX_LOOKBACK; i++, op = op->prev) {
+        if (op_is_store(op)) {
+            Access earlier = access_of(analysis, op);
+            if (access_same_element(&earlier, cell))
+                return true;
+        } else if (!op_has(op, PURE | LOADS)) {
+            return false;
+        }
+    }
+    return false;
+}
+
+static bool uses_value_from(const Op *op, const Op *scope) {
+    for (size_t i = 0; i < op->operand_count; i++)
+        if (value_is_inside(op_operand(op, i), scope))
+            return true;
+    return false;
+}
+
+/* Around as much of the perfect nest as it can, which then stays perfect. */
+static void guard(Context *cx, const Loop *loop) {
+    Op *outer = loop->op;
+    while (op_is_loop(op_parent(outer)) && loop_only_child(op_parent(outer)) &&
+           !uses_value_from(loop->op, op_parent(outer)))
+        outer = op_parent(outer);
+    Builder b = builder_before(cx, outer);
+    Value *lower = build_bound_value(&b, loop->dims->lower, BOUND_LOWER);
+    Value *upper = build_bound_value(&b, loop->dims->upper, BOUND_UPPER);
+    Value *runs = build_cmpi(&b, loop->is_unsigned ? CMPI_ULT : CMPI_SLT, lower, upper);
+    op_move_before(outer, op_body(build_if(&b, runs, (TypeList){0}, false))->last);
+}
+
+/* An access like the accumulator's store, outside the loop. A NULL value makes it a load. */
+static Op *build_access(Analysis *analysis, Builder *b, const Accumulator *cell, Value *value) {
+    const Op *store = cell->store.op;
+    bool is_affine = op_is(store, OP_AFFINE_STORE);
+    Value *memref = op_memref(store);
+    size_t rank = (size_t)memref->type->rank;
+    const Linear **subscripts = ARENA_ARRAY(analysis->arena, const Linear *, rank);
+    for (size_t d = 0; d < rank; d++)
+        subscripts[d] = op_subscript(&analysis->linears, store, d);
+    Op *op = value ? build_op(b, op_kind(store), VALUES(value, memref))
+                   : value_op(build_value(b, is_affine ? OP_AFFINE_LOAD : OP_MEMREF_LOAD,
+                                          VALUES(memref), memref->type->element));
+    access_redirect(b->cx, analysis->arena, op, memref, subscripts);
+    return op;
+}
+
+static void carry(Analysis *analysis, Op *loop, const Accumulator *cells, size_t count) {
+    Builder b = builder_before(analysis->cx, loop);
+    Value *inits[MAX_ACCUMULATORS];
+    for (size_t i = 0; i < count; i++)
+        inits[i] = op_result(build_access(analysis, &b, &cells[i], NULL), 0);
+    size_t first = loop->result_count;
+    loop = loop_add_carried(b.cx, analysis->arena, loop, (ValueList){inits, count});
+    b = builder_after(b.cx, loop);
+    for (size_t i = 0; i < count; i++)
+        build_access(analysis, &b, &cells[i], op_result(loop, first + i));
+    for (size_t i = 0; i < count; i++) {
+        Value *held = op_body(loop)->args[1 + first + i];
+        held->name = context_name(b.cx, text_of("acc"));
+        for (size_t k = 0; k < cells[i].ops.count; k++) {
+            Op *op = cells[i].ops.items[k];
+            if (op_is_load(op))
+                value_replace_uses(op_result(op, 0), held);
+            else
+                held = op_operand(op, 0);
+            op_erase(op);
+        }
+        use_set(&op_body(loop)->last->operands[first + i], held);
+    }
+}
+
+static bool is_candidate(Analysis *analysis, const Access *access, const Op *loop) {
+    if (!op_is_store(access->op) || op_parent(access->op) != loop ||
+        !type_is_scalar(access->memref->type->element) || value_is_inside(access->memref, loop) ||
+        !access_is_invariant(access, loop))
+        return false;
+    for (size_t d = 0; d < (size_t)access->memref->type->rank; d++)
+        if (!linear_is_invariant(op_subscript(&analysis->linears, access->op, d), loop))
+            return false;
+    return true;
+}
+
+static void carry_in_loop(PassRun *run, Analysis *analysis, Op *op) {
+    Footprint footprint = footprint_of(analysis, op);
+    Loop loop = loop_view(run->arena, op);
+    Accumulator cells[MAX_ACCUMULATORS];
+    size_t count = 0, tries = 0;
+    bool needs_guard = false;
+    for (size_t i = 0; i < footprint.accesses.count && tries < MAX_ACCUMULATORS; i++) {
+        const Access *store = &footprint.accesses.items[i];
+        bool is_new = !footprint.unknown && is_candidate(analysis, store, op);
+        for (size_t k = 0; is_new && k < count; k++)
+            is_new = !access_same_element(store, &cells[k].store);
+        if (!is_new)
+            continue;
+        tries++;
+        cells[count] = (Accumulator){.store = *store};
+        bool is_safe = linear_loop_runs(&analysis->linears, &loop) ||
+                       is_stored_just_before(analysis, op, store);
+        if ((!is_safe && (op->result_count || !affine_is_convertible(op))) ||
+            !gather(analysis, &footprint, op, &cells[count]))
+            continue;
+        if (run->settings.explain)
+            pass_explain(run, op, "carries the cell of %s as a value",
+                         access_describe(analysis, store));
+        needs_guard |= !is_safe;
+        count++;
+    }
+    if (needs_guard)
+        guard(run->cx, &loop);
+    if (count) {
+        linears_forget(&analysis->linears, op);
+        carry(analysis, op, cells, count);
+    }
+    run->changes += count;
+}
+
+void carry_accumulators(PassRun *run, Analysis *analysis, Op *function) {
+    OpVec loops = loops_in(run->arena, function);
+    for (size_t i = loops.count; i-- > 0;)
+        if (op_is(loops.items[i], OP_SCF_FOR) || op_is(loops.items[i], OP_AFFINE_FOR))
+            carry_in_loop(run, analysis, loops.items[i]);
+}

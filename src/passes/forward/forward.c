@@ -1,0 +1,94 @@
+/* The forward pass: keeps values out of memory. */
+#include "passes/forward/forward.h"
+
+#include "analysis/effects.h"
+#include "transform/affine_to_scf.h"
+#include "transform/dead_code.h"
+
+/* Whether the op does nothing but write, free or view this buffer, and read others. */
+static bool only_fills(const Op *user, const Value *buffer) {
+    if (op_has(user, VIEW))
+        return true;
+    if (user->result_count)
+        return false;
+    for (size_t i = 0; i < user->operand_count; i++)
+        if ((op_operand_effects(user, i) & ~EFFECT_READ) &&
+            memref_root(op_operand(user, i)) != buffer)
+            return false;
+    for (const Op *inner = walk_next(user, user); inner; inner = walk_past(user, inner))
+        if (!op_is_pure(inner))
+            return false;
+    return true;
+}
+
+static bool is_unread(Arena *arena, Value *buffer, OpVec *users) {
+    users->count = 0;
+    if (!allocation_is_local(buffer, arena, users))
+        return false;
+    for (size_t i = 0; i < users->count; i++) {
+        const Op *user = users->items[i];
+        bool has_other_results = op_has(user, VIEW) && user->result_count > 1;
+        if (has_other_results || op_is(user, OP_MEMREF_RESHAPE) || !only_fills(user, buffer))
+            return false;
+    }
+    return true;
+}
+
+static void erase_with_inputs(Arena *arena, Op *op) {
+    ValueList inputs = op_operand_list(arena, op, op_operands_from(op, 0));
+    op_erase(op);
+    for (size_t i = 0; i < inputs.count; i++)
+        if (value_op(inputs.items[i]))
+            erase_if_dead(arena, value_op(inputs.items[i]));
+}
+
+/* From the last write back, since dropping one buffer can leave those that fed it unread. */
+void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function) {
+    ValueVec written = {0};
+    OpVec users = {0};
+    Map tries = {.arena = run->arena};
+    for (Op *op = function; op; op = walk_next(function, op))
+        for (size_t i = 0; op_has(op, STORES | COPIES | STRUCTURED) && i < op->operand_count; i++)
+            if (op_operand_effects(op, i) & EFFECT_WRITE)
+                VEC_PUSH(run->arena, &written, memref_root(op_operand(op, i)));
+    while (written.count) {
+        Value *buffer = written.items[--written.count];
+        if (map_get(&tries, buffer) || !buffer->uses)
+            continue;
+        map_put(&tries, buffer, buffer);
+        if (!is_unread(run->arena, buffer, &users))
+            continue;
+        if (run->settings.explain)
+            pass_explain(run, value_op(buffer), "dropped %s, which nothing reads",
+                         buffer_describe(analysis, buffer));
+        for (size_t i = 0; i < users.count; i++)
+            if (users.items[i]->block && !op_has(users.items[i], VIEW))
+                erase_with_inputs(run->arena, users.items[i]);
+        run->changes++;
+    }
+}
+
+typedef void (*Part)(PassRun *run, Analysis *analysis, Op *function);
+
+static void forward_function(PassRun *run, Op *function) {
+    static const Part parts[] = {bypass_copies,      forward_cells, drop_unread_buffers,
+                                 inline_producers,   forward_cells, drop_unread_buffers,
+                                 carry_accumulators, forward_cells, drop_unread_buffers};
+    size_t at_start = run->changes;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        size_t before = run->changes;
+        ArenaMark mark = arena_mark(run->arena);
+        parts[i](run, analysis_create(run->cx, run->arena, run->facts, function), function);
+        if (run->changes != before)
+            erase_dead_ops(run->arena, function);
+        arena_release(run->arena, mark);
+    }
+    if (run->changes != at_start)
+        affine_repair(run->cx, run->arena, function);
+}
+
+const PassInfo forward_pass = {
+    .name = "forward",
+    .summary = "Forwards stores to loads, inlines cheap producers and drops dead buffers.",
+    .change_noun = "accesses and buffers dropped",
+    .run = forward_function};

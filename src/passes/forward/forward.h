@@ -1,0 +1,25 @@
+/* The parts of the forward pass. Each adds what it does to the run's changes. */
+#ifndef PLOOPT_PASSES_FORWARD_FORWARD_H
+#define PLOOPT_PASSES_FORWARD_FORWARD_H
+
+#include "analysis/dependence.h"
+#include "passes/pass.h"
+
+/* Gives a load the value that its cell is known to hold, and drops a store that is overwritten
+ * before anything reads it. */
+void forward_cells(PassRun *run, Analysis *analysis, Op *function);
+
+/* Makes a cell that a sequential loop updates in each iteration a carried value. */
+void carry_accumulators(PassRun *run, Analysis *analysis, Op *function);
+
+/* Computes the elements of a temporary where they are read, if that is cheaper than storing them.
+ */
+void inline_producers(PassRun *run, Analysis *analysis, Op *function);
+
+/* Reads the source of a copy in place of a temporary that is nothing but that copy. */
+void bypass_copies(PassRun *run, Analysis *analysis, Op *function);
+
+/* Drops a temporary that nothing reads, with all that fills it. */
+void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function);
+
+#endif
