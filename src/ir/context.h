@@ -13,6 +13,7 @@
 
 typedef struct Type Type;
 typedef struct Attr Attr;
+typedef struct Signature Signature;
 
 typedef struct {
     Trap trap;
@@ -20,8 +21,9 @@ typedef struct {
     Arena arena; /* the IR and all that is interned; lives as long as the context */
     Diagnostics diagnostics;
     HashSet names, types, attrs, affine_exprs;
-    Map op_infos;  /* Name -> OpInfo */
-    Map map_lists; /* an array attribute of affine maps -> the maps as a C array */
+    Map op_infos;                 /* Name -> OpInfo */
+    Map map_lists;                /* an array attribute of affine maps -> the maps as a C array */
+    const Signature **signatures; /* by the kind of op, as far as they have been needed */
     const Type *index_type, *bool_type;
     uint32_t op_count, value_count; /* the next ids */
     size_t type_text_size;

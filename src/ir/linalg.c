@@ -138,7 +138,7 @@ static void find_loops(const Op *op, Structured *structured) {
             letters ? isupper((unsigned char)letters[i]) != 0 : reduces && !map_mentions(output, i);
 }
 
-static size_t output_count(const Op *op) {
+size_t linalg_output_count(const Op *op) {
     if (op_is(op, OP_LINALG_GENERIC))
         return op_segment(op, 1).count;
     return op_is(op, OP_LINALG_REDUCE) ? op->operand_count / 2 : 1;
@@ -147,7 +147,7 @@ static size_t output_count(const Op *op) {
 Structured linalg_describe(Context *cx, const Op *op) {
     const Attr *given = linalg_takes_maps(op_kind(op)) ? op_attr(op, "indexing_maps") : NULL;
     Structured structured = {
-        .output_count = output_count(op),
+        .output_count = linalg_output_count(op),
         .maps = unwrap_maps(cx, given ? given : linalg_default_maps(cx, op)),
         .body = op_body(op),
     };

@@ -17,6 +17,8 @@ typedef struct {
 /* For a verified op with the trait STRUCTURED. */
 Structured linalg_describe(Context *cx, const Op *op);
 
+size_t linalg_output_count(const Op *op);
+
 /* The maps, as an array, that a named op has when it is given no `indexing_maps`. Its output is
  * its last operand. NULL for linalg.generic and linalg.contract, which imply none. */
 const Attr *linalg_default_maps(Context *cx, const Op *op);

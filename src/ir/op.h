@@ -28,7 +28,9 @@ typedef struct {
         Block *block;
     } owner;
     uint32_t id;         /* dense in the context */
-    unsigned index : 31; /* among the results or arguments */
+    unsigned index : 30; /* among the results or arguments */
+    unsigned is_named_in_source
+        : 1; /* its wish then goes before those of values that passes made */
     unsigned is_argument : 1;
 } Value;
 
@@ -72,6 +74,7 @@ typedef struct {
     const Attr *location;
     const Attr *resources; /* on the outermost module: the file's {-# ... #-} section, as nested
                             * dictionaries in which a blob is its hex string */
+    const Attr *location_aliases; /* on the outermost module: names and locations, in turn */
     Block **successors;
     size_t successor_count;
 } OpExtras;

@@ -1,8 +1,8 @@
 #include "ir/op_table.h"
 
 static const OpInfo table[OP_KIND_COUNT] = {
-#define OP(kind, name, traits, syntax)                                                             \
-    [OP_##kind] = {OP_##kind, traits, {name, sizeof(name) - 1}, syntax},
+#define OP(kind, name, traits, signature, syntax)                                                  \
+    [OP_##kind] = {OP_##kind, traits, {name, sizeof(name) - 1}, signature, syntax},
 #include "ir/ops.def"
 #undef OP
 };

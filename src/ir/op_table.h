@@ -35,7 +35,7 @@ typedef enum {
 
 typedef enum {
     OP_UNKNOWN,
-#define OP(kind, name, traits, syntax) OP_##kind,
+#define OP(kind, name, traits, signature, syntax) OP_##kind,
 #include "ir/ops.def"
 #undef OP
     OP_KIND_COUNT
@@ -44,8 +44,9 @@ typedef enum {
 typedef struct {
     OpKind kind;
     uint32_t traits;
-    Text name;          /* NUL-terminated */
-    const char *syntax; /* NULL for an op that is always generic */
+    Text name;             /* NUL-terminated */
+    const char *signature; /* NULL for an unknown op */
+    const char *syntax;    /* NULL for an op that is always generic */
 } OpInfo;
 
 const OpInfo *op_info(OpKind kind);

@@ -12,8 +12,6 @@
 
 UNLINKED(check_modules)
 UNLINKED(check_run)
-UNLINKED(parse_module)
-UNLINKED(print_module)
 
 void verify_module(void);
 __attribute__((weak)) void verify_module(void) {}

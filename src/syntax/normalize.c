@@ -1,0 +1,56 @@
+/* An op can be written in several ways: with its defaults or without, with the body that its name
+ * implies or without. The IR has one shape for all of them, which this file makes. */
+#include "ir/linalg.h"
+#include "ir/linalg_named.h"
+#include "syntax/older.h"
+
+static bool is_false(const Attr *attr) {
+    return attr->kind == ATTR_INTEGER && attr->type->width == 1 && attr->integer == 0;
+}
+
+static bool is_default(const OpInfo *info, NamedAttr entry) {
+    Text name = entry.name->text, value = entry.value->text;
+    if (text_is(name, "fastmath")) /* the casts have no default */
+        return text_is(value, "#arith.fastmath<none>") &&
+               (info->kind < OP_ARITH_SCALING_EXTF || info->kind > OP_ARITH_TRUNCF);
+    if (text_is(name, "overflowFlags"))
+        return text_is(value, "#arith.overflow<none>");
+    if (text_is(name, "nontemporal") || text_is(name, "disjoint"))
+        return is_false(entry.value);
+    if (info->kind == OP_UB_POISON)
+        return text_is(name, "value") && text_is(value, "#ub.poison");
+    if (info->kind == OP_LINALG_PACK || info->kind == OP_LINALG_UNPACK)
+        return text_is(name, "outer_dims_perm") && entry.value->count == 0;
+    return text_is(name, "linalg.memoized_indexing_maps");
+}
+
+void normalize_attrs(Parser *p, Draft *d) {
+    if (d->info->kind == OP_UNKNOWN || (!d->has_written_attrs && !(d->info->traits & ELEMENTWISE)))
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < d->attrs.count; i++)
+        if (!is_default(d->info, d->attrs.items[i]))
+            d->attrs.items[kept++] = older_attr(p, d->attrs.items[i]);
+    d->attrs.count = kept;
+}
+
+/* The custom form has no place for a body, so one that the generic form gives is not kept. */
+static void imply_body(Parser *p, Op *op) {
+    for (Block *block = op_body(op); block; block = block->next)
+        while (block->last)
+            op_erase(block->last);
+    op_region(op, 0)->first = op_region(op, 0)->last = NULL;
+    linalg_build_body(p->cx, op);
+    const Attr *maps = linalg_takes_maps(op_kind(op)) ? op_attr(op, "indexing_maps") : NULL;
+    if (maps && maps == linalg_default_maps(p->cx, op))
+        op_set_attr(p->cx, op, "indexing_maps", NULL);
+}
+
+void normalize_op(Parser *p, const Draft *d, Op *op) {
+    if (op->region_count != 1)
+        return;
+    if (op_has(op, STRUCTURED) && linalg_named(op_kind(op))->formula != FORMULA_NONE)
+        imply_body(p, op);
+    else if (op_is(op, OP_SCF_PARALLEL))
+        older_end_parallel_loop(p, d, op);
+}
