@@ -10,8 +10,6 @@
         exit(3);                                                                                   \
     }
 
-UNLINKED(check_modules)
-UNLINKED(check_run)
 
 void verify_module(void);
 __attribute__((weak)) void verify_module(void) {}

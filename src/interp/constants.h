@@ -1,0 +1,14 @@
+/* The contents of dense constants and globals. */
+#ifndef PLOOPT_INTERP_CONSTANTS_H
+#define PLOOPT_INTERP_CONSTANTS_H
+
+#include "interp/array.h"
+
+/* Writes dense elements or a dense_resource to the array. A resource that the file leaves out is
+ * given seeded values that depend on its name. */
+void constant_write(Machine *m, const Attr *value, const Array *array);
+
+/* The buffer of a memref.global, which is made on first use. */
+Array *global_array(Machine *m, const Op *global);
+
+#endif

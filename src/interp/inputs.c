@@ -1,0 +1,90 @@
+#include "interp/inputs.h"
+
+#include "ir/scalar.h"
+
+enum { UNRANKED_RANK = 2, LARGEST_ELEMENT = 99, LARGEST_SUBSCRIPT = 3 };
+
+/* Floats use all their digits, so that any reassociation shows. */
+static Slot random_scalar(Random *random, const Type *type, ElementRange range) {
+    if (type->kind != TYPE_FLOAT) {
+        int64_t least = range.is_signed ? -range.integer : 0;
+        return slot_of_bits(
+            scalar_from_bits(type, (uint64_t)random_between(random, least, range.integer)));
+    }
+    double unit = (double)(random_bits(random) >> 11) * 0x1p-53;
+    return slot_of_bits(
+        float_encode(type->format, range.real * (range.is_signed ? 2 * unit - 1 : unit)));
+}
+
+void inputs_fill(Machine *m, Random *random, const Array *array, ElementRange range) {
+    for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c))
+        array_write(m, array, c.at, random_scalar(random, array->element, range));
+}
+
+/* Indices, and all integers where there are no signs, are small enough to be subscripts. */
+static ElementRange element_range(const InputPlan *plan, const Type *element) {
+    if (plan->is_signed && element->kind != TYPE_INDEX)
+        return (ElementRange){true, LARGEST_ELEMENT, 2};
+    int64_t last = plan->size > 0 ? plan->size - 1 : 0;
+    return (ElementRange){false, last < LARGEST_SUBSCRIPT ? last : LARGEST_SUBSCRIPT, 2};
+}
+
+static Array *make_array(Machine *m, const Type *type, const InputPlan *plan) {
+    int64_t sizes[MAX_RANK];
+    int rank = type->rank == UNRANKED ? UNRANKED_RANK : type->rank;
+    for (int d = 0; d < rank; d++) {
+        bool is_dynamic = type->rank == UNRANKED || type->shape[d] == DYNAMIC;
+        sizes[d] = is_dynamic ? plan->size + (plan->is_ragged ? rank - 1 - d : 0) : type->shape[d];
+    }
+    StorageKind kind = type_is_memref(type) ? STORAGE_HEAP : STORAGE_VALUE;
+    if (type->rank == UNRANKED)
+        return array_create(m, kind, type->element, rank, sizes);
+    return array_create_typed(m, kind, type, sizes, plan->is_ragged);
+}
+
+/* Moves the array into the storage of an earlier buffer, up to two elements from its start. */
+static Array *overlap(Machine *m, Random *random, Array *array, Array **host) {
+    Storage *own = array->storage;
+    if (!*host) {
+        int64_t size = (int64_t)own->count + 2;
+        *host = array_create(m, STORAGE_HEAP, array->element, 1, &size);
+        inputs_fill(m, random, *host, (ElementRange){false, LARGEST_SUBSCRIPT, 2});
+    }
+    if ((*host)->element != array->element || (*host)->storage->count < own->count + 2)
+        return array;
+    Array *moved = array_view(m, *host, array->rank);
+    moved->base = array->base + random_below(random, 3);
+    moved->offset = array->offset;
+    memcpy(moved->dims, array->dims, (size_t)array->rank * sizeof(Extent));
+    array_discard(m, array);
+    return moved;
+}
+
+void inputs_make(Machine *m, TypeList types, const InputPlan *plan, uint64_t seed,
+                 Slot *arguments) {
+    Random random = {seed};
+    Map hosts = {.arena = &m->arena}; /* by element type */
+    for (size_t i = 0; i < types.count; i++) {
+        const Type *type = types.items[i], *element = type_element_or_self(type);
+        if (!scalar_type_is_supported(element) || type->scalable)
+            machine_fault(m, FAULT_UNSUPPORTED, "the interpreter has no values of type %s",
+                          type->text.chars);
+        if (type_is_shaped(type)) {
+            Array *array = make_array(m, type, plan);
+            if (plan->overlaps && type_is_memref(type)) {
+                Array *host = map_get(&hosts, element);
+                array = overlap(m, &random, array, &host);
+                map_put(&hosts, element, host);
+            }
+            inputs_fill(m, &random, array, element_range(plan, element));
+            slot_retain(arguments[i] = slot_of_array(array));
+        } else if (type->kind == TYPE_FLOAT) {
+            arguments[i] = random_scalar(&random, type, element_range(plan, type));
+        } else {
+            uint64_t bits = type->width == 1
+                                ? random_bits(&random)
+                                : (uint64_t)random_between(&random, plan->least, plan->most);
+            arguments[i] = slot_of_bits(scalar_from_bits(type, bits));
+        }
+    }
+}

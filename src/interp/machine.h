@@ -1,0 +1,124 @@
+/* The state of one run of the interpreter: its values, its budgets, and why it stopped. */
+#ifndef PLOOPT_INTERP_MACHINE_H
+#define PLOOPT_INTERP_MACHINE_H
+
+#include "ir/op.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Array Array;
+typedef struct Program Program;
+
+/* An undefined scalar flows on quietly, as in LLVM. It is a fault only to act on one. */
+typedef enum { SLOT_DEFINED, SLOT_UNINITIALIZED, SLOT_POISON, SLOT_ARRAY } SlotKind;
+
+/* A value, or an element of a buffer. A scalar is held as ir/scalar.h describes. */
+typedef struct {
+    union {
+        uint64_t bits;
+        int64_t integer;
+        Array *array;
+        const Op *function;
+    };
+    SlotKind kind;
+    SourceOffset origin; /* where an undefined value arose */
+} Slot;
+
+static inline Slot slot_of_bits(uint64_t bits) { return (Slot){.bits = bits}; }
+static inline Slot slot_of_integer(int64_t integer) { return (Slot){.integer = integer}; }
+static inline Slot slot_of_array(Array *array) {
+    return (Slot){.array = array, .kind = SLOT_ARRAY};
+}
+
+static inline bool slot_is_undefined(Slot slot) {
+    return slot.kind == SLOT_UNINITIALIZED || slot.kind == SLOT_POISON;
+}
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_UNDEFINED,   /* the program is wrong for this input */
+    FAULT_BOUNDS,      /* likewise, in a way that larger buffers may cure */
+    FAULT_UNSUPPORTED, /* the interpreter does not know what it does */
+    FAULT_BUDGET,
+} FaultKind;
+
+typedef struct {
+    FaultKind kind;
+    SourceOffset offset, note_offset;
+    const char *note; /* or NULL */
+    char message[256];
+} Fault;
+
+typedef struct {
+    uint64_t steps, bytes;
+} Budget;
+
+/* A parallel loop that is running. Whatever happened from `start` until `iteration_start` is
+ * concurrent with the present. */
+typedef struct Section {
+    uint64_t start, iteration_start;
+    struct Section *outer;
+} Section;
+
+typedef struct {
+    Slot *slots; /* of the running function */
+    const Op *op;
+    uint64_t steps_left;
+    Section *section;
+    uint64_t clock; /* counts parallel iterations */
+    unsigned depth; /* of regions and calls */
+    uint64_t bytes_left;
+    Budget budget;
+    uint64_t seed;
+    Program *program;
+    Trap trap; /* for faults; running out of memory raises in the context */
+    Fault fault;
+    Heap heap;
+    Arena stack, arena;
+    Map globals; /* memref.global -> Array */
+    OpVec used_globals;
+} Machine;
+
+/* The machine points into itself, so it must not move afterwards. */
+void machine_init(Machine *m, Program *program, Budget budget, uint64_t seed);
+
+/* Accepts a machine that is all zeros. */
+void machine_free(Machine *m);
+
+/* Runs `body`, and returns false if it faulted. */
+bool machine_protect(Machine *m, void (*body)(void *data), void *data);
+
+/* Stops the run at the current op. */
+PRINTF_LIKE(3, 4)
+_Noreturn void machine_fault(Machine *m, FaultKind kind, const char *format, ...);
+
+/* Gives the next fault a second place. */
+void machine_note(Machine *m, SourceOffset offset, const char *note);
+
+/* `use` says what needed the value, as in "a subscript". */
+_Noreturn void machine_fault_undefined(Machine *m, Slot slot, const char *use);
+_Noreturn void machine_fault_unsupported(Machine *m);
+_Noreturn void machine_fault_steps(Machine *m);
+
+static inline void machine_spend(Machine *m, uint64_t steps) {
+    if (steps > m->steps_left)
+        machine_fault_steps(m);
+    m->steps_left -= steps;
+}
+
+static inline int64_t machine_need(Machine *m, Slot slot, const char *use) {
+    if (slot.kind != SLOT_DEFINED)
+        machine_fault_undefined(m, slot, use);
+    return slot.integer;
+}
+
+static inline Slot machine_undefined(const Machine *m, SlotKind kind) {
+    return (Slot){.kind = kind, .origin = m->op->offset};
+}
+
+/* Memory that counts against the budget. It is not zeroed. */
+void *machine_allocate(Machine *m, uint64_t count, size_t size);
+void machine_release(Machine *m, void *memory, uint64_t count, size_t size);
+
+#endif

@@ -1,0 +1,53 @@
+/* Each cell remembers one access of each kind. That is enough where loops nest: an access is
+ * replaced only by one that it precedes, and whatever is concurrent with the older one is then
+ * concurrent with the newer one too. */
+#include "interp/race.h"
+
+enum { ACCESS_KINDS = ACCESS_ATOMIC + 1 };
+
+struct History {
+    uint64_t times[ACCESS_KINDS]; /* 0 for never */
+    SourceOffset offsets[ACCESS_KINDS];
+};
+
+static bool is_concurrent(const Machine *m, uint64_t time) {
+    const Section *section = m->section;
+    while (section && time < section->start)
+        section = section->outer;
+    return section && time < section->iteration_start;
+}
+
+_Noreturn static void fault(Machine *m, const History *history, AccessKind earlier,
+                            AccessKind kind) {
+    machine_note(m, history->offsets[earlier], "the other iteration's access is here");
+    machine_fault(
+        m, FAULT_UNDEFINED, "race in a parallel loop: this %s an element that another iteration %s",
+        kind == ACCESS_READ ? "reads" : "writes", earlier == ACCESS_READ ? "reads" : "writes");
+}
+
+void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind) {
+    if (storage->kind == STORAGE_CONSTANT)
+        return;
+    if (!storage->histories) {
+        storage->histories = machine_allocate(m, storage->count, sizeof(History));
+        memset(storage->histories, 0, (size_t)storage->count * sizeof(History));
+    }
+    History *history = &storage->histories[cell];
+    bool is_covered = false;
+    for (AccessKind earlier = ACCESS_READ; earlier <= ACCESS_ATOMIC; earlier++) {
+        if (!history->times[earlier] || !is_concurrent(m, history->times[earlier]))
+            continue;
+        if (earlier != kind || kind == ACCESS_WRITE)
+            fault(m, history, earlier, kind);
+        is_covered = true;
+    }
+    if (!is_covered) {
+        history->times[kind] = m->clock;
+        history->offsets[kind] = m->op->offset;
+    }
+}
+
+void race_forget(Machine *m, Storage *storage) {
+    machine_release(m, storage->histories, storage->count, sizeof(History));
+    storage->histories = NULL;
+}

@@ -1,0 +1,22 @@
+/* Finds races between the iterations of parallel loops, which the interpreter runs in order. */
+#ifndef PLOOPT_INTERP_RACE_H
+#define PLOOPT_INTERP_RACE_H
+
+#include "interp/array.h"
+
+static inline void race_enter_loop(Machine *m, Section *section) {
+    m->clock++;
+    *section = (Section){m->clock, m->clock, m->section};
+    m->section = section;
+}
+
+static inline void race_next_iteration(Machine *m) { m->section->iteration_start = ++m->clock; }
+static inline void race_leave_loop(Machine *m) { m->section = m->section->outer; }
+
+/* For an access within a parallel loop. Faults if it conflicts with another iteration's. */
+void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind);
+
+/* Drops what was recorded of the storage. */
+void race_forget(Machine *m, Storage *storage);
+
+#endif
