@@ -22,3 +22,4 @@ endif()
 
 add_subdirectory(unit)
 add_subdirectory(lit)
+add_subdirectory(project)

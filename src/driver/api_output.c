@@ -4,7 +4,9 @@
 #include "analysis/alias.h"
 #include "driver/pass_table.h"
 #include "emit/c.h"
+#include "emit/dot.h"
 #include "ir/clone.h"
+#include "ir/verifier.h"
 #include "syntax/syntax.h"
 
 typedef struct OutputCall {
@@ -87,6 +89,15 @@ static void produce_c(OutputCall *call) {
            &call->out);
 }
 
+static void produce_dot(OutputCall *call) {
+    Context *cx = &call->context->cx;
+    Op *result = api_module_op(call->context, call->module);
+    Op *input = parse_module(cx, call->module->source, call->module->text);
+    verify_module(cx, input);
+    emit_dot(cx, &call->arena, input, result, call->context->settings[PLOOPT_ARGS_MAY_ALIAS],
+             &call->out);
+}
+
 static void refuse_format(OutputCall *call) {
     api_fail(call->context, STATUS_BAD_USAGE, "unknown output format");
 }
@@ -94,7 +105,8 @@ static void refuse_format(OutputCall *call) {
 ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format, ploopt_writer writer,
                            void *data) {
     static void (*const producers[])(OutputCall *) = {[PLOOPT_FORMAT_IR] = produce_ir,
-                                                      [PLOOPT_FORMAT_C] = produce_c};
+                                                      [PLOOPT_FORMAT_C] = produce_c,
+                                                      [PLOOPT_FORMAT_DOT] = produce_dot};
     bool is_known = (size_t)format < COUNT_OF(producers);
     return output((OutputCall){.context = module->context,
                                .produce = is_known ? producers[format] : refuse_format,

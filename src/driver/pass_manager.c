@@ -3,6 +3,7 @@
 #include "analysis/alias.h"
 #include "driver/summary.h"
 #include "ir/clone.h"
+#include "ir/symbols.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
 
@@ -22,14 +23,6 @@ static double seconds_now(void) {
     struct timespec now = {0};
     timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-static OpVec functions_with_bodies(Arena *arena, Op *module) {
-    OpVec functions = {0};
-    for (Op *op = module; op; op = walk_next(module, op))
-        if (op_is(op, OP_FUNC_FUNC) && op_body(op))
-            VEC_PUSH(arena, &functions, op);
-    return functions;
 }
 
 static void run_step(Manager *m, PipelineStep *step) {

@@ -69,3 +69,11 @@ Op *symbols_find(Symbols *symbols, const Op *user, const Attr *reference) {
         found = find_in(symbols, found, reference->items[i]->text);
     return found;
 }
+
+OpVec functions_with_bodies(Arena *arena, Op *module) {
+    OpVec functions = {0};
+    for (Op *op = module; op; op = walk_next(module, op))
+        if (op_is(op, OP_FUNC_FUNC) && op_body(op))
+            VEC_PUSH(arena, &functions, op);
+    return functions;
+}

@@ -19,4 +19,7 @@ bool symbol_is_private(const Op *op);
 
 const Type *function_type(const Op *function);
 
+/* At any depth of the module, in the order of the text. */
+OpVec functions_with_bodies(Arena *arena, Op *module);
+
 #endif

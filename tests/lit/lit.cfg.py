@@ -21,7 +21,7 @@ path = os.pathsep.join([params["build"], params["llvm_bin"], os.environ["PATH"]]
 config.environment["PATH"] = path
 
 root = os.path.dirname(os.path.dirname(config.test_source_root))
-config.substitutions += [("%cc", params["cc"]), ("%root", root)]
+config.substitutions += [("%cc", params["cc"]), ("%root", root), ("%build", params["build"])]
 
 
 def succeeds(command, text=""):

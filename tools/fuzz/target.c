@@ -1,0 +1,97 @@
+/* The libFuzzer target. Any text is refused or read; what is read prints as a fixed point, survives
+ * a pipeline that its bytes choose, computes the same afterwards, and can be emitted. */
+#include "ploopt/ploopt.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct {
+    char *bytes;
+    size_t length;
+} Output;
+
+static bool append(void *data, const char *bytes, size_t length) {
+    Output *output = data;
+    char *longer = realloc(output->bytes, output->length + length);
+    if (!longer)
+        return false;
+    memcpy(longer + output->length, bytes, length);
+    *output = (Output){longer, output->length + length};
+    return true;
+}
+
+static bool discard(void *data, const char *bytes, size_t length) {
+    (void)data, (void)bytes, (void)length;
+    return true;
+}
+
+static void require(bool holds, ploopt_context *context, const char *what) {
+    if (holds)
+        return;
+    fprintf(stderr, "%s\n%s", what, ploopt_last_error(context));
+    abort();
+}
+
+static void require_fixed_point(ploopt_context *context, const ploopt_module *module) {
+    Output first = {0}, second = {0};
+    ploopt_module *again = NULL;
+    require(!ploopt_print(module, PLOOPT_FORMAT_IR, append, &first) &&
+                !ploopt_parse(context, "printed", first.bytes, first.length, &again) &&
+                !ploopt_print(again, PLOOPT_FORMAT_IR, append, &second),
+            context, "the printed text cannot be read");
+    require(first.length == second.length &&
+                (first.length == 0 || memcmp(first.bytes, second.bytes, first.length) == 0),
+            context, "printing is not a fixed point");
+    free(first.bytes);
+    free(second.bytes);
+}
+
+static const char *choose_pipeline(size_t choice) {
+    static const char *const pipelines[] = {"fuse",
+                                            "lower,fuse{shift},forward,shrink",
+                                            "licm,peel,simplify",
+                                            "group,lower{sequential},parallelize,interchange",
+                                            "tile{sizes=2,3,2},simplify",
+                                            "tile-fuse{sizes=3,2},lower"};
+    enum { COUNT = sizeof pipelines / sizeof *pipelines };
+    choice %= 2 * (size_t)COUNT;
+    return choice < COUNT ? pipelines[choice] : ploopt_standard_pipeline();
+}
+
+static void optimize(ploopt_context *context, ploopt_module *module, size_t choice) {
+    ploopt_set(context, PLOOPT_EXPLAIN, choice & 1);
+    ploopt_set(context, PLOOPT_SUMMARIZE, choice & 1);
+    ploopt_set(context, PLOOPT_FAST_MATH, (choice & 6) == 2);
+    ploopt_set(context, PLOOPT_CHECK, (choice & 6) == 4);
+    ploopt_set(context, PLOOPT_MAX_STEPS, 2000);
+    ploopt_set(context, PLOOPT_MAX_MEMORY, 1 << 16);
+    ploopt_pipeline *pipeline = NULL;
+    require(!ploopt_pipeline_create(context, &pipeline) &&
+                !ploopt_pipeline_add(pipeline, choose_pipeline(choice >> 3)),
+            context, "the pipeline is refused");
+    ploopt_status status = ploopt_pipeline_run(pipeline, module);
+    require(status == PLOOPT_OK || status == PLOOPT_BAD_INPUT, context, "a pass went wrong");
+    if (status != PLOOPT_OK)
+        return;
+    require_fixed_point(context, module);
+    ploopt_set(context, PLOOPT_CHECK, false);
+    status = ploopt_print(module, choice & 1 ? PLOOPT_FORMAT_DOT : PLOOPT_FORMAT_C, discard, NULL);
+    require(status == PLOOPT_OK || status == PLOOPT_BAD_INPUT, context, "emitting went wrong");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    ploopt_context *context = ploopt_context_create();
+    ploopt_module *module;
+    size_t choice = 0;
+    for (size_t i = 0; i < size; i++)
+        choice += data[i];
+    if (ploopt_parse(context, "input", (const char *)data, size, &module) == PLOOPT_OK) {
+        require_fixed_point(context, module);
+        optimize(context, module, choice);
+    }
+    ploopt_context_destroy(context);
+    return 0;
+}
