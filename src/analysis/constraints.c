@@ -91,6 +91,12 @@ void constraints_add(Constraints *constraints, Summand a, Summand b, Constraint 
         system_add(&constraints->system, extra);
 }
 
+Range constraints_range(Constraints *constraints, Summand a, Summand b) {
+    Term sum = {system_new_variable(&constraints->system), -1};
+    constraints_add(constraints, a, b, (Constraint){&sum, 1, 0, true});
+    return system_range(&constraints->system, sum.variable);
+}
+
 static bool solver_proves_not_negative(Linears *linears, const Linear *slack) {
     ArenaMark mark = arena_mark(linears->arena);
     Constraints c = constraints_create(linears->arena, NULL, NULL);

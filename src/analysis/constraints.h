@@ -34,4 +34,7 @@ Constraints constraints_create(Arena *arena, const Op *first_scope, const Op *se
 /* a + b + extra is 0, or at least 0. `extra` has at most two terms. */
 void constraints_add(Constraints *constraints, Summand a, Summand b, Constraint extra);
 
+/* The values that a + b can take under the constraints. */
+Range constraints_range(Constraints *constraints, Summand a, Summand b);
+
 #endif

@@ -316,9 +316,17 @@ bool linear_difference(const Linear *a, const Linear *b, int64_t *difference) {
     return checked_sub(a->constant, b->constant, difference);
 }
 
+/* Nothing is known of a value whose op has been erased. */
+static bool is_defined_outside(const Value *value, const Op *scope) {
+    const Op *op = block_parent(value_block(value));
+    while (op && op != scope && !op_has(op, ISOLATED))
+        op = op_parent(op);
+    return op && op != scope;
+}
+
 bool atom_is_invariant(const Atom *atom, const Op *scope) {
     if (atom->value)
-        return !scope || !value_is_inside(atom->value, scope);
+        return !scope || is_defined_outside(atom->value, scope);
     return linear_is_invariant(atom->left, scope) &&
            (!atom->right || linear_is_invariant(atom->right, scope));
 }

@@ -280,10 +280,23 @@ static const Linear *of_result(Linears *linears, const Op *op, const Type *type)
     }
 }
 
+static bool mentions_erased_op(const Linear *form) {
+    for (size_t i = 0; form && i < form->count; i++) {
+        const Atom *atom = form->terms[i].atom;
+        if (atom->value ? !value_block(atom->value)
+                        : mentions_erased_op(atom->left) || mentions_erased_op(atom->right))
+            return true;
+    }
+    return false;
+}
+
 const Linear *linear_of(Linears *linears, Value *value) {
     const Linear *form = map_get(&linears->of_value, value);
-    if (form)
+    if (form && !mentions_erased_op(form))
         return form;
+    if (form)
+        map_put(&linears->of_value, value, NULL);
+    form = NULL;
     const Type *type = value->type;
     bool is_followed =
         type_is_integer_or_index(type) && type->width <= 64 && type->signedness == SIGNLESS;

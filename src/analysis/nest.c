@@ -45,6 +45,16 @@ Band band_of(Analysis *analysis, Op *outer) {
     return band;
 }
 
+OpVec bands_in(Analysis *analysis, const Op *root) {
+    OpVec bands = {0};
+    for (Op *op = walk_next(root, root); op; op = walk_next(root, op))
+        if (op_starts_band(op)) {
+            VEC_PUSH(analysis->arena, &bands, op);
+            op = band_of(analysis, op).inner;
+        }
+    return bands;
+}
+
 LoopDim *band_dims(Arena *arena, const Band *band) {
     LoopDim *dims = ARENA_ARRAY(arena, LoopDim, band->count);
     for (size_t i = 0; i < band->count; i++)

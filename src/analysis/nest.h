@@ -28,6 +28,9 @@ static inline bool op_starts_band(const Op *op) {
 
 Band band_of(Analysis *analysis, Op *outer);
 
+/* The outer loop of each band in the op's regions, each before those inside it. */
+OpVec bands_in(Analysis *analysis, const Op *root);
+
 /* The dimensions of its levels, in a new array. */
 LoopDim *band_dims(Arena *arena, const Band *band);
 

@@ -184,12 +184,8 @@ static void try_buffer(Inliner *in, Value *buffer) {
     for (size_t i = 0; i < p.consumers.count; i++)
         recompute(in, &p, &p.consumers.items[i]);
     Op *value = value_op(op_operand(p.store.op, 0));
-    bool is_integer = type_is_integer_or_index(buffer->type->element);
     op_erase(p.store.op);
     erase_if_dead(in->run->arena, value);
-    /* Forms that mention the loads that went are stale. */
-    for (Op *op = p.nest; is_integer && op != p.last->next; op = op->next)
-        linears_forget(&in->analysis->linears, op);
     in->run->changes++;
 }
 

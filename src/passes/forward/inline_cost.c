@@ -76,6 +76,13 @@ static bool is_scalar_loop(const Op *loop, bool fast_math) {
     return !fast_math && (op_is(loop, OP_SCF_FOR) || op_is(loop, OP_AFFINE_FOR));
 }
 
+/* A small copy of part of a large buffer is there to stay in the cache. */
+static bool gathers(const Producer *p) {
+    return p->formula.count == 1 && op_is_load(p->formula.items[0]) &&
+           estimated_bytes(op_memref(p->formula.items[0])->type) >
+               estimated_bytes(p->store.base->type);
+}
+
 bool inlining_pays(Analysis *analysis, const Producer *p, bool fast_math) {
     double runs = runs_in(analysis, p->store.op, p->nest->block), added = 0;
     double bytes = runs * (double)type_byte_size(p->store.base->type->element);
@@ -90,7 +97,7 @@ bool inlining_pays(Analysis *analysis, const Producer *p, bool fast_math) {
             is_scalar_loop(op_enclosing_loop(load), fast_math))
             cost += (cost - HIDDEN_BY_LATENCY) * (LANES - 1);
         /* Blocking may change which loop is innermost, so what looks free here is not. */
-        double least = (double)(p->formula.count > 1);
+        double least = (double)(p->formula.count > 1 || gathers(p));
         cost -= access_cost(&consumer->load, load);
         added += (cost > least ? cost : least) * runs_in(analysis, load, p->nest->block);
     }

@@ -1,0 +1,183 @@
+/* The shrink pass: contracts a temporary to what is live. */
+#include "passes/shrink/fold.h"
+
+#include "analysis/dependence.h"
+#include "ir/limits.h"
+#include "passes/pass.h"
+#include "transform/affine_to_scf.h"
+#include "transform/dead_code.h"
+#include "transform/indices.h"
+
+enum { MAX_USERS = 128 };
+
+typedef struct {
+    Value *buffer;
+    Footprint footprint;
+    OpVec frees;
+    Block *scope; /* each run of it has the buffer to itself */
+    Op *owner;    /* the innermost parallel loop around the scope that the buffer must move into */
+    Fold folds[MAX_RANK];
+} Temporary;
+
+static bool find_accesses(Analysis *analysis, Temporary *t) {
+    OpVec users = {0};
+    if (t->buffer->type->layout || !allocation_is_local(t->buffer, analysis->arena, &users) ||
+        users.count > MAX_USERS)
+        return false;
+    for (size_t i = 0; i < users.count; i++) {
+        Op *user = users.items[i];
+        if (op_is(user, OP_MEMREF_DEALLOC) && op_operand(user, 0) == t->buffer) {
+            VEC_PUSH(analysis->arena, &t->frees, user);
+        } else if (op_is_load(user) || op_is_store(user)) {
+            footprint_add_op(analysis, &t->footprint, user);
+            const Access *access = &VEC_LAST(&t->footprint.accesses);
+            if (access->base != t->buffer || !access->subscripts ||
+                !op_ancestor_in(user, value_block(t->buffer)))
+                return false;
+        } else if (!op_has(user, VIEW) || user->result_count > 1) {
+            return false;
+        }
+    }
+    return t->footprint.accesses.count > 0;
+}
+
+/* The op of the scope that holds every access in its first block, or NULL. */
+static Op *holder_in_scope(const Temporary *t) {
+    const AccessVec *accesses = &t->footprint.accesses;
+    Op *holder = op_ancestor_in(accesses->items->op, t->scope);
+    for (size_t i = 0; i < accesses->count; i++)
+        if (!holder->region_count || !op_body(holder) ||
+            !op_ancestor_in(accesses->items[i].op, op_body(holder)))
+            return NULL;
+    return holder;
+}
+
+static void find_scope(Analysis *analysis, Temporary *t) {
+    t->scope = value_block(t->buffer);
+    for (Op *op = holder_in_scope(t); op; op = holder_in_scope(t)) {
+        if (op_is(op, OP_SCF_PARALLEL) || op_is(op, OP_AFFINE_PARALLEL)) {
+            if (op_is_flat(op))
+                return;
+            t->owner = op;
+        } else if (op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)) {
+            if (dependence_across(analysis, &t->footprint, op, op_body(op)->args[0]).source)
+                return;
+        } else if (!op_is(op, OP_SCF_IF) && !op_is(op, OP_AFFINE_IF)) {
+            return;
+        }
+        t->scope = op_body(op);
+    }
+}
+
+static const Linear *fold_subscript(Linears *linears, Fold fold, const Linear *subscript) {
+    if (fold.size == 0)
+        return subscript;
+    return fold.origin ? linear_sub(linears, subscript, fold.origin)
+                       : linear_mod(linears, subscript, fold.size);
+}
+
+static bool find_folds(Analysis *analysis, Temporary *t) {
+    const AccessVec *accesses = &t->footprint.accesses;
+    bool has_fold = false;
+    for (size_t d = 0; d < (size_t)t->buffer->type->rank; d++) {
+        t->folds[d] = find_fold(analysis, accesses, t->scope, d);
+        for (size_t i = 0; i < accesses->count; i++)
+            if (!fold_subscript(&analysis->linears, t->folds[d], accesses->items[i].subscripts[d]))
+                t->folds[d] = (Fold){0};
+        has_fold |= t->folds[d].size != 0;
+    }
+    return has_fold;
+}
+
+/* A dimension that is folded to one element goes. */
+static Value *allocate_folded(Analysis *analysis, const Temporary *t) {
+    Op *old = value_op(t->buffer);
+    Type type = *t->buffer->type;
+    int64_t shape[MAX_RANK];
+    Value *sizes[MAX_RANK];
+    size_t rank = 0, size_count = 0, operand = 0;
+    for (int d = 0; d < type.rank; d++) {
+        Value *size = type.shape[d] == DYNAMIC ? op_operand(old, operand++) : NULL;
+        if (size && t->folds[d].size == 0)
+            sizes[size_count++] = size;
+        if (t->folds[d].size != 1)
+            shape[rank++] = t->folds[d].size ? t->folds[d].size : type.shape[d];
+    }
+    type.rank = (int)rank;
+    type.shape = shape;
+    Builder b =
+        t->owner ? builder_at_start(analysis->cx, t->owner) : builder_before(analysis->cx, old);
+    b.offset = old->offset;
+    Value *buffer = build_alloc(&b, type_get(b.cx, &type), (ValueList){sizes, size_count});
+    buffer->name = t->buffer->name;
+    op_set_attr(b.cx, value_op(buffer), "alignment", op_attr(old, "alignment"));
+    if (!t->owner)
+        value_op(buffer)->info = old->info;
+    return buffer;
+}
+
+static void contract(Analysis *analysis, const Temporary *t, Value *buffer) {
+    for (size_t i = 0; i < t->footprint.accesses.count; i++) {
+        const Access *access = &t->footprint.accesses.items[i];
+        const Linear *subscripts[MAX_RANK];
+        size_t rank = 0;
+        for (size_t d = 0; d < access_rank(access); d++)
+            if (t->folds[d].size != 1)
+                subscripts[rank++] =
+                    fold_subscript(&analysis->linears, t->folds[d], access->subscripts[d]);
+        access_redirect(analysis->cx, analysis->arena, access->op, buffer, subscripts);
+    }
+    for (size_t i = 0; i < t->frees.count; i++) {
+        use_set(t->frees.items[i]->operands, buffer);
+        if (t->owner)
+            op_erase(t->frees.items[i]);
+    }
+    if (t->owner) {
+        Builder b = builder_at_end(analysis->cx, t->owner);
+        build_op(&b, OP_MEMREF_DEALLOC, VALUES(buffer));
+    }
+}
+
+static bool shrink_buffer(PassRun *run, Analysis *analysis, Op *allocation) {
+    Temporary t = {.buffer = op_result(allocation, 0)};
+    const char *name = run->settings.explain ? buffer_describe(analysis, t.buffer) : "";
+    if (!find_accesses(analysis, &t)) {
+        pass_explain(run, allocation,
+                     "%s is not shrunk: not all its uses are loads and stores of "
+                     "known elements",
+                     name);
+        return false;
+    }
+    find_scope(analysis, &t);
+    if (!find_folds(analysis, &t)) {
+        pass_explain(run, allocation, "%s is not shrunk: most of it may be live at once", name);
+        return false;
+    }
+    Value *buffer = allocate_folded(analysis, &t);
+    pass_explain(run, allocation, "shrunk %s to %s%s", name, buffer->type->text.chars,
+                 t.owner ? ", one for each parallel iteration" : "");
+    contract(analysis, &t, buffer);
+    return true;
+}
+
+static void shrink_function(PassRun *run, Op *function) {
+    Analysis *analysis = analysis_create(run->cx, run->arena, run->facts, function);
+    OpVec allocations = {0};
+    for (Op *op = function; op; op = walk_next(function, op))
+        if (op_has(op, ALLOCATES) && op_result(op, 0)->type->rank > 0)
+            VEC_PUSH(run->arena, &allocations, op);
+    size_t count = 0;
+    for (size_t i = 0; i < allocations.count; i++)
+        count += shrink_buffer(run, analysis, allocations.items[i]);
+    if (count) {
+        erase_dead_ops(run->arena, function);
+        affine_repair(run->cx, run->arena, function);
+    }
+    run->changes += count;
+}
+
+const PassInfo shrink_pass = {
+    .name = "shrink",
+    .summary = "Contracts a temporary to the scalar, row or rolling window that is live.",
+    .change_noun = "buffers shrunk",
+    .run = shrink_function};
