@@ -1,6 +1,6 @@
 #include "interp/compute.h"
 
-#include <math.h>
+#include "ir/reduction.h"
 
 Slot compute_scalar(Machine *m, const ScalarOp *scalar, const Slot *operands, size_t count) {
     if (scalar->kind == OP_ARITH_SELECT)
@@ -35,51 +35,21 @@ Slot compute_binary(Machine *m, OpKind kind, const Type *type, Slot left, Slot r
                           (Slot[]){left, right}, 2);
 }
 
-/* OP_UNKNOWN stands for `assign`. */
-static OpKind reduction_op(Machine *m, int64_t kind, const Type *type) {
-    static const OpKind ops[] = {
-        OP_ARITH_ADDF,     OP_ARITH_ADDI,    OP_ARITH_ANDI,  OP_UNKNOWN,
-        OP_ARITH_MAXIMUMF, OP_ARITH_MAXNUMF, OP_ARITH_MAXSI, OP_ARITH_MAXUI,
-        OP_ARITH_MINIMUMF, OP_ARITH_MINNUMF, OP_ARITH_MINSI, OP_ARITH_MINUI,
-        OP_ARITH_MULF,     OP_ARITH_MULI,    OP_ARITH_ORI,   OP_ARITH_XORI};
-    if ((uint64_t)kind >= COUNT_OF(ops) || !scalar_type_is_supported(type) ||
-        op_info(ops[kind])->traits & (type->kind == TYPE_FLOAT ? ON_INTEGERS : ON_FLOATS))
+static OpKind combiner(Machine *m, int64_t kind, const Type *type) {
+    OpKind op = reduction_op(kind);
+    if (!scalar_type_is_supported(type) ||
+        op_info(op)->traits & (type->kind == TYPE_FLOAT ? ON_INTEGERS : ON_FLOATS))
         machine_fault_unsupported(m);
-    return ops[kind];
+    return op;
 }
 
 Slot compute_reduction(Machine *m, int64_t kind, const Type *type, Slot total, Slot value) {
-    OpKind op = reduction_op(m, kind, type);
+    OpKind op = combiner(m, kind, type);
     return op == OP_UNKNOWN ? value : compute_binary(m, op, type, total, value);
 }
 
-static Slot slot_of_float(const Type *type, double value) {
-    return slot_of_bits(float_encode(type->format, value));
-}
-
 Slot reduction_identity(Machine *m, int64_t kind, const Type *type) {
-    switch (reduction_op(m, kind, type)) {
-    case OP_UNKNOWN:
-        return machine_undefined(m, SLOT_POISON);
-    case OP_ARITH_MULF:
-        return slot_of_float(type, 1);
-    case OP_ARITH_MAXIMUMF:
-        return slot_of_float(type, -(double)INFINITY);
-    case OP_ARITH_MINIMUMF:
-        return slot_of_float(type, INFINITY);
-    case OP_ARITH_MAXNUMF:
-    case OP_ARITH_MINNUMF:
-        return slot_of_float(type, NAN);
-    case OP_ARITH_MULI:
-        return slot_of_bits(scalar_from_bits(type, 1));
-    case OP_ARITH_ANDI:
-    case OP_ARITH_MINUI:
-        return slot_of_integer(-1);
-    case OP_ARITH_MAXSI:
-        return slot_of_bits(UINT64_MAX << (type->width - 1));
-    case OP_ARITH_MINSI:
-        return slot_of_bits(~(UINT64_MAX << (type->width - 1)));
-    default:
-        return slot_of_bits(0);
-    }
+    OpKind op = combiner(m, kind, type);
+    return op == OP_UNKNOWN ? machine_undefined(m, SLOT_POISON)
+                            : slot_of_bits(reduction_neutral(op, type));
 }

@@ -2,30 +2,8 @@
 
 #include "interp/inputs.h"
 #include "interp/program.h"
+#include "ir/resource.h"
 #include "ir/scalar.h"
-
-/* A blob is "0x", four bytes of alignment, and then the elements. */
-enum { BLOB_HEADER = 10 };
-
-static const Attr *entry_of(const Attr *dictionary, const char *name) {
-    return dictionary && dictionary->kind == ATTR_DICTIONARY ? dictionary_get(dictionary, name)
-                                                             : NULL;
-}
-
-static const Attr *find_blob(const Op *module, Text name) {
-    const Attr *resources = module->extras ? module->extras->resources : NULL;
-    return entry_of(entry_of(entry_of(resources, "dialect_resources"), "builtin"), name.chars);
-}
-
-static uint64_t blob_bits(Text blob, size_t byte_size, size_t position) {
-    const char *digits = blob.chars + BLOB_HEADER + 2 * byte_size * position;
-    uint64_t bits = 0;
-    for (size_t i = 0; i < 2 * byte_size; i++) {
-        unsigned digit = (unsigned char)digits[i];
-        bits |= (uint64_t)((digit + (digit > '9' ? 9 : 0)) & 0xf) << 4 * (i ^ 1);
-    }
-    return bits;
-}
 
 /* Small, so that a deep network whose weights are left out stays finite. */
 static void write_seeded(Machine *m, Text name, const Array *array) {
@@ -34,17 +12,16 @@ static void write_seeded(Machine *m, Text name, const Array *array) {
 }
 
 void constant_write(Machine *m, const Attr *value, const Array *array) {
-    const Attr *blob = NULL;
+    Text blob = {0};
     size_t byte_size = type_byte_size(array->element);
     uint64_t count = array_count(array), position = 0;
     if (value && value->kind == ATTR_RESOURCE) {
-        blob = find_blob(m->program->module, value->text);
-        if (!blob) {
+        blob = resource_digits(m->program->module, value);
+        if (!blob.chars) {
             write_seeded(m, value->text, array);
             return;
         }
-        if (blob->text.length < BLOB_HEADER ||
-            (blob->text.length - BLOB_HEADER) / (2 * byte_size) < count)
+        if (blob.length / (2 * byte_size) < count)
             machine_fault(m, FAULT_UNSUPPORTED, "the resource is shorter than its type");
     } else if (!value || value->kind != ATTR_DENSE ||
                (value->count != 1 && value->count != count) ||
@@ -52,8 +29,8 @@ void constant_write(Machine *m, const Attr *value, const Array *array) {
         machine_fault(m, FAULT_UNSUPPORTED, "the interpreter cannot read this constant");
     }
     for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c), position++) {
-        uint64_t bits = blob ? blob_bits(blob->text, byte_size, (size_t)position)
-                             : attr_dense_bits(value, (size_t)position);
+        uint64_t bits = blob.chars ? resource_bits(blob, byte_size, (size_t)position)
+                                   : attr_dense_bits(value, (size_t)position);
         array_write(m, array, c.at, slot_of_bits(scalar_from_bits(array->element, bits)));
     }
 }

@@ -2,40 +2,10 @@
 
 #include "transform/loops.h"
 
-#include <math.h>
-
-OpKind reduction_op(int64_t affine_kind) {
-    static const OpKind kinds[] = {
-        OP_ARITH_ADDF,     OP_ARITH_ADDI,    OP_ARITH_ANDI,  OP_UNKNOWN,
-        OP_ARITH_MAXIMUMF, OP_ARITH_MAXNUMF, OP_ARITH_MAXSI, OP_ARITH_MAXUI,
-        OP_ARITH_MINIMUMF, OP_ARITH_MINNUMF, OP_ARITH_MINSI, OP_ARITH_MINUI,
-        OP_ARITH_MULF,     OP_ARITH_MULI,    OP_ARITH_ORI,   OP_ARITH_XORI};
-    return (uint64_t)affine_kind < COUNT_OF(kinds) ? kinds[affine_kind] : OP_UNKNOWN;
-}
-
 Value *build_neutral(Builder *b, OpKind combiner, const Type *type) {
-    switch (combiner) {
-    case OP_ARITH_MAXIMUMF:
-        return build_float(b, type, -INFINITY);
-    case OP_ARITH_MINIMUMF:
-        return build_float(b, type, INFINITY);
-    case OP_ARITH_MAXNUMF:
-    case OP_ARITH_MINNUMF:
-        return build_float(b, type, NAN);
-    case OP_ARITH_MULF:
-        return build_float(b, type, 1);
-    case OP_ARITH_MULI:
-        return build_integer(b, type, 1);
-    case OP_ARITH_ANDI:
-    case OP_ARITH_MINUI:
-        return build_integer(b, type, -1);
-    case OP_ARITH_MAXSI:
-        return build_integer(b, type, -(INT64_MAX >> (64 - type->width)) - 1);
-    case OP_ARITH_MINSI:
-        return build_integer(b, type, INT64_MAX >> (64 - type->width));
-    default:
-        return type->kind == TYPE_FLOAT ? build_float(b, type, 0) : build_integer(b, type, 0);
-    }
+    uint64_t bits = reduction_neutral(combiner, type);
+    return type->kind == TYPE_FLOAT ? build_float(b, type, float_decode(type->format, bits))
+                                    : build_integer(b, type, (int64_t)bits);
 }
 
 Op *build_reduce(Builder *b, ValueList values, const OpKind *combiners) {

@@ -3,9 +3,7 @@
 #define PLOOPT_TRANSFORM_REDUCTIONS_H
 
 #include "ir/builder.h"
-
-/* The op of one of affine.parallel's `reductions`, or OP_UNKNOWN for `assign`. */
-OpKind reduction_op(int64_t affine_kind);
+#include "ir/reduction.h"
 
 /* The value that changes nothing when this op combines it with another. */
 Value *build_neutral(Builder *b, OpKind combiner, const Type *type);

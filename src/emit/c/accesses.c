@@ -55,8 +55,8 @@ static void emit_load(Emitter *e, const Op *op, size_t at, const Value *result) 
 static void emit_update(Emitter *e, const Op *op) {
     Value *old = op_result(op, 0);
     emit_load(e, op, 1, old);
-    CTerm next = combine(e, combining_op(e, op_attr(op, "kind")->integer), old->type,
-                         term_for(e, old), operand_term(e, op, 0));
+    CTerm next = combine(e, reduction_op(op_attr(op, "kind")->integer), old->type, term_for(e, old),
+                         operand_term(e, op, 0));
     store_element(e, operand_memref(e, op, 1), subscripts(e, op, 1), next.text);
 }
 

@@ -81,9 +81,9 @@ static void place_in_region(Emitter *e, const Region *region, Surroundings aroun
     const Op *parent = region->op;
     bool is_loop = op_has(parent, LOOP) || op_is(parent, OP_SCF_FORALL);
     around.in_loop |= is_loop;
-    if (region->first && region->first == region->last && !passes_memref(region->first->last) &&
-        (is_loop || op_is(parent, OP_SCF_IF) || op_is(parent, OP_AFFINE_IF) ||
-         op_is(parent, OP_MEMREF_ALLOCA_SCOPE)))
+    if ((is_loop || op_is(parent, OP_SCF_IF) || op_is(parent, OP_AFFINE_IF) ||
+         op_is(parent, OP_MEMREF_ALLOCA_SCOPE)) &&
+        region->first && region->first == region->last && !passes_memref(region->first->last))
         around.frame = region;
     for (const Block *block = region->first; block; block = block->next) {
         for (const Op *op = block->first; op; op = op->next) {

@@ -12,6 +12,7 @@
 #include "emit/c/listing.h"
 #include "emit/c/names.h"
 #include "emit/c/term.h"
+#include "ir/reduction.h"
 #include "ir/symbols.h"
 
 typedef struct {
@@ -175,8 +176,7 @@ const char *unsigned_view(Emitter *e, const Type *type, CTerm term);
 CTerm wrap_to(Emitter *e, const Type *type, const char *expression);
 CTerm narrow_double(Emitter *e, const Type *type, const char *expression);
 
-/* `a` and `b` joined as an arith::AtomicRMWKind says. */
-OpKind combining_op(Emitter *e, int64_t kind);
+/* `a` and `b` joined by a reduction's op. */
 CTerm combine(Emitter *e, OpKind kind, const Type *type, CTerm a, CTerm b);
 
 /* views.c, accesses.c and buffers.c */

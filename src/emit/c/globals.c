@@ -1,34 +1,23 @@
 /* Global buffers, as arrays at file scope. */
 #include "emit/c/emitter.h"
 
-#include "ir/scalar.h"
+#include "ir/resource.h"
 
 #include <math.h>
 
-enum { LINE_WIDTH = 100, RESOURCE_HEADER_BYTES = 4 /* a blob starts with its alignment */ };
-
-static int hex_digit(char c) {
-    static const char digits[] = "0123456789abcdef";
-    const char *found = c ? strchr(digits, c | 0x20) : NULL;
-    return found ? (int)(found - digits) : -1;
-}
+enum { LINE_WIDTH = 100 };
 
 /* The blob that `value` names, as dense elements. */
 static Attr resource_elements(Emitter *e, const Op *module, const Attr *value, size_t count) {
-    const char *const path[] = {"dialect_resources", "builtin", value->text.chars};
-    const Attr *blob = module->extras ? module->extras->resources : NULL;
-    for (size_t i = 0; i < COUNT_OF(path); i++)
-        blob = blob && blob->kind == ATTR_DICTIONARY ? dictionary_get(blob, path[i]) : NULL;
-    size_t size = type_byte_size(value->type->element), start = 2 + 2 * RESOURCE_HEADER_BYTES;
-    if (!blob || blob->text.length < start || (blob->text.length - start) / 2 / size != count)
-        emit_fail(e, "the file does not hold the %zu elements of resource '%s'", count, path[2]);
+    const Type *element = value->type->element;
+    Text digits = resource_digits(module, value);
+    size_t size = type_byte_size(element);
+    if (digits.length / 2 / size < count)
+        emit_fail(e, "the file does not hold the %zu elements of resource '%s'", count,
+                  value->text.chars);
     unsigned char *bytes = arena_alloc_array(e->arena, count, size);
-    for (size_t i = 0; i < 2 * count * size; i++) {
-        int digit = hex_digit(blob->text.chars[start + i]);
-        if (digit < 0)
-            emit_fail(e, "resource '%s' is not hexadecimal", path[2]);
-        bytes[i / 2] = (unsigned char)(bytes[i / 2] << 4 | digit);
-    }
+    for (size_t i = 0; i < count * size; i++)
+        bytes[i] = (unsigned char)resource_bits(digits, 1, i);
     return (Attr){.kind = ATTR_DENSE, .type = value->type, .count = count, .bytes = bytes};
 }
 

@@ -4,8 +4,6 @@
 
 #include "support/checked.h"
 
-#include <math.h>
-
 typedef struct {
     const Op *op;
     Dimension *dims; /* those that do not run exactly once */
@@ -86,22 +84,8 @@ static void add_dimensions(Emitter *e, Nest *nest, const Loop *loop) {
 
 /* Carried values */
 
-static OpKind affine_reduction(Emitter *e, const Op *op, size_t result) {
-    return combining_op(e, attr_list_integer(op_attr(op, "reductions"), result));
-}
-
-static uint64_t identity_bits(OpKind kind, const Type *type) {
-    static const double floats[OP_KIND_COUNT] = {[OP_ARITH_MULF] = 1,
-                                                 [OP_ARITH_MAXIMUMF] = -INFINITY,
-                                                 [OP_ARITH_MINIMUMF] = INFINITY,
-                                                 [OP_ARITH_MAXNUMF] = NAN,
-                                                 [OP_ARITH_MINNUMF] = NAN};
-    if (type->kind == TYPE_FLOAT)
-        return float_encode(type->format, floats[kind]);
-    uint64_t sign = UINT64_C(1) << (type->width - 1);
-    if (kind == OP_ARITH_MAXSI || kind == OP_ARITH_MINSI)
-        return sign - (kind == OP_ARITH_MINSI);
-    return kind == OP_ARITH_ANDI || kind == OP_ARITH_MINUI ? UINT64_MAX : kind == OP_ARITH_MULI;
+static OpKind affine_reduction(const Op *op, size_t result) {
+    return reduction_op(attr_list_integer(op_attr(op, "reductions"), result));
 }
 
 static CTermVec initial_terms(Emitter *e, const Op *op, OperandRange inits) {
@@ -112,7 +96,7 @@ static CTermVec initial_terms(Emitter *e, const Op *op, OperandRange inits) {
         const Type *type = op_result(op, i)->type;
         (void)c_type(e, type);
         VEC_PUSH(e->arena, &terms,
-                 literal(e, type, identity_bits(affine_reduction(e, op, i), type)));
+                 literal(e, type, reduction_neutral(affine_reduction(op, i), type)));
     }
     return terms;
 }
@@ -151,7 +135,7 @@ static void emit_reduce(Emitter *e, const Nest *nest, const Op *reduce) {
 static void emit_affine_reductions(Emitter *e, const Nest *nest, const Op *yield) {
     for (size_t i = 0; i < yield->operand_count; i++) {
         const Value *result = op_result(nest->op, i);
-        CTerm next = combine(e, affine_reduction(e, nest->op, i), result->type, term_for(e, result),
+        CTerm next = combine(e, affine_reduction(nest->op, i), result->type, term_for(e, result),
                              operand_term(e, yield, i));
         OWNED_LINE(e, nest->carried.items[i], "%s = %s;", nest->carried.items[i]->name, next.text);
     }

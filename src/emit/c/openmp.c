@@ -56,10 +56,10 @@ static OpKind chain_kind(const Value *value, const Use *end) {
     return kind;
 }
 
-static OpKind reduction_kind(Emitter *e, const Op *loop, size_t result) {
+static OpKind reduction_kind(const Op *loop, size_t result) {
     const Block *body = op_body(loop);
     if (op_is(loop, OP_AFFINE_PARALLEL))
-        return combining_op(e, attr_list_integer(op_attr(loop, "reductions"), result));
+        return reduction_op(attr_list_integer(op_attr(loop, "reductions"), result));
     if (!op_is(loop, OP_SCF_PARALLEL))
         return chain_kind(body->args[1 + result], &body->last->operands[result]);
     const Block *block = op_region(body->last, result)->first;
@@ -71,7 +71,7 @@ static bool find_operators(Emitter *e, const Op *loop, Schedule *schedule) {
     schedule->operators = ARENA_ARRAY(e->arena, const char *, loop->result_count);
     for (size_t i = 0; i < loop->result_count; i++) {
         const Type *type = op_result(loop, i)->type;
-        if (!(schedule->operators[i] = operator_for(e, reduction_kind(e, loop, i), type)))
+        if (!(schedule->operators[i] = operator_for(e, reduction_kind(loop, i), type)))
             return false;
     }
     return true;

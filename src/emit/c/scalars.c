@@ -9,20 +9,8 @@ CTerm compute(Emitter *e, const Computation *c) {
     return c->operand->kind == TYPE_FLOAT ? compute_on_floats(e, c) : compute_on_integers(e, c);
 }
 
-OpKind combining_op(Emitter *e, int64_t kind) {
-    /* arith.select stands for `assign`. */
-    static const OpKind kinds[] = {
-        OP_ARITH_ADDF,     OP_ARITH_ADDI,    OP_ARITH_ANDI,  OP_ARITH_SELECT,
-        OP_ARITH_MAXIMUMF, OP_ARITH_MAXNUMF, OP_ARITH_MAXSI, OP_ARITH_MAXUI,
-        OP_ARITH_MINIMUMF, OP_ARITH_MINNUMF, OP_ARITH_MINSI, OP_ARITH_MINUI,
-        OP_ARITH_MULF,     OP_ARITH_MULI,    OP_ARITH_ORI,   OP_ARITH_XORI};
-    if (kind < 0 || kind >= (int64_t)COUNT_OF(kinds))
-        emit_fail(e, "this kind of reduction has no C form");
-    return kinds[kind];
-}
-
 CTerm combine(Emitter *e, OpKind kind, const Type *type, CTerm a, CTerm b) {
-    if (kind == OP_ARITH_SELECT)
+    if (kind == OP_UNKNOWN)
         return b;
     if (op_info(kind)->traits & ON_FLOATS ? type->kind != TYPE_FLOAT
                                           : !type_is_integer_or_index(type))
