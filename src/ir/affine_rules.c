@@ -28,7 +28,7 @@ static bool is_top_level(const Inquiry *inquiry, const Value *value) {
     return block_parent(block) == inquiry->scope || scope_around(inquiry, block) != inquiry->scope;
 }
 
-static bool is_induction_variable(const Value *value) {
+bool affine_is_induction_variable(const Value *value) {
     const Op *owner = value->is_argument ? block_parent(value->owner.block) : NULL;
     return op_is(owner, OP_AFFINE_PARALLEL) || (op_is(owner, OP_AFFINE_FOR) && value->index == 0);
 }
@@ -109,7 +109,7 @@ static AffineRole role_of(Inquiry *inquiry, const Value *value, unsigned depth) 
     if (is_top_level(inquiry, value))
         return ROLE_SYMBOL;
     if (value->is_argument)
-        return is_induction_variable(value) ? ROLE_DIM : ROLE_NONE;
+        return affine_is_induction_variable(value) ? ROLE_DIM : ROLE_NONE;
     if (!inquiry->known)
         return depth < MAX_CHAIN && ++inquiry->steps < MAX_STEPS
                    ? role_of_result(inquiry, value_op(value), depth)

@@ -10,6 +10,8 @@
 bool affine_is_valid_symbol(const Value *value, const Block *block);
 bool affine_is_valid_dim(const Value *value, const Block *block);
 
+bool affine_is_induction_variable(const Value *value);
+
 /* Each role allows what those before it allow. */
 typedef enum { ROLE_NONE = 1, ROLE_DIM, ROLE_SYMBOL } AffineRole;
 

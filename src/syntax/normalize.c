@@ -53,4 +53,6 @@ void normalize_op(Parser *p, const Draft *d, Op *op) {
         imply_body(p, op);
     else if (op_is(op, OP_SCF_PARALLEL))
         older_end_parallel_loop(p, d, op);
+    else if (op_is(op, OP_FUNC_FUNC) && !op_body(op))
+        older_end_declaration(p, d, op);
 }

@@ -159,6 +159,11 @@ void older_end_parallel_loop(Parser *p, const Draft *d, Op *loop) {
     }
 }
 
+void older_end_declaration(Parser *p, const Draft *d, Op *function) {
+    if (d->format && d->at[strlen("func")] != '.' && !op_attr(function, "sym_visibility"))
+        op_set_attr(p->cx, function, "sym_visibility", attr_string(p->cx, text_of("private")));
+}
+
 const Attr *older_parse_layout(Parser *p) {
     Lexer *lex = &p->lex;
     if (!accept_token(lex, "offset"))

@@ -21,6 +21,9 @@ NamedAttr older_attr(Parser *p, NamedAttr entry);
 /* Makes one scf.reduce of a body's scf.yield and the scf.reduce ops before it. */
 void older_end_parallel_loop(Parser *p, const Draft *d, Op *loop);
 
+/* A function that `func` declares was private without saying so. */
+void older_end_declaration(Parser *p, const Draft *d, Op *function);
+
 /* `offset: ?, strides: [?, 1]`, or NULL if that is not next. */
 const Attr *older_parse_layout(Parser *p);
 

@@ -1,0 +1,134 @@
+/* The walk, and the comparisons that the rules of many ops use. */
+#include "ir/verifier.h"
+
+#include "ir/verify/verify.h"
+
+_Noreturn void reject(const Verifier *v, const char *format, ...) {
+    Buffer message = {.heap = &v->cx->heap};
+    va_list args;
+    va_start(args, format);
+    buffer_add_vformat(&message, format, args);
+    va_end(args);
+    context_fail(v->cx, v->op->offset, "'%s' %s", v->op->info->name.chars,
+                 buffer_text(&message).chars);
+}
+
+void require_type(const Verifier *v, const char *what, const Type *type, const Type *wanted) {
+    if (type != wanted)
+        reject(v, "needs %s of type %s, but has %s", what, wanted->text.chars, type->text.chars);
+}
+
+TypeRun operand_run(const char *what, const Op *op, OperandRange range) {
+    return (TypeRun){what, .uses = op->operands + range.start, .count = range.count};
+}
+
+TypeRun result_run(const Op *op) {
+    return (TypeRun){"results", .results = op->result_count ? op_result(op, 0) : NULL,
+                     .count = op->result_count};
+}
+
+TypeRun argument_run(const Block *block, size_t start) {
+    size_t count = block->arg_count - start;
+    return (TypeRun){"block arguments", .arguments = count ? block->args + start : NULL,
+                     .count = count};
+}
+
+TypeRun type_run(const char *what, TypeList types) {
+    return (TypeRun){what, .types = types.items, .count = types.count};
+}
+
+static const Type *type_in_run(const TypeRun *run, size_t position) {
+    if (run->uses)
+        return run->uses[position].value->type;
+    if (run->arguments)
+        return run->arguments[position]->type;
+    return run->results ? run->results[position].type : run->types[position];
+}
+
+void require_same_types(const Verifier *v, TypeRun found, TypeRun wanted) {
+    if (found.count != wanted.count)
+        reject(v, "needs as many %s as there are %s: expected %zu, found %zu", found.what,
+               wanted.what, wanted.count, found.count);
+    for (size_t i = 0; i < found.count; i++)
+        if (type_in_run(&found, i) != type_in_run(&wanted, i))
+            reject(v, "needs its %s to have the types of the %s: expected %s, found %s", found.what,
+                   wanted.what, type_in_run(&wanted, i)->text.chars,
+                   type_in_run(&found, i)->text.chars);
+}
+
+void require_yield(Verifier *v, const Region *region, TypeRun wanted) {
+    const Op *owner = v->op;
+    v->op = region->last->last;
+    require_same_types(v, operand_run("operands", v->op, op_operands_from(v->op, 0)), wanted);
+    v->op = owner;
+}
+
+void require_index_arguments(const Verifier *v, const Block *block, size_t count) {
+    if (block->arg_count < count)
+        require_count(v, "block arguments", block->arg_count, count);
+    for (size_t i = 0; i < count; i++)
+        require_type(v, "block arguments", block->args[i]->type, type_index(v->cx));
+}
+
+void require_tensor_results(const Verifier *v, OperandRange outputs) {
+    const Op *op = v->op;
+    size_t count = 0;
+    for (size_t i = outputs.start; i < outputs.start + outputs.count; i++) {
+        const Type *type = operand_type(op, i);
+        if (type->kind == TYPE_TENSOR && count++ < op->result_count)
+            require_type(v, "a result", result_type(op, count - 1), type);
+    }
+    require_count(v, "results, one for each tensor among its outputs", op->result_count, count);
+}
+
+void require_mixed_list(const Verifier *v, const char *name, size_t group) {
+    const Attr *list = op_attr(v->op, name);
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        count += list->numbers[i] == DYNAMIC;
+    if (count != v->groups[group].count)
+        reject(v, "needs an operand for each dynamic entry of '%s': expected %zu, found %zu", name,
+               count, v->groups[group].count);
+}
+
+void require_compatible_shapes(const Verifier *v, const Type *a, const Type *b) {
+    bool is_ranked = a->rank != UNRANKED && b->rank != UNRANKED;
+    bool may_match = a->element == b->element && (!is_ranked || a->rank == b->rank);
+    for (int i = 0; may_match && is_ranked && i < a->rank; i++)
+        may_match = sizes_may_match(a->shape[i], b->shape[i]);
+    if (!may_match)
+        reject(v, "needs the same shape and element type, but has %s and %s", a->text.chars,
+               b->text.chars);
+}
+
+static void verify_known_op(Verifier *v) {
+    verify_signature(v);
+    OpKind kind = op_kind(v->op);
+    if (op_has(v->op, SAME_TYPE))
+        return;
+    /* The rows of a dialect stand together, in this order. */
+    if (kind < OP_ARITH_CONSTANT)
+        verify_symbol_op(v);
+    else if (kind < OP_MEMREF_ALLOC)
+        verify_scalar_op(v);
+    else if (kind < OP_SCF_FOR || (kind >= OP_TENSOR_EMPTY && kind < OP_LINALG_YIELD))
+        verify_shaped_op(v);
+    else if (kind < OP_AFFINE_FOR || kind >= OP_LMHLO_ABS)
+        verify_control_op(v);
+    else if (kind < OP_TENSOR_EMPTY)
+        verify_affine_op(v);
+    else
+        verify_linalg_op(v);
+}
+
+void verify_module(Context *cx, const Op *module) {
+    Verifier v = {.cx = cx, .arena = {.heap = &cx->heap}};
+    v.symbols.tables.arena = v.dominance.arena = &v.arena;
+    for (const Op *op = module; op; op = walk_next(module, op)) {
+        v.op = op;
+        verify_dominance(&v);
+        if (!op_is(op, OP_UNKNOWN))
+            verify_known_op(&v);
+    }
+    arena_free(&v.arena);
+}
