@@ -59,7 +59,8 @@ def check_page(page, folder, counts):
     updated = BLOCK.sub(check_block, text)
     if "--update" in sys.argv and updated != text:
         page.write_text(updated)
-    for link in re.findall(r"\]\((?!\w+:|#)([^)#]+)", re.sub(r"```.*?```|`.*?`", "", text, 0, re.S)):
+    prose = re.sub(r"```.*?```|`.*?`", "", text, flags=re.S)
+    for link in re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose):
         if not (page.parent / link).exists():
             counts["failed"] += 1
             print(f"{page.relative_to(ROOT)}: the link to {link} is broken")
