@@ -1,3 +1,12 @@
 #include "driver/standard_pipeline.h"
 
-const char *standard_pipeline(void) { return "fuse"; }
+const char *standard_pipeline(void) {
+    return /* Plain loops, each marked parallel if it can be and ordered as memory is. */
+        "lower,simplify{plain},parallelize,interchange{sums-inside},"
+        /* Loops in step. A producer that is inlined may have kept two nests apart. */
+        "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"
+        /* Stencils, and sums across the rows that another loop goes through. */
+        "fuse{for-speed shift},forward{keep-sums},simplify,parallelize{sums},"
+        /* What is left of the temporaries goes into registers and the cache. */
+        "shrink,forward,simplify,block,simplify,forward,licm,simplify";
+}

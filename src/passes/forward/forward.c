@@ -68,6 +68,8 @@ void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function) {
     }
 }
 
+enum { OPTION_KEEP_SUMS };
+
 typedef void (*Part)(PassRun *run, Analysis *analysis, Op *function);
 
 static void forward_function(PassRun *run, Op *function) {
@@ -76,6 +78,8 @@ static void forward_function(PassRun *run, Op *function) {
                                  carry_accumulators, forward_cells, drop_unread_buffers};
     size_t at_start = run->changes;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i] == carry_accumulators && run->options[OPTION_KEEP_SUMS].is_set)
+            break;
         size_t before = run->changes;
         ArenaMark mark = arena_mark(run->arena);
         parts[i](run, analysis_create(run->cx, run->arena, run->facts, function), function);
@@ -87,8 +91,15 @@ static void forward_function(PassRun *run, Op *function) {
         affine_repair(run->cx, run->arena, function);
 }
 
+static const OptionInfo options[] = {
+    [OPTION_KEEP_SUMS] = {"keep-sums", OPTION_FLAG,
+                          "leaves accumulators in memory, where loops can still be reordered", 0},
+};
+
 const PassInfo forward_pass = {
     .name = "forward",
     .summary = "Forwards stores to loads, inlines cheap producers and drops dead buffers.",
     .change_noun = "accesses and buffers dropped",
+    .options = options,
+    .option_count = COUNT_OF(options),
     .run = forward_function};
