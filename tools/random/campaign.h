@@ -1,0 +1,19 @@
+/* Runs pipelines over random programs, and checks what comes out. */
+#ifndef PLOOPT_RANDOM_CAMPAIGN_H
+#define PLOOPT_RANDOM_CAMPAIGN_H
+
+#include "program.h"
+
+typedef struct {
+    uint64_t first_seed, count;
+    const char *pipeline; /* NULL for a random one with random settings for each program */
+    ProgramOptions program;
+    bool fast_math, args_may_alias;
+    bool must_fire; /* a pass that never changes a program fails the campaign */
+    bool trace;     /* prints each command before it runs, to find the one that crashes */
+} Campaign;
+
+/* Prints each failure, and then a table of the passes. Returns whether all went well. */
+bool campaign_run(Arena *arena, const Campaign *campaign);
+
+#endif

@@ -1,0 +1,283 @@
+/* The state that the parts of the generator share.
+ *
+ * Programs are well defined by proposing and testing: an access is written only once intervals
+ * show that it stays within the initialised part of its array, and the log of accesses shows that
+ * it races with no other. None of the optimizer's analyses take part.
+ *
+ * C leaves the order of a call's arguments open, so no call has two arguments that draw random
+ * numbers or write lines. */
+#ifndef PLOOPT_RANDOM_GENERATOR_H
+#define PLOOPT_RANDOM_GENERATOR_H
+
+#include "program.h"
+#include "support/random.h"
+#include "support/vec.h"
+
+enum {
+    SIZE_COUNT = 3,           /* the first symbols are the sizes that shapes are made of */
+    STEP_SYMBOL = SIZE_COUNT, /* a small positive number */
+    SYMBOL_COUNT,
+    MAX_COUNTERS = 10,
+    VARIABLE_COUNT = SYMBOL_COUNT + MAX_COUNTERS,
+    MAX_RANK = 3,
+    UNBOUNDED = 1 << 20,
+    UNKNOWN = -1, /* a `?` in a type */
+    GLOBAL_SIZE = 8,
+    GLOBAL_ROOT = 1,
+};
+
+/* A sum over the symbols, and then the counters of the open loops. */
+typedef struct {
+    int64_t constant, factors[VARIABLE_COUNT];
+} Sum;
+
+/* From `low` up to, but without, `high`. Neither mentions a counter. */
+typedef struct {
+    Sum low, high;
+} Span;
+
+/* A number that is fixed throughout a function. One without a name is the constant `least`. */
+typedef struct {
+    const char *name;
+    int64_t least, most;
+} Symbol;
+
+typedef struct {
+    const char *name;
+    Span span;
+    bool is_affine, is_parallel;
+    bool is_tile;        /* it only bounds an inner loop, and no subscript uses it */
+    size_t first_access; /* the length of the log when its loop opened */
+} Counter;
+
+typedef struct {
+    size_t rank;
+    Sum sizes[MAX_RANK];
+} Shape;
+
+typedef struct {
+    const char *name, *type;
+    Shape shape;
+    Span valid[MAX_RANK]; /* the initialised box */
+    int64_t static_sizes[MAX_RANK], strides[MAX_RANK], offset;
+    uint64_t roots; /* a bit for each allocation that it may point into */
+    size_t depth;   /* how many counters were open at its allocation */
+    bool is_strided, is_on_heap, is_temporary, is_read_only;
+    bool is_hidden; /* not yet initialised, or freed */
+    bool was_read;
+} Array;
+
+typedef enum { WRAP_NONE, WRAP_MOD, WRAP_FLOORDIV, WRAP_INDIRECT } Wrap;
+
+typedef struct {
+    Sum sum;
+    Wrap wrap;
+    int64_t divisor;
+} Subscript;
+
+typedef struct {
+    Array *array; /* NULL where none was found */
+    Subscript subscripts[MAX_RANK];
+    bool writes;
+} Cell;
+
+typedef enum { SCF_FOR, SCF_PARALLEL, AFFINE_FOR, AFFINE_PARALLEL, GML_LOOP, FORM_COUNT } LoopForm;
+
+typedef struct {
+    size_t rank;
+    Span spans[MAX_RANK];
+    Sum steps[MAX_RANK];
+    bool is_ragged; /* its loops may leave out more points than the steps do */
+} Domain;
+
+typedef struct {
+    const char *name;
+    unsigned width;
+    bool is_float;
+} Element;
+
+/* What makes the statements of one program alike, so that its loops often fuse. */
+typedef struct {
+    Element element;
+    LoopForm form;
+    size_t rank;
+    int64_t margin; /* the room that loops leave for shifted subscripts */
+    /* Percentages */
+    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels;
+} Theme;
+
+typedef struct {
+    Arena *arena;
+    Random random;
+    ProgramOptions options;
+    Theme theme;
+    Buffer text;
+    unsigned name_count, root_count;
+    bool has_global, has_table;
+    bool has_callee[3]; /* the scalar function that is pure, that reads, and that writes */
+} Module;
+
+/* One function in the making. */
+typedef struct {
+    Module *module;
+    const Theme *theme;
+    Arena *arena;
+    Buffer entry, body; /* `entry` has the constants */
+    VEC(const char *) constants;
+    unsigned indent, open_statements;
+    Symbol symbols[SYMBOL_COUNT];
+    Counter counters[MAX_COUNTERS];
+    size_t counter_count;
+    VEC(Array *) arrays;
+    VEC(const char *) scalars;
+    VEC(Cell) log;
+    Array *latest; /* the last array to be written */
+    Domain domain; /* of the last nest; its rank is 0 at first */
+    bool is_callee;
+} Generator;
+
+/* What a region adds to, and its end takes back. */
+typedef struct {
+    size_t array_count, scalar_count, counter_count;
+    Symbol symbols[SYMBOL_COUNT];
+    Array *latest;
+} Scope;
+
+static inline bool chance(Generator *g, unsigned percent) {
+    return random_chance(&g->module->random, percent);
+}
+
+static inline size_t below(Generator *g, size_t count) {
+    return (size_t)random_below(&g->module->random, count);
+}
+
+static inline int64_t between(Generator *g, int64_t least, int64_t most) {
+    return random_between(&g->module->random, least, most);
+}
+
+/* Whether to depart from the theme. */
+static inline bool oddly(Generator *g) { return chance(g, g->theme->oddness); }
+
+static inline const char *element(const Generator *g) { return g->theme->element.name; }
+
+#define PICK(g, choices) ((choices)[below(g, COUNT_OF(choices))])
+#define FORMAT(g, ...) text_format((g)->arena, __VA_ARGS__)
+
+/* writer.c */
+Generator function_begin(Module *module);
+void function_end(Generator *g, const char *signature);
+const char *fresh_name(Generator *g, const char *stem);
+PRINTF_LIKE(2, 3) void line(Generator *g, const char *format, ...);
+/* Writes `%name = ...` and returns the name. */
+PRINTF_LIKE(2, 3) const char *let(Generator *g, const char *format, ...);
+const char *integer_constant(Generator *g, int64_t value, const char *type);
+const char *element_constant(Generator *g, int64_t value);
+/* `list` and `item` with a comma between them, unless the list is empty. */
+const char *joined(Generator *g, const char *list, const char *item);
+/* Opening indents. Closing frees the scope's arrays; the caller then writes the terminator. */
+Scope scope_open(Generator *g);
+void scope_close(Generator *g, const Scope *scope);
+void end_region(Generator *g, const char *closing);
+
+/* sums.c */
+Sum sum_constant(int64_t constant);
+Sum sum_symbol(const Generator *g, size_t symbol);
+Sum sum_counter(size_t counter);
+Sum sum_plus(Sum sum, int64_t constant);
+Sum sum_add(Sum a, int64_t factor, Sum b); /* a + factor * b */
+bool sum_equal(Sum a, Sum b);
+bool sum_is_constant(Sum sum);
+bool sum_is_affine(const Generator *g, Sum sum);
+bool surely_ordered(const Generator *g, Sum smaller, Sum larger); /* or equal */
+bool surely_within(const Generator *g, Sum sum, Span span);
+void assume_not_empty(Generator *g, Span span);
+const char *sum_inline(Generator *g, Sum sum); /* as in the brackets of affine.load */
+const char *sums_as_map(Generator *g, const Sum *sums, size_t count); /* with its operands */
+const char *sums_as_set(Generator *g, Sum sum, bool is_equality);
+const char *sum_value(Generator *g, Sum sum);
+const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, size_t count);
+
+/* arrays.c */
+Array *array_declare(Generator *g, const char *name, Shape shape);
+Array *array_allocate(Generator *g, Shape shape); /* hidden, until the caller has written it */
+void array_written(Generator *g, Array *array);
+void array_free(Generator *g, Array *array);
+bool array_is_whole(const Array *array);
+bool shape_equal(Shape a, Shape b);
+Array *pick_array(Generator *g);
+Array *pick_whole_array(Generator *g);                                /* may be NULL */
+Array *find_array(Generator *g, Shape shape, uint64_t avoided_roots); /* whole; may be NULL */
+Array *array_alias(Generator *g, const Array *source, const char *name);
+Array *array_window(Generator *g, Array *source, size_t dimension, Sum offset, Sum size,
+                    int64_t stride);
+void declare_global(Generator *g);
+void write_view(Generator *g);
+
+/* cells.c. Each cell that these return is logged, and safe to access in the current scope. */
+Cell cell_in(Generator *g, Array *array, bool writes);
+Cell pick_cell(Generator *g, bool writes);
+bool claim_cell(Generator *g, Cell cell);
+bool claim_array(Generator *g, Array *array, bool writes);
+const char *write_load(Generator *g, Cell cell);
+void write_store(Generator *g, Cell cell, const char *value);
+
+/* scalars.c */
+typedef enum { COMBINE_ADD, COMBINE_MULTIPLY, COMBINE_MAX, COMBINE_SUBTRACT } Combiner;
+const char *combiner_name(const Generator *g, Combiner combiner);
+const char *combined(Generator *g, Combiner combiner, const char *left, const char *right);
+const char *index_as_element(Generator *g, const char *index);
+const char *mix(Generator *g, const char *left, const char *right);
+const char *any_scalar(Generator *g);
+const char *expression(Generator *g, unsigned depth);
+const char *condition(Generator *g);
+
+/* loops.c */
+typedef struct {
+    LoopForm form;
+    Scope scope;
+    const char *init, *carried, *result; /* NULL where the loop has none */
+} Level;
+
+typedef struct {
+    Level levels[2 * MAX_RANK];
+    size_t level_count;
+    size_t counters[MAX_RANK]; /* for each dimension of the domain */
+    /* Set by the caller */
+    const char *init; /* NULL unless the nest reduces */
+    Combiner combiner;
+    unsigned sequential; /* a bit for each dimension that must run in order */
+} Nest;
+
+Domain domain_of_shape(Shape shape);
+Domain domain_of_array(const Array *array);
+Domain pick_domain(Generator *g, size_t most_rank);
+bool domain_is_dense(const Domain *domain);
+size_t loop_depth(const Generator *g);
+void nest_open(Generator *g, Nest *nest, const Domain *domain);
+/* `term` and the result are NULL unless the nest reduces. */
+const char *nest_close(Generator *g, Nest *nest, const char *term);
+
+/* statements.c */
+/* The cell whose subscripts are `dimensions` of the nest, or all in order if that is NULL. The
+ * caller knows it to be safe. */
+Cell cell_at(Generator *g, Array *array, const Nest *nest, const size_t *dimensions);
+Array *write_producer(Generator *g, Shape shape);
+void write_fill(Generator *g, Array *array);
+void write_statements(Generator *g, size_t count);
+void write_sinks(Generator *g, size_t first_array);
+
+/* kernels.c */
+void write_known_kernel(Generator *g);
+
+/* structured.c */
+Array *array_input(Generator *g, Shape shape); /* whole, and written first if need be */
+/* An array to be written. Where `is_read`, it is initialised. */
+Array *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read);
+void write_linalg(Generator *g);
+void write_lmhlo(Generator *g);
+
+/* calls.c */
+const char *write_scalar_call(Generator *g, const char *argument);
+void write_array_call(Generator *g);
+
+#endif

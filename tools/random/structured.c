@@ -1,0 +1,212 @@
+/* Ops on whole arrays: linalg and lmhlo. An output overlaps no input, but may be one. */
+#include "generator.h"
+
+static Shape without_dimension(Shape shape, size_t dimension) {
+    for (size_t d = dimension; d + 1 < shape.rank; d++)
+        shape.sizes[d] = shape.sizes[d + 1];
+    shape.rank--;
+    return shape;
+}
+
+static Shape transposed(Shape shape) { return (Shape){2, {shape.sizes[1], shape.sizes[0]}}; }
+
+Array *array_input(Generator *g, Shape shape) {
+    Array *array = find_array(g, shape, 0);
+    return array && claim_array(g, array, false) ? array : write_producer(g, shape);
+}
+
+Array *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read) {
+    Array *array = chance(g, 35) ? find_array(g, shape, avoided_roots) : NULL;
+    if (array && claim_array(g, array, true))
+        return array;
+    array = array_allocate(g, shape);
+    if (is_read)
+        write_fill(g, array);
+    return array;
+}
+
+/* `ins(...) outs(...)`, for an op that is about to be written. `second` may be NULL. */
+static const char *operands(Generator *g, Array *first, Array *second, Array *out) {
+    const char *names = first->name, *types = first->type;
+    first->was_read = true;
+    if (second) {
+        names = joined(g, names, second->name);
+        types = joined(g, types, second->type);
+        second->was_read = true;
+    }
+    array_written(g, out);
+    return FORMAT(g, "ins(%s : %s) outs(%s : %s)", names, types, out->name, out->type);
+}
+
+/* All the loops but `skipped`, which may be none of them. */
+static const char *indexing_map(Generator *g, size_t rank, size_t skipped, bool is_reversed) {
+    const char *dims = "", *results = "";
+    for (size_t d = 0; d < rank; d++) {
+        dims = joined(g, dims, FORMAT(g, "d%zu", d));
+        if (d != skipped)
+            results = joined(g, results, FORMAT(g, "d%zu", is_reversed ? rank - 1 - d : d));
+    }
+    return FORMAT(g, "affine_map<(%s) -> (%s)>", dims, results);
+}
+
+static void write_generic_body(Generator *g, size_t rank, bool accumulates) {
+    const char *x = fresh_name(g, "%x"), *y = fresh_name(g, "%y"), *old = fresh_name(g, "%old");
+    const char *type = element(g);
+    line(g, "^bb0(%s: %s, %s: %s, %s: %s):", x, type, y, type, old, type);
+    Scope scope = scope_open(g);
+    const char *value = mix(g, x, y);
+    if (chance(g, 25))
+        value =
+            mix(g, value, index_as_element(g, let(g, "linalg.index %zu : index", below(g, rank))));
+    if (accumulates)
+        value = combined(g, chance(g, 80) ? COMBINE_ADD : COMBINE_MAX, old, value);
+    scope_close(g, &scope);
+    line(g, "linalg.yield %s : %s", value, type);
+    end_region(g, "}");
+}
+
+static void write_generic(Generator *g, Array *source) {
+    Shape shape = source->shape;
+    size_t rank = shape.rank;
+    size_t broadcast = rank > 1 && chance(g, 30) ? below(g, rank) : rank;
+    size_t reduced = chance(g, 25) ? below(g, rank) : rank;
+    bool is_transposed = rank == 2 && broadcast == rank && chance(g, 20);
+    bool accumulates = reduced < rank || chance(g, 15);
+    Array *second = array_input(g, broadcast < rank ? without_dimension(shape, broadcast)
+                                   : is_transposed  ? transposed(shape)
+                                                    : shape);
+    bool in_place = reduced == rank && !(source->roots & second->roots) && chance(g, 15) &&
+                    claim_array(g, source, true);
+    Array *out = in_place
+                     ? source
+                     : array_output(g, reduced < rank ? without_dimension(shape, reduced) : shape,
+                                    source->roots | second->roots, accumulates);
+    const char *iterators = "";
+    for (size_t d = 0; d < rank; d++)
+        iterators = joined(g, iterators, d == reduced ? "\"reduction\"" : "\"parallel\"");
+    line(g, "linalg.generic {indexing_maps = [%s, %s, %s], iterator_types = [%s]} %s {",
+         indexing_map(g, rank, rank, false), indexing_map(g, rank, broadcast, is_transposed),
+         indexing_map(g, rank, reduced, false), iterators, operands(g, source, second, out));
+    write_generic_body(g, rank, accumulates);
+}
+
+static void write_product(Generator *g, Array *left) {
+    const Sum *sizes = left->shape.sizes;
+    Sum columns = sum_symbol(g, below(g, SIZE_COUNT));
+    const char *name = "matmul";
+    Shape right_shape = {2, {sizes[1], columns}}, shape = {2, {sizes[0], columns}};
+    if (left->shape.rank == 1) {
+        name = "dot";
+        right_shape = left->shape;
+        shape.rank = 0;
+    } else if (left->shape.rank == 3) {
+        name = "batch_matmul";
+        right_shape = (Shape){3, {sizes[0], sizes[2], columns}};
+        shape = (Shape){3, {sizes[0], sizes[1], columns}};
+    } else if (chance(g, 25)) {
+        name = "matvec";
+        right_shape.rank = shape.rank = 1;
+    }
+    Array *right = array_input(g, right_shape);
+    Array *out = array_output(g, shape, left->roots | right->roots, true);
+    line(g, "linalg.%s %s", name, operands(g, left, right, out));
+}
+
+static void write_named_elementwise(Generator *g, Array *source) {
+    static const char *const names[] = {"add", "sub", "max"};
+    Array *second = chance(g, 70) ? array_input(g, source->shape) : NULL;
+    Array *out =
+        array_output(g, source->shape, source->roots | (second ? second->roots : 0), false);
+    const char *list = operands(g, source, second, out);
+    if (second && chance(g, 30))
+        line(g, "linalg.map { arith.%s } %s", combiner_name(g, COMBINE_SUBTRACT), list);
+    else
+        line(g, "linalg.%s %s", second ? PICK(g, names) : "copy", list);
+}
+
+static void write_rearrangement(Generator *g, Array *source) {
+    Shape shape = source->shape;
+    if (shape.rank == 1) {
+        size_t added = below(g, 2);
+        Shape wide = {2, {shape.sizes[0], shape.sizes[0]}};
+        wide.sizes[added] = sum_symbol(g, added);
+        Array *out = array_output(g, wide, source->roots, false);
+        line(g, "linalg.broadcast %s dimensions = [%zu]", operands(g, source, NULL, out), added);
+    } else if (shape.rank == 2 && chance(g, 50)) {
+        Array *out = array_output(g, transposed(shape), source->roots, false);
+        line(g, "linalg.transpose %s permutation = [1, 0]", operands(g, source, NULL, out));
+    } else {
+        size_t reduced = below(g, shape.rank);
+        Array *out = array_output(g, without_dimension(shape, reduced), source->roots, true);
+        line(g, "linalg.reduce { arith.%s } %s dimensions = [%zu]", combiner_name(g, COMBINE_ADD),
+             operands(g, source, NULL, out), reduced);
+    }
+}
+
+void write_linalg(Generator *g) {
+    static void (*const writers[])(Generator *, Array *) = {
+        write_generic, write_generic,           write_generic,
+        write_product, write_named_elementwise, write_rearrangement};
+    Array *source = pick_whole_array(g);
+    if (source && claim_array(g, source, false))
+        PICK(g, writers)(g, source);
+}
+
+/* `extra` has the regions and attributes. `first` and `second` may be NULL. */
+static void write_lmhlo_op(Generator *g, const char *name, Array *first, Array *second, Array *out,
+                           const char *extra) {
+    Array *arrays[] = {first, second, out};
+    const char *names = "", *types = "";
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        if (arrays[i]) {
+            names = joined(g, names, arrays[i]->name);
+            types = joined(g, types, arrays[i]->type);
+            arrays[i]->was_read = true;
+        }
+    }
+    line(g, "\"lmhlo.%s\"(%s)%s : (%s) -> ()", name, names, extra, types);
+    array_written(g, out);
+}
+
+static void write_lmhlo_reduce(Generator *g, Array *source) {
+    size_t reduced = below(g, source->shape.rank);
+    Array *init = array_allocate(g, (Shape){0});
+    write_lmhlo_op(g, "constant", NULL, NULL, init,
+                   FORMAT(g, " {value = dense<%s> : tensor<%s>}",
+                          g->theme->element.is_float ? "0.0" : "0", element(g)));
+    Array *out = array_output(g, without_dimension(source->shape, reduced),
+                              source->roots | init->roots, false);
+    const char *name = chance(g, 70) ? "add" : "maximum", *type = init->type;
+    write_lmhlo_op(g, "reduce", source, init, out,
+                   FORMAT(g,
+                          " ({\n  ^bb0(%%lhs: %s, %%rhs: %s, %%out: %s):\n"
+                          "    \"lmhlo.%s\"(%%lhs, %%rhs, %%out) : (%s, %s, %s) -> ()\n"
+                          "    \"lmhlo.terminator\"() : () -> ()\n"
+                          "  }) {dimensions = dense<%zu> : tensor<1xi64>}",
+                          type, type, type, name, type, type, type, reduced));
+}
+
+void write_lmhlo(Generator *g) {
+    static const char *const unary[] = {"abs", "negate", "copy"};
+    static const char *const binary[] = {"add", "add", "subtract", "maximum", "multiply"};
+    Array *source = pick_whole_array(g);
+    if (!source)
+        return;
+    Shape shape = source->shape;
+    if (shape.rank == 2 && chance(g, 25)) {
+        write_lmhlo_reduce(g, source);
+    } else if (shape.rank == 2 && chance(g, 15)) {
+        write_lmhlo_op(g, "transpose", source, NULL,
+                       array_output(g, transposed(shape), source->roots, false),
+                       " {permutation = dense<[1, 0]> : tensor<2xi64>}");
+    } else if (shape.rank == 1 && source->static_sizes[0] != UNKNOWN && chance(g, 40)) {
+        Shape wide = {2, {shape.sizes[0], sum_constant(between(g, 1, 4))}};
+        write_lmhlo_op(g, "broadcast_in_dim", source, NULL,
+                       array_output(g, wide, source->roots, false),
+                       " {broadcast_dimensions = dense<0> : tensor<1xi64>}");
+    } else {
+        Array *second = chance(g, 65) ? array_input(g, shape) : NULL;
+        Array *out = array_output(g, shape, source->roots | (second ? second->roots : 0), false);
+        write_lmhlo_op(g, second ? PICK(g, binary) : PICK(g, unary), source, second, out, "");
+    }
+}
