@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* The campaign stops at this many. */
+enum { MAX_FAILURES = 20 };
+
 typedef struct {
     size_t runs, fired, changes, checked, not_checked;
 } Tally;
@@ -154,11 +157,10 @@ bool campaign_run(Arena *arena, const Campaign *campaign) {
     while (pass_at(pass_count))
         pass_count++;
     Tally *tallies = ARENA_ARRAY(arena, Tally, pass_count);
-    uint64_t failures = 0;
-    for (uint64_t i = 0; i < campaign->count; i++)
-        failures += !run_trial(arena, campaign, campaign->first_seed + i, tallies);
+    uint64_t failures = 0, done = 0;
+    for (; done < campaign->count && failures < MAX_FAILURES; done++)
+        failures += !run_trial(arena, campaign, campaign->first_seed + done, tallies);
     bool all_fired = print_tallies(campaign, tallies);
-    printf("%" PRIu64 " of %" PRIu64 " programs pass\n", campaign->count - failures,
-           campaign->count);
+    printf("%" PRIu64 " of %" PRIu64 " programs pass\n", done - failures, done);
     return failures == 0 && (all_fired || !campaign->must_fire);
 }

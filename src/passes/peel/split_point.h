@@ -1,0 +1,14 @@
+/* Where a loop's full steps end: `ub - (ub - lb) mod step`, and no lower than `lb`. */
+#ifndef PLOOPT_PASSES_PEEL_SPLIT_POINT_H
+#define PLOOPT_PASSES_PEEL_SPLIT_POINT_H
+
+#include "analysis/linear.h"
+
+typedef struct {
+    Bound full_upper, partial_lower;
+} SplitPoint;
+
+/* Builds what it needs before the loop. */
+SplitPoint split_point_build(Context *cx, Linears *linears, const Loop *loop, size_t dim);
+
+#endif
