@@ -40,9 +40,9 @@ typedef struct {
 typedef struct {
     Builder b;
     Segment *open; /* NULL between segments */
-} Place;
+} Seat;
 
-static Segment *open_segment(Spreader *s, Place *place) {
+static Segment *open_segment(Spreader *s, Seat *place) {
     if (place->open)
         return place->open;
     Segment *segment = place->open = ARENA_NEW(s->arena, Segment);
@@ -108,7 +108,7 @@ static void copy_into(Spreader *s, Segment *segment, const Op *op) {
     segment->has_store |= op_is_store(op);
 }
 
-static bool is_uniform(const Spreader *s, const Place *place, const Op *op) {
+static bool is_uniform(const Spreader *s, const Seat *place, const Op *op) {
     for (size_t i = 0; i < op->operand_count; i++)
         if (!uniform_copy(s, op_operand(op, i)))
             return false;
@@ -116,7 +116,7 @@ static bool is_uniform(const Spreader *s, const Place *place, const Op *op) {
 }
 
 /* All are read before any is written, since they may trade places. */
-static void assign(Spreader *s, Place *place, const Op *op, size_t start, Value *const *arrays) {
+static void assign(Spreader *s, Seat *place, const Op *op, size_t start, Value *const *arrays) {
     for (size_t writing = 0; writing < 2; writing++)
         for (size_t i = start; i < op->operand_count; i++) {
             if (map_get(&s->array_of, op_operand(op, i)) == arrays[i - start])
@@ -128,9 +128,9 @@ static void assign(Spreader *s, Place *place, const Op *op, size_t start, Value 
     place->open = NULL;
 }
 
-static void spread_block(Spreader *s, Place *place, const Block *block);
+static void spread_block(Spreader *s, Seat *place, const Block *block);
 
-static void spread_loop(Spreader *s, Place *place, const Op *op) {
+static void spread_loop(Spreader *s, Seat *place, const Op *op) {
     const Block *body = op_body(op);
     Value **arrays = ARENA_ARRAY(s->arena, Value *, op->result_count);
     for (size_t i = 0; i < op->result_count; i++) {
@@ -146,12 +146,12 @@ static void spread_loop(Spreader *s, Place *place, const Op *op) {
                          (ValueList){0});
     op_body(loop)->args[0]->name = body->args[0]->name;
     map_put(&s->uniform, body->args[0], op_body(loop)->args[0]);
-    Place inside = {.b = builder_at_end(s->cx, loop)};
+    Seat inside = {.b = builder_at_end(s->cx, loop)};
     spread_block(s, &inside, body);
     assign(s, &inside, body->last, 0, arrays);
 }
 
-static void spread_block(Spreader *s, Place *place, const Block *block) {
+static void spread_block(Spreader *s, Seat *place, const Block *block) {
     for (const Op *op = block->first; op != block->last; op = op->next) {
         if (op_is(op, OP_SCF_FOR)) {
             spread_loop(s, place, op);
@@ -174,7 +174,7 @@ void spread(Context *cx, Arena *arena, Op *loop, int64_t lanes) {
                   .uniform.arena = arena,
                   .array_of.arena = arena,
                   .segment_of.arena = arena};
-    Place place = {.b = builder_after(cx, loop)};
+    Seat place = {.b = builder_after(cx, loop)};
     spread_block(&s, &place, op_body(loop));
     for (size_t i = 0; i < s.arrays.count; i++)
         build_op(&place.b, OP_MEMREF_DEALLOC, VALUES(s.arrays.items[i]));

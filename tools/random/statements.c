@@ -212,7 +212,7 @@ static void write_copy(Generator *g) {
 /* Only between the function's own statements, where no loop could free an array twice. */
 static void write_early_free(Generator *g) {
     Array *array = g->arrays.items[below(g, g->arrays.count)];
-    if (g->open_statements == 0 && array->is_on_heap && array->was_read)
+    if (g->indent == 1 && g->open_statements == 0 && array->is_on_heap && array->was_read)
         array_free(g, array);
 }
 
