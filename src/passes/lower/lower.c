@@ -1,0 +1,101 @@
+/* The lower pass: turns the ops that stand for loops into loops. */
+#include "passes/lower/lower.h"
+
+#include "transform/affine_to_scf.h"
+
+enum { OPTION_SEQUENTIAL };
+
+typedef struct {
+    Map values; /* an integer attribute -> Value */
+    Op *last;
+} BlockConstants;
+
+Value *lowering_index(Lowering *lowering, Block *block, int64_t number) {
+    Context *cx = lowering->run->cx;
+    void **slot = map_slot(&lowering->constants, block);
+    if (!*slot) {
+        BlockConstants none = {.values.arena = lowering->run->arena};
+        *slot = arena_copy(lowering->run->arena, &none, sizeof none);
+    }
+    BlockConstants *constants = *slot;
+    const Attr *attr = attr_integer(cx, type_index(cx), number);
+    Value *value = map_get(&constants->values, attr);
+    if (value)
+        return value;
+    Builder b =
+        constants->last ? builder_after(cx, constants->last) : builder_before(cx, block->first);
+    value = build_constant(&b, attr);
+    constants->last = value_op(value);
+    map_put(&constants->values, attr, value);
+    return value;
+}
+
+Builder lowering_build_nest(const Lowering *lowering, Builder b, NestLevel *levels, size_t count) {
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        bool is_parallel = levels[start].is_parallel && !lowering->is_sequential;
+        while (is_parallel && end < count && levels[end].is_parallel)
+            end++;
+        Value *lowers[MAX_RANK], *uppers[MAX_RANK], *steps[MAX_RANK];
+        size_t rank = end - start;
+        for (size_t i = 0; i < rank; i++) {
+            lowers[i] = levels[start + i].lower;
+            uppers[i] = levels[start + i].upper;
+            steps[i] = levels[start + i].step;
+        }
+        const NestLevel *first = &levels[start];
+        Op *loop = is_parallel
+                       ? build_parallel(&b, (ValueList){lowers, rank}, (ValueList){uppers, rank},
+                                        (ValueList){steps, rank})
+                       : build_for(&b, first->lower, first->upper, first->step, (ValueList){0});
+        for (size_t i = 0; i < rank; i++)
+            levels[start + i].iv = op_body(loop)->args[i];
+        b = builder_at_end(b.cx, loop);
+    }
+    return b;
+}
+
+typedef const char *(*LowerOp)(Lowering *lowering, Op *op);
+
+static LowerOp lowering_for(const Op *op) {
+    if (op_is(op, OP_GML_ST_LOOP))
+        return lower_tiled_loop;
+    bool is_linalg = op_kind(op) >= OP_LINALG_SOFTMAX && op_kind(op) < OP_LINALG_GENERIC;
+    return is_linalg || op_has(op, STRUCTURED) || op_is(op, OP_MEMREF_COPY) ? lower_structured
+                                                                            : NULL;
+}
+
+static void lower_function(PassRun *run, Op *function) {
+    OpVec ops = {0};
+    for (Op *op = walk_next(function, function); op;
+         op = op_has(op, ISOLATED) ? walk_past(function, op) : walk_next(function, op))
+        if (lowering_for(op))
+            VEC_PUSH(run->arena, &ops, op);
+    if (ops.count == 0)
+        return;
+    Lowering lowering = {.run = run,
+                         .analysis = analysis_create(run->cx, run->arena, run->facts, function),
+                         .is_sequential = run->options[OPTION_SEQUENTIAL].is_set,
+                         .constants.arena = run->arena};
+    for (size_t i = 0; i < ops.count; i++) {
+        Op *op = ops.items[i];
+        const char *refusal = op->block ? lowering_for(op)(&lowering, op) : NULL;
+        if (refusal)
+            pass_explain(run, op, "not lowered: %s", refusal);
+        else
+            run->changes++;
+    }
+    affine_repair(run->cx, run->arena, function);
+}
+
+static const OptionInfo options[] = {
+    [OPTION_SEQUENTIAL] = {"sequential", OPTION_FLAG, "makes scf.for alone, in the op's own order",
+                           0},
+};
+
+const PassInfo lower_pass = {.name = "lower",
+                             .summary =
+                                 "Turns linalg ops, copies and gml_st.loop on buffers into loops.",
+                             .change_noun = "ops lowered",
+                             .options = options,
+                             .option_count = COUNT_OF(options),
+                             .run = lower_function};
