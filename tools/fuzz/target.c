@@ -49,16 +49,28 @@ static void require_fixed_point(ploopt_context *context, const ploopt_module *mo
     free(second.bytes);
 }
 
-static const char *choose_pipeline(size_t choice) {
-    static const char *const pipelines[] = {"fuse",
-                                            "lower,fuse{shift},forward,shrink",
-                                            "licm,peel,simplify",
-                                            "group,lower{sequential},parallelize,interchange",
-                                            "tile{sizes=2,3,2},simplify",
-                                            "tile-fuse{sizes=3,2},lower"};
-    enum { COUNT = sizeof pipelines / sizeof *pipelines };
-    choice %= 2 * (size_t)COUNT;
-    return choice < COUNT ? pipelines[choice] : ploopt_standard_pipeline();
+static const char *choose_pass(size_t choice) {
+    size_t count = 1;
+    while (ploopt_pass_name(count))
+        count++;
+    const char *name = ploopt_pass_name(choice % count);
+    if (strcmp(name, "tile") == 0)
+        return "tile{sizes=2,3,2}";
+    if (strcmp(name, "tile-fuse") == 0)
+        return "tile-fuse{sizes=3,2}";
+    return strcmp(name, "fuse") == 0 ? "fuse{shift}" : name;
+}
+
+/* The standard pipeline, or three passes. */
+static ploopt_pipeline *choose_pipeline(ploopt_context *context, size_t choice) {
+    ploopt_pipeline *pipeline = NULL;
+    ploopt_status status = ploopt_pipeline_create(context, &pipeline);
+    if (choice & 1)
+        status |= ploopt_pipeline_add(pipeline, ploopt_standard_pipeline());
+    for (int i = 0; !(choice & 1) && i < 3; i++)
+        status |= ploopt_pipeline_add(pipeline, choose_pass(choice >> (1 + 5 * i)));
+    require(status == PLOOPT_OK, context, "the pipeline is refused");
+    return pipeline;
 }
 
 static void optimize(ploopt_context *context, ploopt_module *module, size_t choice) {
@@ -68,11 +80,7 @@ static void optimize(ploopt_context *context, ploopt_module *module, size_t choi
     ploopt_set(context, PLOOPT_CHECK, (choice & 6) == 4);
     ploopt_set(context, PLOOPT_MAX_STEPS, 2000);
     ploopt_set(context, PLOOPT_MAX_MEMORY, 1 << 16);
-    ploopt_pipeline *pipeline = NULL;
-    require(!ploopt_pipeline_create(context, &pipeline) &&
-                !ploopt_pipeline_add(pipeline, choose_pipeline(choice >> 3)),
-            context, "the pipeline is refused");
-    ploopt_status status = ploopt_pipeline_run(pipeline, module);
+    ploopt_status status = ploopt_pipeline_run(choose_pipeline(context, choice >> 3), module);
     require(status == PLOOPT_OK || status == PLOOPT_BAD_INPUT, context, "a pass went wrong");
     if (status != PLOOPT_OK)
         return;
@@ -87,7 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ploopt_module *module;
     size_t choice = 0;
     for (size_t i = 0; i < size; i++)
-        choice += data[i];
+        choice = choice * 31 + data[i];
     if (ploopt_parse(context, "input", (const char *)data, size, &module) == PLOOPT_OK) {
         require_fixed_point(context, module);
         optimize(context, module, choice);

@@ -1,0 +1,198 @@
+/* The public API, used as an embedding program would: failures, memory and threads. */
+#include "ploopt/ploopt.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static const char program[] =
+    "memref.global \"private\" constant @bias : memref<4xf32> = dense<[1.0, 2.0, 3.0, 4.0]>\n"
+    "func.func @main(%x: memref<3x4xf32>, %out: memref<3x4xf32>) -> f32 {\n"
+    "  %t = memref.alloc() : memref<3x4xf32>\n"
+    "  %bias = memref.get_global @bias : memref<4xf32>\n"
+    "  linalg.broadcast ins(%bias : memref<4xf32>) outs(%t : memref<3x4xf32>) dimensions = [0]\n"
+    "  linalg.add ins(%t, %x : memref<3x4xf32>, memref<3x4xf32>) outs(%out : memref<3x4xf32>)\n"
+    "  memref.dealloc %t : memref<3x4xf32>\n"
+    "  %last = affine.load %out[2, 3] : memref<3x4xf32>\n"
+    "  return %last : f32\n"
+    "}\n";
+
+static bool hash_output(void *data, const char *bytes, size_t length) {
+    uint64_t *hash = data;
+    for (size_t i = 0; i < length; i++)
+        *hash = *hash * 31 + (unsigned char)bytes[i];
+    return true;
+}
+
+static bool refuse_output(void *data, const char *bytes, size_t length) {
+    (void)data, (void)bytes, (void)length;
+    return false;
+}
+
+static ploopt_status parse(ploopt_context *context, const char *text, ploopt_module **module) {
+    return ploopt_parse(context, "test.ir", text, strlen(text), module);
+}
+
+/* Calls all that allocates, and returns the first failure. */
+static ploopt_status use_everything(ploopt_context *context, uint64_t *hash) {
+    ploopt_module *module, *original;
+    ploopt_pipeline *pipeline;
+    ploopt_status status;
+    if ((status = ploopt_set(context, PLOOPT_EXPLAIN, true)) ||
+        (status = ploopt_set(context, PLOOPT_SUMMARIZE, true)) ||
+        (status = ploopt_set(context, PLOOPT_CHECK, true)) ||
+        (status = parse(context, program, &module)) ||
+        (status = parse(context, program, &original)) ||
+        (status = ploopt_pipeline_create(context, &pipeline)) ||
+        (status = ploopt_pipeline_add(pipeline, ploopt_standard_pipeline())) ||
+        (status = ploopt_pipeline_run(pipeline, module)) ||
+        (status = ploopt_print(module, PLOOPT_FORMAT_IR, hash_output, hash)) ||
+        (status = ploopt_print(original, PLOOPT_FORMAT_C, hash_output, hash)) ||
+        (status = ploopt_print(module, PLOOPT_FORMAT_DOT, hash_output, hash)) ||
+        (status = ploopt_execute(module, "main", hash_output, hash)) ||
+        (status = ploopt_compare(original, module, NULL, NULL)))
+        return status;
+    return ploopt_list_passes(context, hash_output, hash);
+}
+
+typedef struct {
+    size_t calls, failing_call, live;
+} Ledger;
+
+static void *allocate(void *data, void *memory, size_t size) {
+    Ledger *ledger = data;
+    if (size == 0) {
+        ledger->live -= memory != NULL;
+        free(memory);
+        return NULL;
+    }
+    if (++ledger->calls == ledger->failing_call)
+        return NULL;
+    ledger->live += memory == NULL;
+    return realloc(memory, size);
+}
+
+static void each_failed_allocation_is_an_error_and_leaks_nothing(void **state) {
+    (void)state;
+    ploopt_status status = PLOOPT_NO_MEMORY;
+    size_t failing = 0;
+    while (status != PLOOPT_OK) {
+        Ledger ledger = {.failing_call = ++failing};
+        ploopt_context *context = ploopt_context_create_with(allocate, &ledger);
+        status = context ? use_everything(context, &(uint64_t){0}) : PLOOPT_NO_MEMORY;
+        assert_int_equal(status, ledger.calls >= failing ? PLOOPT_NO_MEMORY : PLOOPT_OK);
+        if (context && status != PLOOPT_OK) {
+            assert_string_equal(ploopt_last_error(context), "error: out of memory\n");
+            assert_int_equal(ploopt_set(context, PLOOPT_SEED, 1), PLOOPT_NO_MEMORY);
+        }
+        ploopt_context_destroy(context);
+        assert_int_equal(ledger.live, 0);
+    }
+    assert_true(failing > 20);
+}
+
+static void *work_alone(void *hash) {
+    ploopt_status status = PLOOPT_OK;
+    for (int i = 0; i < 10 && status == PLOOPT_OK; i++) {
+        ploopt_context *context = ploopt_context_create();
+        status = use_everything(context, hash);
+        ploopt_context_destroy(context);
+    }
+    return status == PLOOPT_OK ? hash : NULL;
+}
+
+static void contexts_work_on_separate_threads(void **state) {
+    (void)state;
+    enum { THREADS = 4 };
+    uint64_t wanted = 0, hashes[THREADS] = {0};
+    pthread_t threads[THREADS];
+    assert_non_null(work_alone(&wanted));
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, work_alone, &hashes[i]), 0);
+    for (int i = 0; i < THREADS; i++) {
+        void *result = NULL;
+        assert_int_equal(pthread_join(threads[i], &result), 0);
+        assert_non_null(result);
+        assert_int_equal(hashes[i], wanted);
+    }
+}
+
+static void check_place(void *count, const ploopt_diagnostic *diagnostic) {
+    ++*(int *)count;
+    assert_int_equal(ploopt_diagnostic_severity(diagnostic), PLOOPT_ERROR);
+    assert_string_equal(ploopt_diagnostic_path(diagnostic), "test.ir");
+    assert_int_equal(ploopt_diagnostic_line(diagnostic), 2);
+    assert_int_equal(ploopt_diagnostic_column(diagnostic), 10);
+    assert_non_null(
+        strstr(ploopt_diagnostic_text(diagnostic), ploopt_diagnostic_message(diagnostic)));
+}
+
+static void a_context_outlives_bad_input(void **state) {
+    ploopt_context *context = *state;
+    ploopt_module *module;
+    int count = 0;
+    ploopt_set_handler(context, check_place, &count);
+    assert_int_equal(parse(context, "func.func @f() {\n  return %x : f32\n}", &module),
+                     PLOOPT_BAD_INPUT);
+    assert_null(module);
+    assert_int_equal(count, 1);
+    assert_non_null(strstr(ploopt_last_error(context), "test.ir:2:10: error: "));
+    assert_int_equal(parse(context, program, &module), PLOOPT_OK);
+    assert_string_equal(ploopt_last_error(context), "");
+}
+
+static void a_bad_pipeline_adds_no_pass(void **state) {
+    ploopt_context *context = *state;
+    ploopt_pipeline *pipeline;
+    ploopt_statistics statistics;
+    assert_int_equal(ploopt_pipeline_create(context, &pipeline), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_add(pipeline, "fuse,fsue"), PLOOPT_BAD_USAGE);
+    assert_non_null(strstr(ploopt_last_error(context), "did you mean 'fuse'?"));
+    assert_false(ploopt_pipeline_statistics(pipeline, 0, &statistics));
+}
+
+static void misuse_is_refused(void **state) {
+    ploopt_context *context = *state, *other = ploopt_context_create();
+    ploopt_module *module;
+    ploopt_pipeline *foreign;
+    assert_int_equal(parse(context, program, &module), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_create(other, &foreign), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_run(foreign, module), PLOOPT_BAD_USAGE);
+    ploopt_context_destroy(other);
+    assert_int_equal(ploopt_set(context, (ploopt_setting)15, 1), PLOOPT_BAD_USAGE);
+    assert_int_equal(ploopt_print(module, (ploopt_format)3, hash_output, NULL), PLOOPT_BAD_USAGE);
+    assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_IR, refuse_output, NULL), PLOOPT_IO_FAILED);
+}
+
+static void printing_c_leaves_the_module_alone(void **state) {
+    ploopt_module *module;
+    uint64_t before = 0, after = 0;
+    assert_int_equal(parse(*state, program, &module), PLOOPT_OK);
+    assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_IR, hash_output, &before), PLOOPT_OK);
+    assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_C, hash_output, &(uint64_t){0}), PLOOPT_OK);
+    assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_IR, hash_output, &after), PLOOPT_OK);
+    assert_int_equal(before, after);
+}
+
+static int create(void **state) { return !(*state = ploopt_context_create()); }
+
+static int destroy(void **state) {
+    ploopt_context_destroy(*state);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_failed_allocation_is_an_error_and_leaks_nothing),
+        cmocka_unit_test(contexts_work_on_separate_threads),
+        cmocka_unit_test_setup_teardown(a_context_outlives_bad_input, create, destroy),
+        cmocka_unit_test_setup_teardown(a_bad_pipeline_adds_no_pass, create, destroy),
+        cmocka_unit_test_setup_teardown(misuse_is_refused, create, destroy),
+        cmocka_unit_test_setup_teardown(printing_c_leaves_the_module_alone, create, destroy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
