@@ -42,11 +42,11 @@ typedef struct {
     Segment *open; /* NULL between segments */
 } Seat;
 
-static Segment *open_segment(Spreader *s, Seat *place) {
-    if (place->open)
-        return place->open;
-    Segment *segment = place->open = ARENA_NEW(s->arena, Segment);
-    segment->loop = build_parallel(&place->b, VALUES(op_operand(s->loop, 0)),
+static Segment *open_segment(Spreader *s, Seat *cursor) {
+    if (cursor->open)
+        return cursor->open;
+    Segment *segment = cursor->open = ARENA_NEW(s->arena, Segment);
+    segment->loop = build_parallel(&cursor->b, VALUES(op_operand(s->loop, 0)),
                                    VALUES(op_operand(s->loop, 1)), VALUES(op_operand(s->loop, 2)));
     segment->values.arena = s->arena;
     Value *lane = op_body(s->loop)->args[0];
@@ -108,29 +108,29 @@ static void copy_into(Spreader *s, Segment *segment, const Op *op) {
     segment->has_store |= op_is_store(op);
 }
 
-static bool is_uniform(const Spreader *s, const Seat *place, const Op *op) {
+static bool is_uniform(const Spreader *s, const Seat *cursor, const Op *op) {
     for (size_t i = 0; i < op->operand_count; i++)
         if (!uniform_copy(s, op_operand(op, i)))
             return false;
-    return op_has(op, PURE) || (op_is_load(op) && !(place->open && place->open->has_store));
+    return op_has(op, PURE) || (op_is_load(op) && !(cursor->open && cursor->open->has_store));
 }
 
 /* All are read before any is written, since they may trade places. */
-static void assign(Spreader *s, Seat *place, const Op *op, size_t start, Value *const *arrays) {
+static void assign(Spreader *s, Seat *cursor, const Op *op, size_t start, Value *const *arrays) {
     for (size_t writing = 0; writing < 2; writing++)
         for (size_t i = start; i < op->operand_count; i++) {
             if (map_get(&s->array_of, op_operand(op, i)) == arrays[i - start])
                 continue;
-            Value *value = value_in(s, open_segment(s, place), op_operand(op, i));
+            Value *value = value_in(s, open_segment(s, cursor), op_operand(op, i));
             if (writing)
-                store_lane(s, place->open, value, arrays[i - start]);
+                store_lane(s, cursor->open, value, arrays[i - start]);
         }
-    place->open = NULL;
+    cursor->open = NULL;
 }
 
-static void spread_block(Spreader *s, Seat *place, const Block *block);
+static void spread_block(Spreader *s, Seat *cursor, const Block *block);
 
-static void spread_loop(Spreader *s, Seat *place, const Op *op) {
+static void spread_loop(Spreader *s, Seat *cursor, const Op *op) {
     const Block *body = op_body(op);
     Value **arrays = ARENA_ARRAY(s->arena, Value *, op->result_count);
     for (size_t i = 0; i < op->result_count; i++) {
@@ -141,8 +141,8 @@ static void spread_loop(Spreader *s, Seat *place, const Op *op) {
         map_put(&s->array_of, body->args[1 + i], arrays[i]);
         map_put(&s->array_of, op_result(op, i), arrays[i]);
     }
-    assign(s, place, op, 3, arrays);
-    Op *loop = build_for(&place->b, op_operand(op, 0), op_operand(op, 1), op_operand(op, 2),
+    assign(s, cursor, op, 3, arrays);
+    Op *loop = build_for(&cursor->b, op_operand(op, 0), op_operand(op, 1), op_operand(op, 2),
                          (ValueList){0});
     op_body(loop)->args[0]->name = body->args[0]->name;
     map_put(&s->uniform, body->args[0], op_body(loop)->args[0]);
@@ -151,17 +151,17 @@ static void spread_loop(Spreader *s, Seat *place, const Op *op) {
     assign(s, &inside, body->last, 0, arrays);
 }
 
-static void spread_block(Spreader *s, Seat *place, const Block *block) {
+static void spread_block(Spreader *s, Seat *cursor, const Block *block) {
     for (const Op *op = block->first; op != block->last; op = op->next) {
         if (op_is(op, OP_SCF_FOR)) {
-            spread_loop(s, place, op);
-        } else if (is_uniform(s, place, op)) {
-            Builder b = place->open ? builder_before(s->cx, place->open->loop) : place->b;
+            spread_loop(s, cursor, op);
+        } else if (is_uniform(s, cursor, op)) {
+            Builder b = cursor->open ? builder_before(s->cx, cursor->open->loop) : cursor->b;
             build_clone(&b, op, &s->uniform);
         } else {
-            copy_into(s, open_segment(s, place), op);
+            copy_into(s, open_segment(s, cursor), op);
             for (size_t i = 0; i < op->result_count; i++)
-                map_put(&s->segment_of, op_result(op, i), place->open);
+                map_put(&s->segment_of, op_result(op, i), cursor->open);
         }
     }
 }
@@ -174,9 +174,9 @@ void spread(Context *cx, Arena *arena, Op *loop, int64_t lanes) {
                   .uniform.arena = arena,
                   .array_of.arena = arena,
                   .segment_of.arena = arena};
-    Seat place = {.b = builder_after(cx, loop)};
-    spread_block(&s, &place, op_body(loop));
+    Seat cursor = {.b = builder_after(cx, loop)};
+    spread_block(&s, &cursor, op_body(loop));
     for (size_t i = 0; i < s.arrays.count; i++)
-        build_op(&place.b, OP_MEMREF_DEALLOC, VALUES(s.arrays.items[i]));
+        build_op(&cursor.b, OP_MEMREF_DEALLOC, VALUES(s.arrays.items[i]));
     op_erase(loop);
 }
