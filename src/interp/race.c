@@ -26,7 +26,7 @@ _Noreturn static void fault(Machine *m, const History *history, AccessKind earli
 }
 
 void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind) {
-    if (storage->kind == STORAGE_CONSTANT)
+    if (storage->kind == STORAGE_CONSTANT || storage->kind == STORAGE_VALUE)
         return;
     if (!storage->histories) {
         storage->histories = machine_allocate(m, storage->count, sizeof(History));

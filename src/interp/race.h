@@ -13,7 +13,8 @@ static inline void race_enter_loop(Machine *m, Section *section) {
 static inline void race_next_iteration(Machine *m) { m->section->iteration_start = ++m->clock; }
 static inline void race_leave_loop(Machine *m) { m->section = m->section->outer; }
 
-/* For an access within a parallel loop. Faults if it conflicts with another iteration's. */
+/* For an access within a parallel loop. Faults if it conflicts with another iteration's. Tensors
+ * are values, and never race. */
 void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind);
 
 /* Drops what was recorded of the storage. */

@@ -8,6 +8,9 @@
 #include "passes/licm/guard.h"
 #include "passes/pass.h"
 
+/* How far out to look for a loop whose running shows that an inner one runs. */
+enum { MAX_OUTER_LOOPS = 8 };
+
 typedef struct {
     PassRun *run;
     const Op *function;
@@ -47,16 +50,35 @@ static bool is_invariant(const Site *site, const Op *op, bool *uses_guarded) {
     return true;
 }
 
+/* Whether a range is as long as one of a loop around it, which is running. */
+static bool is_as_long_as_outer(Linears *linears, const Op *loop, const Linear *length) {
+    const Op *outer = op_enclosing_loop(loop);
+    for (size_t i = 0; outer && i < MAX_OUTER_LOOPS; i++, outer = op_enclosing_loop(outer)) {
+        Loop view = loop_view(linears->arena, outer);
+        for (size_t d = 0; d < view.dim_count; d++) {
+            Span span = linear_span(linears, &view, d);
+            int64_t excess;
+            if (linear_difference(length, linear_sub(linears, span.upper, span.lower), &excess) &&
+                excess >= 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static Trips trips_of(Hoister *h, Site *site) {
     if (site->trips != TRIPS_NOT_ASKED)
         return site->trips;
     Linears *linears = &analysis_of(h)->linears;
     Loop loop = loop_view(h->run->arena, site->loop);
-    site->trips = linear_loop_runs(linears, &loop) ? TRIPS_SOME : TRIPS_UNKNOWN;
-    for (size_t d = 0; d < loop.dim_count && site->trips == TRIPS_UNKNOWN; d++) {
+    site->trips = TRIPS_SOME;
+    for (size_t d = 0; d < loop.dim_count && site->trips != TRIPS_NONE; d++) {
         Span span = linear_span(linears, &loop, d);
-        if (linear_proves_at_most(linears, span.upper, span.lower))
-            site->trips = TRIPS_NONE;
+        if (linear_proves_at_most(linears, linear_offset(linears, span.lower, 1), span.upper) ||
+            is_as_long_as_outer(linears, site->loop, linear_sub(linears, span.upper, span.lower)))
+            continue;
+        bool is_empty = linear_proves_at_most(linears, span.upper, span.lower);
+        site->trips = is_empty ? TRIPS_NONE : TRIPS_UNKNOWN;
     }
     return site->trips;
 }

@@ -40,6 +40,28 @@ static unsigned contenders(const Part *part, const Linear *const *forms, size_t 
     return kept;
 }
 
+/* Makes `results` the bound's, and keeps only the operands that they mention. */
+static void set_results(const Part *part, Bound *bound, const AffineExpr **results, size_t count) {
+    Arena *arena = part->linears->arena;
+    const AffineExpr **inputs = ARENA_ARRAY(arena, const AffineExpr *, bound->operands.count);
+    AffineMap map = {.result_count = count, .results = results};
+    ValueVec operands = {0};
+    for (size_t i = 0, dims = bound->map.dim_count; i < bound->operands.count; i++) {
+        bool is_mentioned = false;
+        for (size_t r = 0; r < count; r++)
+            is_mentioned |= i < dims ? affine_mentions(results[r], AFFINE_DIM, i)
+                                     : affine_mentions(results[r], AFFINE_SYMBOL, i - dims);
+        if (!is_mentioned)
+            continue;
+        inputs[i] = i < dims ? affine_dim(part->cx, map.dim_count++)
+                             : affine_symbol(part->cx, map.symbol_count++);
+        VEC_PUSH(arena, &operands, bound->operands.items[i]);
+    }
+    for (size_t r = 0; r < count; r++)
+        results[r] = affine_substitute(part->cx, results[r], inputs, inputs + bound->map.dim_count);
+    *bound = (Bound){.map = map, .operands = LIST_OF(operands)};
+}
+
 /* False if no result can be dropped. */
 static bool narrow_bound(const Part *part, Bound *bound, bool is_max) {
     size_t count = bound->value ? 1 : bound->map.result_count;
@@ -51,12 +73,13 @@ static bool narrow_bound(const Part *part, Bound *bound, bool is_max) {
                                     bound->operands);
     unsigned kept = contenders(part, forms, count, is_max);
     const AffineExpr **results = ARENA_ARRAY(part->linears->arena, const AffineExpr *, count);
-    bound->map.result_count = 0;
+    size_t kept_count = 0;
     for (size_t i = 0; i < count; i++)
         if (kept >> i & 1)
-            results[bound->map.result_count++] = bound->map.results[i];
-    bound->map.results = results;
-    return bound->map.result_count < count;
+            results[kept_count++] = bound->map.results[i];
+    if (kept_count < count)
+        set_results(part, bound, results, kept_count);
+    return kept_count < count;
 }
 
 static void replace(Op *op, Value *value) {
@@ -73,6 +96,7 @@ static void settle_affine(const Part *part, Op *op) {
     const AffineExpr *first = bound.map.results[0];
     if (bound.map.result_count > 1) {
         op_set_attr(part->cx, op, "map", attr_affine_map(part->cx, bound.map));
+        op_set_operands(part->cx, op, bound.operands);
     } else if (first->left) {
         Value *applied = build_affine(&b, OP_AFFINE_APPLY, bound.map, bound.operands);
         applied->name = op_result(op, 0)->name;
