@@ -117,14 +117,16 @@ static const char *add_parameter(Emitter *e, Parameters *all, const Value *value
     return variable->name;
 }
 
-static void add_argument(Emitter *e, Parameters *all, const Value *argument, bool is_apart) {
+/* Returns the terms of its parts. */
+static const CTerm *add_argument(Emitter *e, Parameters *all, const Value *argument,
+                                 bool is_apart) {
     PartVec parts = parts_of(e, argument->type);
     CTerm *terms = ARENA_ARRAY(e->arena, CTerm, parts.count);
     if (is_apart && parts.items[0].kind == PART_POINTER)
         parts.items[0].type = FORMAT(e, "%srestrict", parts.items[0].type);
     for (size_t i = 0; i < parts.count; i++)
         terms[i] = term_of(add_parameter(e, all, argument, parts.items[i]));
-    bind_parts(e, argument, terms);
+    return terms;
 }
 
 static void add_results(Emitter *e, Parameters *all, TypeList types) {
@@ -150,8 +152,9 @@ size_t begin_function(Emitter *e, const Op *function, ValueList arguments) {
     size_t scope = e->listing.scope.count;
     bool is_apart = arguments_are_apart(e, function);
     Parameters all = {0};
+    const CTerm **terms = ARENA_ARRAY(e->arena, const CTerm *, arguments.count);
     for (size_t i = 0; i < arguments.count; i++)
-        add_argument(e, &all, arguments.items[i], is_apart);
+        terms[i] = add_argument(e, &all, arguments.items[i], is_apart);
     add_results(e, &all, type->results);
     listing_add_plain(&e->listing, NULL, "");
     listing_add_plain(
@@ -161,6 +164,8 @@ size_t begin_function(Emitter *e, const Op *function, ValueList arguments) {
     for (size_t i = 0; i < all.variables.count; i++)
         listing_add_plain(&e->listing, all.variables.items[i],
                           FORMAT(e, "(void)%s;", all.variables.items[i]->name));
+    for (size_t i = 0; i < arguments.count; i++)
+        bind_parts(e, arguments.items[i], terms[i]);
     return scope;
 }
 
