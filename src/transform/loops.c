@@ -235,6 +235,9 @@ Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim 
                 break;
         const Op *model = dims[start].iv ? block_parent(dims[start].iv->owner.block) : outer;
         b.offset = model->offset;
+        /* An scf loop can hold any bounds, and an affine one can't. */
+        for (size_t d = start; d < end && loop_is_affine(model); d++)
+            model = dims[d].iv ? value_loop(dims[d].iv) : model;
         Op *loop = build_loop(&b, arena, loop_kind_like(model, dims[start].is_parallel),
                               dims + start, end - start);
         inherit_annotations(cx, loop, model);
