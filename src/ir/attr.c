@@ -101,6 +101,7 @@ static const Attr *intern(Context *cx, const Attr *key) {
         attr->map = copy_map(&cx->arena, key->map, key->kind == ATTR_INTEGER_SET);
     else
         attr->bytes = arena_copy(&cx->arena, key->bytes, payload_size(key));
+    cx->has_maps |= has_map(key);
     measure(attr);
     bulk_check(cx, attr->bulk);
     hash_set_add(&cx->attrs, hash, attr);

@@ -181,6 +181,8 @@ static void add_type_pattern(TypePatterns *patterns, Text word, Arity arity) {
     patterns->items[patterns->count++] =
         (TypePattern){(TypeRule)rule, arity, source == 'r' ? FROM_RESULT : source - '0'};
     patterns->fixed_count += arity == ARITY_ONE;
+    bool is_unbounded = arity == ARITY_ANY || patterns->most_count == SIZE_MAX;
+    patterns->most_count = is_unbounded ? SIZE_MAX : patterns->most_count + 1;
 }
 
 static void add_region_pattern(Context *cx, Signature *signature, Text word, Arity arity) {

@@ -49,6 +49,7 @@ typedef struct {
     TypePattern items[MAX_GROUPS];
     size_t count;
     size_t fixed_count; /* of the groups that hold exactly one value */
+    size_t most_count;  /* of the values in all groups */
 } TypePatterns;
 
 typedef enum {

@@ -87,7 +87,8 @@ void parse_operand_types(Parser *p, Draft *d, OperandRange range) {
     for (size_t i = 0; i < range.count; i++) {
         if (i > 0 && !accept(&p->lex, ','))
             fail_expected(&p->lex, "',' and a type for each operand");
-        require_type(p, d->operands.items[range.start + i], parse_type(p));
+        Operand operand = d->operands.items[range.start + i];
+        require_type(p, operand, parse_likely_type(p, operand.value->type));
     }
 }
 

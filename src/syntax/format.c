@@ -99,6 +99,7 @@ static Step take_step(Compiler *c) {
 
 const Format *format_compile(Context *cx, Arena *arena, OpKind kind) {
     Format *format = ARENA_NEW(arena, Format);
+    format->name = text_copy(arena, op_info(kind)->name);
     format->signature = signature_of(cx, kind);
     if (format->signature->segments)
         format->spelt[format->spelt_count++] = format->signature->segments;
@@ -116,6 +117,9 @@ const Format *format_compile(Context *cx, Arena *arena, OpKind kind) {
         } else {
             Step step = take_step(&c);
             step.is_spaced = is_spaced;
+            if (step.kind == STEP_LITERAL)
+                step.printed =
+                    is_spaced ? text_of(text_format(arena, " %s", step.text.chars)) : step.text;
             is_spaced &= step.kind == STEP_OPTIONAL;
             optional = step.kind == STEP_OPTIONAL ? steps.count : optional;
             VEC_PUSH(arena, &steps, step);

@@ -52,12 +52,14 @@ struct Step {
     bool is_spaced;
     size_t index;            /* of a group, region or successor; the steps that an optional holds */
     Text text;               /* of a literal; NUL-terminated */
+    Text printed;            /* the same, after its space if it has one */
     const AttrPattern *attr; /* for a form, the first that it spells, or NULL */
     const Form *form;
 };
 
 struct Format {
     const Signature *signature;
+    Text name; /* of the op, in the arena */
     const Step *steps;
     const Name *spelt[MAX_ATTR_PATTERNS + 1]; /* the attributes that `A` leaves out */
     size_t spelt_count;

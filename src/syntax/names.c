@@ -103,6 +103,19 @@ static ValueLabel group_around(const Value *value) {
     return group;
 }
 
+/* The usual case: a single value, at its first mention, with a name from the source that is free.
+ */
+static bool takes_own_name(Printer *pr, const Value *value) {
+    NameState *state =
+        value->is_named_in_source && value->name ? &pr->names[value->name->id] : NULL;
+    if (!state || state->is_taken || (!value->is_argument && value->owner.op->result_count > 1) ||
+        (pr->labels.count && map_get(&pr->labels, value)))
+        return false;
+    state->is_taken = pr->unit.has_values = true;
+    state->holder = value;
+    return true;
+}
+
 /* Names the value, if this is its first mention. NULL if it prints under its own name alone. */
 static const ValueLabel *label_of(Printer *pr, const Value *value) {
     const ValueLabel *known = pr->labels.count ? map_get(&pr->labels, value) : NULL;
@@ -128,9 +141,9 @@ static const ValueLabel *label_of(Printer *pr, const Value *value) {
 }
 
 static const ValueLabel *print_name(Printer *pr, const Value *value) {
-    const ValueLabel *label = label_of(pr, value);
+    const ValueLabel *label = takes_own_name(pr, value) ? NULL : label_of(pr, value);
     put_char(pr, '%');
-    buffer_add_text(pr->out, label ? label->text : value->name->text);
+    put_padded(pr, label ? label->text : value->name->text);
     return label && label->count > 1 ? label : NULL;
 }
 

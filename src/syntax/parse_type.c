@@ -288,3 +288,11 @@ const Type *parse_type(Parser *p) {
     *recent = (RecentType){{at, (size_t)(p->lex.previous_end - at)}, type};
     return type;
 }
+
+const Type *parse_likely_type(Parser *p, const Type *likely) {
+    /* The text of the other kinds could be just the start of a longer type. */
+    if (!likely || likely->kind >= TYPE_FUNCTION || !is_spelt_at(&p->lex, likely->text))
+        return parse_type(p);
+    advance_to(&p->lex, p->lex.at + likely->text.length);
+    return likely;
+}

@@ -7,7 +7,8 @@ typedef struct {
     Text spelling;
     const OpInfo *info;
     const Format *format;
-    OlderForm older; /* may be NULL */
+    const Attr *segments; /* those of the last such op, which the next is likely to share */
+    OlderForm older;      /* may be NULL */
 } OpSpelling;
 
 static bool is_spelt(const void *spelling, const void *word) {
@@ -27,7 +28,7 @@ static _Noreturn void fail_custom_syntax(Parser *p, Text name, const OpInfo *inf
             TEXT_ARGS(name));
 }
 
-static const OpSpelling *parse_op_spelling(Parser *p) {
+static OpSpelling *parse_op_spelling(Parser *p) {
     Text word = peek_word(&p->lex);
     if (!word.length)
         fail_expected_here(&p->lex, "an op");
@@ -39,7 +40,7 @@ static const OpSpelling *parse_op_spelling(Parser *p) {
     const OpInfo *info = older_custom_op(p, word);
     if (!info->syntax)
         fail_custom_syntax(p, word, info);
-    OpSpelling spelling = {word, info, format_compile(p->cx, &p->scratch, info->kind),
+    OpSpelling spelling = {word, info, format_compile(p->cx, &p->scratch, info->kind), NULL,
                            older_form(word, info)};
     known = arena_copy(&p->scratch, &spelling, sizeof spelling);
     hash_set_add(&p->op_spellings, hash, known);
@@ -76,17 +77,18 @@ static void order_groups(Parser *p, Draft *d, size_t count) {
             d->operands.items[next++] = spelt[d->groups[group].start + i];
 }
 
-static void add_segments(Parser *p, Draft *d, const Signature *signature) {
+static void add_segments(Parser *p, Draft *d, const Signature *signature, const Attr **recent) {
     int64_t sizes[MAX_GROUPS];
-    for (size_t i = 0; i < signature->operands.count; i++)
+    size_t count = signature->operands.count;
+    for (size_t i = 0; i < count; i++)
         sizes[i] = (int64_t)d->groups[i].count;
-    NamedAttr entry = {signature->segments,
-                       attr_dense_array(p->cx, 32, sizes, signature->operands.count)};
-    VEC_PUSH(&p->scratch, &d->attrs, entry);
+    if (!*recent || memcmp(sizes, (*recent)->numbers, count * sizeof *sizes) != 0)
+        *recent = attr_dense_array(p->cx, 32, sizes, count);
+    VEC_PUSH(&p->scratch, &d->attrs, (NamedAttr){signature->segments, *recent});
 }
 
 static void parse_custom_form(Parser *p, Draft *d) {
-    const OpSpelling *spelling = parse_op_spelling(p);
+    OpSpelling *spelling = parse_op_spelling(p);
     d->info = spelling->info;
     d->format = spelling->format;
     memset(d->groups, 0, sizeof d->groups);
@@ -98,7 +100,7 @@ static void parse_custom_form(Parser *p, Draft *d) {
     if (signature->operands.count > 2)
         order_groups(p, d, signature->operands.count);
     if (signature->segments)
-        add_segments(p, d, signature);
+        add_segments(p, d, signature, &spelling->segments);
     while (d->regions.count < signature->region_count &&
            signature->regions[d->regions.count].arity != ARITY_ANY)
         VEC_PUSH(&p->scratch, &d->regions, (Region){0});

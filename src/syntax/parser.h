@@ -55,7 +55,13 @@ typedef struct {
     const Type *type;
 } RecentType;
 
-enum { RECENT_TYPE_COUNT = 256 };
+/* A short name, with its characters packed into a number. */
+typedef struct {
+    uint64_t packed;
+    const Name *name;
+} RecentName;
+
+enum { RECENT_TYPE_COUNT = 256, RECENT_NAME_BITS = 9 };
 
 typedef struct {
     Lexer lex;
@@ -82,6 +88,7 @@ typedef struct {
     Buffer bytes;
 
     /* scope.c */
+    RecentName recent_names[1 << RECENT_NAME_BITS];
     Binding *bindings; /* by the id of a name */
     size_t binding_count;
     VEC(const Name *) defined;
@@ -102,6 +109,9 @@ typedef struct {
 /* Types: parse_type.c */
 
 const Type *parse_type(Parser *p);
+
+/* The same, but quicker if it is spelt as `likely` is, which may be NULL. */
+const Type *parse_likely_type(Parser *p, const Type *likely);
 
 /* `a, b` */
 void parse_types(Parser *p, TypeVec *types);

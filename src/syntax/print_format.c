@@ -52,12 +52,6 @@ static void print_step(Printer *pr, const Op *op, const OperandRange *groups, co
     if (step->is_spaced && (step->kind != STEP_OPERANDS || groups[step->index].count))
         put_char(pr, ' ');
     switch (step->kind) {
-    case STEP_LITERAL:
-        if (step->text.length == 1)
-            put_char(pr, step->text.chars[0]);
-        else
-            buffer_add_text(pr->out, step->text);
-        break;
     case STEP_OPERANDS:
         print_operands(pr, op, groups[step->index]);
         break;
@@ -91,7 +85,9 @@ void print_format(Printer *pr, const Op *op, const Format *format) {
     OperandRange groups[MAX_GROUPS] = {0};
     signature_groups(format->signature, op, groups);
     for (const Step *step = format->steps; step->kind != STEP_END; step++) {
-        if (step->kind == STEP_OPTIONAL)
+        if (step->kind == STEP_LITERAL)
+            put_padded(pr, step->printed);
+        else if (step->kind == STEP_OPTIONAL)
             step += is_present(op, groups, step + 1) ? 0 : step->index;
         else if (step->kind == STEP_FORM)
             step->form->print(pr, op, step);

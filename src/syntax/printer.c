@@ -10,14 +10,16 @@ const Format *printer_format(Printer *pr, const Op *op) {
     return *format;
 }
 
-static void start_line(Printer *pr, size_t indent) {
-    char *line = buffer_reserve(pr->out, indent + 1);
-    *line = '\n';
-    memset(line + 1, ' ', indent);
+void print_newline(Printer *pr) {
+    enum { RUN = 16 };
+    size_t indent = pr->indent;
+    char *line = buffer_reserve(pr->out, indent + 1 + RUN);
     pr->out->length += indent + 1;
+    *line++ = '\n';
+    memset(line, ' ', RUN);
+    if (indent > RUN)
+        memset(line, ' ', indent);
 }
-
-void print_newline(Printer *pr) { start_line(pr, pr->indent); }
 
 /* Passes add no block but the first of a region, so only that one can lack a name. */
 void print_successor(Printer *pr, const Block *block) {
@@ -52,21 +54,21 @@ static void print_generic_form(Printer *pr, const Op *op) {
 }
 
 /* An op goes without its dialect directly inside a module or function of the same dialect. */
-static Text short_name(const Op *op) {
-    Text name = op->info->name;
+static bool has_short_name(const Op *op) {
     OpKind kind = op_kind(op);
     if (kind > OP_FUNC_CONSTANT || kind == OP_FUNC_FUNC)
-        return name;
+        return false;
     const Op *parent = op_parent(op);
-    if (parent && !op_is(parent, kind < OP_FUNC_FUNC ? OP_BUILTIN_MODULE : OP_FUNC_FUNC))
-        return name;
-    return text_of(strchr(name.chars, '.') + 1);
+    return !parent || op_is(parent, kind < OP_FUNC_FUNC ? OP_BUILTIN_MODULE : OP_FUNC_FUNC);
 }
 
 static void print_after_results(Printer *pr, const Op *op) {
     const Format *format = printer_format(pr, op);
     if (format) {
-        buffer_add_text(pr->out, short_name(op));
+        if (has_short_name(op))
+            put(pr, strchr(format->name.chars, '.') + 1);
+        else
+            put_padded(pr, format->name);
         print_format(pr, op, format);
     } else {
         print_generic_form(pr, op);
@@ -191,7 +193,7 @@ void print_module(Context *cx, const Op *module, const PrintOptions *options, Bu
     pr.aliases.arena = &pr.scratch;
     pr.labels.arena = &pr.label_arena;
     pr.names = ARENA_ARRAY(&pr.scratch, NameState, cx->names.count);
-    if (!options->local_scope)
+    if (!options->local_scope && cx->has_maps)
         print_aliases(&pr, module);
     print_op(&pr, module);
     put_char(&pr, '\n');

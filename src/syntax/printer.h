@@ -46,6 +46,15 @@ typedef struct {
 static inline void put(Printer *pr, const char *text) { buffer_add(pr->out, text); }
 static inline void put_char(Printer *pr, char c) { buffer_add_char(pr->out, c); }
 
+/* For text that text_copy made, as that of names and types is. An arena pads what it allocates to
+ * whole words, and copying those beats a call for text this short. */
+static inline void put_padded(Printer *pr, Text text) {
+    char *to = buffer_reserve(pr->out, text.length + ARENA_ALIGN);
+    pr->out->length += text.length;
+    for (size_t i = 0; i < text.length; i += ARENA_ALIGN)
+        memcpy(to + i, text.chars + i, ARENA_ALIGN);
+}
+
 static inline void put_comma(Printer *pr, size_t position) {
     if (position > 0)
         put(pr, ", ");
@@ -57,7 +66,7 @@ static inline void print_type(Printer *pr, const Type *type) {
     if (type->holds_map)
         spell_type(&pr->speller, type);
     else
-        buffer_add_text(pr->out, type->text);
+        put_padded(pr, type->text);
 }
 
 /* Values: names.c */
@@ -68,7 +77,7 @@ void print_labelled_value(Printer *pr, const Value *value);
 static inline void print_value(Printer *pr, const Value *value) {
     if (value->name && pr->names[value->name->id].holder == value) {
         put_char(pr, '%');
-        buffer_add_text(pr->out, value->name->text);
+        put_padded(pr, value->name->text);
     } else {
         print_labelled_value(pr, value);
     }

@@ -49,28 +49,53 @@ static Value *select_value(Parser *p, const char *at, Value *first, size_t count
 static size_t parse_result_number(Parser *p) {
     const char *start = p->lex.at, *at = start + 1;
     uint64_t number;
-    if (!scan_unsigned(&at, &number) || number > INT32_MAX)
+    if (!scan_unsigned(&at, &number) || number > INT32_MAX / 2)
         fail_at(&p->lex, start, "this result number is too large");
     advance_to(&p->lex, at);
     return (size_t)number;
 }
 
+static Value *stand_in_for(Parser *p, Binding *binding, const Name *name, size_t index,
+                           const char *at) {
+    Forward *forward = ARENA_NEW(&p->scratch, Forward);
+    *forward = (Forward){
+        .stand_in = {.name = name, .index = (unsigned)index}, .at = at, .older = binding->waiting};
+    binding->waiting = forward;
+    VEC_PUSH(&p->scratch, &p->forwards, forward);
+    return &forward->stand_in;
+}
+
+/* Names of values are most of the tokens, and most fit in a word, which then is their key. */
+static inline const Name *parse_value_name(Parser *p) {
+    const char *start = p->lex.at + 1, *end = start;
+    uint64_t packed = 0;
+    if (looking_at(&p->lex, '%'))
+        for (unsigned class = char_is(*start, CHAR_DIGIT) ? CHAR_DIGIT : CHAR_SUFFIX;
+             char_is(*end, class); end++)
+            packed = packed << 8 | (unsigned char)*end;
+    if (end == start)
+        fail_expected(&p->lex, "a value such as %name");
+    advance_to(&p->lex, end);
+    Text text = {start, (size_t)(end - start)};
+    if (text.length > sizeof packed)
+        return context_name(p->cx, text);
+    RecentName *recent = &p->recent_names[hash_mix(0, packed) >> (64 - RECENT_NAME_BITS)];
+    if (recent->packed != packed)
+        *recent = (RecentName){packed, context_name(p->cx, text)};
+    return recent->name;
+}
+
 /* use ::= `%name` (`#` integer)? */
 Operand parse_use(Parser *p) {
     const char *at = p->lex.at;
-    const Name *name = context_name(p->cx, take_suffix(&p->lex, '%', "a value such as %name"));
+    const Name *name = parse_value_name(p);
     bool has_number = looking_at(&p->lex, '#') && char_is(p->lex.at[1], CHAR_DIGIT);
     size_t index = has_number ? parse_result_number(p) : 0;
     Binding *binding = binding_of(p, name);
     if (binding->first)
         return (Operand){select_value(p, at, binding->first, binding->count, index), at};
 
-    Forward *forward = ARENA_NEW(&p->scratch, Forward);
-    *forward = (Forward){
-        .stand_in = {.name = name, .index = (unsigned)index}, .at = at, .older = binding->waiting};
-    binding->waiting = forward;
-    VEC_PUSH(&p->scratch, &p->forwards, forward);
-    return (Operand){&forward->stand_in, at};
+    return (Operand){stand_in_for(p, binding, name, index, at), at};
 }
 
 void settle_type(Parser *p, Operand operand, const Type *type) {
@@ -83,8 +108,7 @@ void settle_type(Parser *p, Operand operand, const Type *type) {
 
 Definition parse_definition(Parser *p) {
     const char *at = p->lex.at;
-    Text name = take_suffix(&p->lex, '%', "a name such as %name");
-    return (Definition){.name = context_name(p->cx, name), .at = at, .count = 1};
+    return (Definition){.name = parse_value_name(p), .at = at, .count = 1};
 }
 
 void define_values(Parser *p, const Definition *definition, Value *first) {

@@ -9,7 +9,7 @@ static const Type *elementwise_type(const Type *type) {
     return type->kind == TYPE_VECTOR || type->kind == TYPE_TENSOR ? type->element : type;
 }
 
-static bool fits_rule(const Type *type, TypeRule rule) {
+static inline bool fits_rule(const Type *type, TypeRule rule) {
     switch (rule) {
     case RULE_INDEX:
         return type->kind == TYPE_INDEX;
@@ -56,8 +56,8 @@ static const char *describe_rule(TypeRule rule) {
     return descriptions[rule];
 }
 
-static void check_types(const Verifier *v, const TypePatterns *patterns, const OperandRange *groups,
-                        bool are_results) {
+static inline void check_types(const Verifier *v, const TypePatterns *patterns,
+                               const OperandRange *groups, bool are_results) {
     const Op *op = v->op;
     for (size_t g = 0; g < patterns->count; g++) {
         const TypePattern *pattern = &patterns->items[g];
@@ -79,16 +79,13 @@ static void check_types(const Verifier *v, const TypePatterns *patterns, const O
     }
 }
 
-static void check_count(const Verifier *v, const char *what, const TypePatterns *patterns,
-                        size_t count) {
-    size_t least = patterns->fixed_count, most = least;
-    for (size_t i = 0; least < patterns->count && i < patterns->count; i++)
-        if (patterns->items[i].arity != ARITY_ONE)
-            most = patterns->items[i].arity == ARITY_ANY ? SIZE_MAX : most + 1;
-    if (least == most)
-        require_count(v, what, count, least);
-    else if (count < least || count > most)
-        reject(v, "has too %s %s: %zu", count < least ? "few" : "many", what, count);
+static inline void check_count(const Verifier *v, const char *what, const TypePatterns *patterns,
+                               size_t count) {
+    if (patterns->fixed_count == patterns->most_count)
+        require_count(v, what, count, patterns->fixed_count);
+    else if (count < patterns->fixed_count || count > patterns->most_count)
+        reject(v, "has too %s %s: %zu", count < patterns->fixed_count ? "few" : "many", what,
+               count);
 }
 
 static void check_segments(const Verifier *v, const Signature *signature) {
