@@ -10,7 +10,7 @@ static const char *element(Emitter *e, const Memref *memref, const char *pointer
     for (size_t i = 0; i < memref->rank; i++)
         position = term_plain(e->arena, position, '+',
                               term_plain(e->arena, indices[i], '*', memref->strides[i]));
-    return FORMAT(e, "%s[%s]", pointer, position.text);
+    return FORMAT(e, "%s[%s]", pointer, unparenthesized(e, position.text));
 }
 
 const char *load_element(Emitter *e, const Memref *memref, const CTerm *indices) {
@@ -28,6 +28,7 @@ static Variable *store_owner(Emitter *e, const Memref *memref) {
 static void store_element(Emitter *e, const Memref *memref, const CTerm *indices,
                           const char *value) {
     const char *place = element(e, memref, writable_pointer(e, memref), indices);
+    value = unparenthesized(e, value);
     if (e->mixes_types)
         OWNED_LINE(e, store_owner(e, memref), "ploopt_store_%s(&%s, %s);",
                    helper_suffix(e, memref->element), place, value);

@@ -100,7 +100,7 @@ void bind_term(Emitter *e, const Value *value, CTerm term);
 void bind_known(Emitter *e, const Value *value, uint64_t bits);
 void bind_same(Emitter *e, const Value *value, const Value *source);
 
-/* Declares a variable for a scalar and binds it. */
+/* Binds a scalar, to a new variable unless it is written in place. */
 void define(Emitter *e, const Value *value, CTerm term);
 
 /* An index as a literal or a name, declared after `value` if need be. */
@@ -119,6 +119,19 @@ static inline ValueList operands_in(Emitter *e, const Op *op, OperandRange range
 static inline ValueList operands_from(Emitter *e, const Op *op, size_t start) {
     return operands_in(e, op, op_operands_from(op, start));
 }
+
+/* inlining.c */
+
+/* A number, as in %0, is no name. */
+static inline bool value_has_name(const Value *value) {
+    return value->name && (value->name->text.chars[0] < '0' || value->name->text.chars[0] > '9');
+}
+
+bool is_written_in_place(const Value *value, CTerm term);
+
+/* An expression as the operand of any operator, and as a whole again. */
+CTerm parenthesized(Emitter *e, CTerm term);
+const char *unparenthesized(Emitter *e, const char *text);
 
 /* parts.c: values as the lists of C values that cross calls, branches and iterations */
 

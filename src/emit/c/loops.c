@@ -187,9 +187,18 @@ static void write_pragma(Emitter *e, const Nest *nest, size_t at, bool has_team)
         LINE(e, "#pragma omp simd%s", reduction_clauses(e, nest));
 }
 
+static Variable *declare_counter(Emitter *e, const Dimension *dim) {
+    if (value_has_name(dim->iv))
+        return declare_for(e, dim->iv, dim->is_direct ? "" : "_trip");
+    char letter[] = "i";
+    while (*letter < 'n' && listing_find(&e->listing, letter))
+        ++*letter;
+    return declare_named(e, letter);
+}
+
 /* Opens the loop, and returns the name of its counter. */
 static const char *write_header(Emitter *e, const Dimension *dim) {
-    const char *name = declare_for(e, dim->iv, dim->is_direct ? "" : "_trip")->name;
+    const char *name = declare_counter(e, dim)->name;
     const char *advance = !dim->is_direct || term_is(dim->step, 1)
                               ? FORMAT(e, "%s++", name)
                               : FORMAT(e, "%s += %s", name, dim->step.text);

@@ -99,6 +99,14 @@ static bool is_math_function(const Op *op) {
            !op_is(op, OP_MATH_FMA);
 }
 
+/* As in a triangle. The length of a tile, min(i + 8, n) - i, does not. */
+static bool grows_with(const Linear *trips, const Value *iv) {
+    for (size_t i = 0; i < trips->count; i++)
+        if (trips->terms[i].atom->kind == ATOM_MIN || trips->terms[i].atom->kind == ATOM_MAX)
+            return false;
+    return linear_factor(trips, iv) != 0;
+}
+
 /* Sets `is_uneven` where the count goes up or down with `iv`. */
 static double estimate_trips(Emitter *e, const Op *op, const Value *iv, bool *is_uneven) {
     if (!op_is_loop(op))
@@ -109,7 +117,7 @@ static double estimate_trips(Emitter *e, const Op *op, const Value *iv, bool *is
     for (size_t i = 0; i < loop.dim_count; i++) {
         const Linear *trips = span_trip_count(linears, linear_span(linears, &loop, i));
         int64_t most = trips ? linear_interval(trips).max : INT64_MAX;
-        *is_uneven |= trips && linear_factor(trips, iv) != 0;
+        *is_uneven |= trips && grows_with(trips, iv);
         product *= most > INT32_MAX ? USUAL_TRIPS : (most > 0 ? (double)most : 0);
     }
     return product;

@@ -124,7 +124,7 @@ void assign_variables(Emitter *e, VariableVec variables, ValueList values) {
     for (size_t i = 0; i < terms.count; i++)
         if (strcmp(variables.items[i]->name, terms.items[i].text) != 0)
             OWNED_LINE(e, variables.items[i], "%s = %s;", variables.items[i]->name,
-                       terms.items[i].text);
+                       unparenthesized(e, terms.items[i].text));
 }
 
 ValueList results_of(Emitter *e, const Op *op) {

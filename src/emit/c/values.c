@@ -77,7 +77,7 @@ Variable *declare_named(Emitter *e, const char *wish) {
 }
 
 Variable *declare_for(Emitter *e, const Value *value, const char *suffix) {
-    const char *stem = value->name ? value->name->text.chars : (value->is_argument ? "arg" : "v");
+    const char *stem = value->name ? value->name->text.chars : (value->is_argument ? "arg" : "t");
     return declare_named(e, *suffix ? FORMAT(e, "%s%s", stem, suffix) : stem);
 }
 
@@ -142,14 +142,16 @@ void bind_same(Emitter *e, const Value *value, const Value *source) {
 }
 
 static CTerm define_variable(Emitter *e, Variable *variable, const char *type, CTerm term) {
-    OWNED_LINE(e, variable, "%s %s = %s;", type, variable->name, term.text);
+    OWNED_LINE(e, variable, "%s %s = %s;", type, variable->name, unparenthesized(e, term.text));
     return (CTerm){variable->name, BINDS_TIGHTLY, term.low, term.high};
 }
 
 void define(Emitter *e, const Value *value, CTerm term) {
     const char *type = c_type(e, value->type);
-    if (!term_is_constant(term) || !type_is_integer_or_index(value->type) ||
-        is_unsigned_in_c(value->type))
+    if (is_written_in_place(value, term))
+        term = parenthesized(e, term);
+    else if (!term_is_constant(term) || !type_is_integer_or_index(value->type) ||
+             is_unsigned_in_c(value->type))
         term = define_variable(e, declare_for(e, value, ""), type, term);
     bind_term(e, value, term);
 }
