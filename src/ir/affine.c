@@ -135,7 +135,7 @@ static const AffineExpr *fold_remainder(Context *cx, const AffineExpr *left,
         factor->value == -divisor->value)
         return affine_binary(cx, AFFINE_MOD, left, divisor);
     const AffineExpr *tail = left->kind == AFFINE_ADD ? fold_add(cx, left->right, right) : NULL;
-    return tail ? affine_add(cx, left->left, tail) : NULL;
+    return tail ? affine_binary(cx, AFFINE_ADD, left->left, tail) : NULL;
 }
 
 static const AffineExpr *fold_add(Context *cx, const AffineExpr *left, const AffineExpr *right) {
@@ -181,7 +181,7 @@ static const AffineExpr *fold_division(Context *cx, AffineKind kind, const Affin
     if (kind == AFFINE_FLOORDIV && left->kind == AFFINE_ADD &&
         (divides(divisor, left->left->divisor) || divides(divisor, left->right->divisor))) {
         const AffineExpr *first = affine_binary(cx, kind, left->left, right);
-        return affine_add(cx, first, affine_binary(cx, kind, left->right, right));
+        return affine_binary(cx, AFFINE_ADD, first, affine_binary(cx, kind, left->right, right));
     }
     return NULL;
 }
@@ -219,6 +219,8 @@ const AffineExpr *affine_binary(Context *cx, AffineKind kind, const AffineExpr *
 }
 
 const AffineExpr *affine_add(Context *cx, const AffineExpr *left, const AffineExpr *right) {
+    if (right->kind == AFFINE_ADD)
+        return affine_add(cx, affine_add(cx, left, right->left), right->right);
     return affine_binary(cx, AFFINE_ADD, left, right);
 }
 
@@ -243,7 +245,8 @@ const AffineExpr *affine_substitute(Context *cx, const AffineExpr *expr,
     const AffineExpr *right = affine_substitute(cx, expr->right, dims, symbols);
     if (left == expr->left && right == expr->right)
         return expr;
-    return affine_binary(cx, expr->kind, left, right);
+    return expr->kind == AFFINE_ADD ? affine_add(cx, left, right)
+                                    : affine_binary(cx, expr->kind, left, right);
 }
 
 bool affine_mentions(const AffineExpr *expr, AffineKind leaf, size_t position) {

@@ -43,6 +43,8 @@ const AffineExpr *affine_symbol(Context *cx, size_t position);
 /* Constants that would overflow are left unfolded. */
 const AffineExpr *affine_binary(Context *cx, AffineKind kind, const AffineExpr *left,
                                 const AffineExpr *right);
+
+/* Adds the terms of `right` one by one, so that the sum needs no parentheses. */
 const AffineExpr *affine_add(Context *cx, const AffineExpr *left, const AffineExpr *right);
 const AffineExpr *affine_sub(Context *cx, const AffineExpr *left, const AffineExpr *right);
 const AffineExpr *affine_scale(Context *cx, const AffineExpr *expr, int64_t factor);

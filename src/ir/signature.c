@@ -40,6 +40,9 @@ static const AttrRule attr_rules[] = {
      .words = WORDS("none", "fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")},
     {"overflow", "overflow flags: nsw or nuw", SHAPE_FLAGS, .family = "arith.overflow",
      .words = WORDS("none", "nsw", "nuw")},
+    {"combining", "a kind of reduction such as add", SHAPE_CHOICE, .family = "vector.kind",
+     .words = WORDS("add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf", "minui", "minsi",
+                    "maxui", "maxsi", "and", "or", "xor")},
 };
 
 const AttrRule *attr_rule_named(Text name) {
@@ -118,6 +121,8 @@ bool attr_fits_rule(const Attr *attr, const AttrRule *rule) {
         return is_enum_case(attr, rule);
     case SHAPE_FLAGS:
         return are_flags(attr, rule);
+    case SHAPE_CHOICE:
+        return are_flags(attr, rule) && attr_rule_find_word(rule, attr_enum_value(attr)) >= 0;
     case SHAPE_LIST:
         return attr->kind == ATTR_DENSE_ARRAY && has_width(attr->type, rule->width);
     case SHAPE_ARRAY:

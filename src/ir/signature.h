@@ -58,6 +58,7 @@ typedef enum {
     SHAPE_INTEGER,  /* of the rule's width */
     SHAPE_ENUM,     /* an integer that numbers one of the rule's words */
     SHAPE_FLAGS,    /* #family<word, word> */
+    SHAPE_CHOICE,   /* #family<word> */
     SHAPE_NAME,     /* a string that is spelt as a symbol */
     SHAPE_FUNCTION, /* a function type */
     SHAPE_LIST,     /* a dense array of the rule's width */

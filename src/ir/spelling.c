@@ -86,7 +86,9 @@ static void spell_sum(const Speller *speller, const AffineExpr *sum) {
     int64_t amount = subtrahend(right->kind == AFFINE_MUL ? right->right : right);
     spell_affine_expr(speller, sum->left);
     buffer_add(speller->out, amount ? " - " : " + ");
-    if (!amount) {
+    if (right->kind == AFFINE_ADD) {
+        spell_factor(speller, right); /* without parentheses, its terms could fold when read */
+    } else if (!amount) {
         spell_affine_expr(speller, right);
     } else if (right->kind == AFFINE_CONSTANT) {
         buffer_add_signed(speller->out, amount);

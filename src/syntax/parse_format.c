@@ -1,11 +1,16 @@
 /* Reads an op by the steps of its format. */
 #include "syntax/format.h"
 
-const Attr *parse_enum(Parser *p, const AttrRule *rule) {
+static int parse_word_of(Parser *p, const AttrRule *rule) {
     Lexer before = p->lex;
     int position = attr_rule_find_word(rule, take_word_or_string(&p->lex, rule->description));
     if (position < 0)
         fail_expected_here(&before, rule->description);
+    return position;
+}
+
+const Attr *parse_enum(Parser *p, const AttrRule *rule) {
+    int position = parse_word_of(p, rule);
     return attr_integer(p->cx, type_integer(p->cx, rule->width), position);
 }
 
@@ -29,11 +34,7 @@ static const Attr *parse_flags(Parser *p, const AttrRule *rule) {
     enum { NONE = 1, FAST = 2, ALL_OF_FAST = 0x1FC };
     unsigned flags = 0;
     do {
-        Lexer before = p->lex;
-        int position = attr_rule_find_word(rule, take_word(&p->lex, rule->description));
-        if (position < 0)
-            fail_expected_here(&before, rule->description);
-        flags |= 1U << position;
+        flags |= 1U << parse_word_of(p, rule);
     } while (accept(&p->lex, ','));
     bool is_fastmath = text_is(text_of(rule->name), "fastmath");
     if (flags != NONE)
@@ -59,6 +60,8 @@ static const Attr *parse_by_rule(Parser *p, const AttrRule *rule) {
         return parse_enum(p, rule);
     case SHAPE_FLAGS:
         return parse_flags(p, rule);
+    case SHAPE_CHOICE:
+        return attr_enum(p->cx, rule->family, text_of(rule->words[parse_word_of(p, rule)]));
     case SHAPE_NAME:
         return attr_string(p->cx, parse_symbol_name(p));
     case SHAPE_LIST:

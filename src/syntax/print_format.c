@@ -10,6 +10,7 @@ static void print_by_rule(Printer *pr, const Attr *attr, const AttrRule *rule) {
         put(pr, rule->words[enum_position(attr)]);
         break;
     case SHAPE_FLAGS:
+    case SHAPE_CHOICE:
         buffer_add_text(pr->out, attr_enum_value(attr));
         break;
     case SHAPE_NAME:

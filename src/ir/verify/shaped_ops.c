@@ -1,8 +1,7 @@
 /* The rules of memref and tensor. The views and slices of both are in view_ops.c. */
 #include "ir/verify/verify.h"
 
-/* The indexed operand comes just before the group of its subscripts. */
-static void check_subscripts(const Verifier *v, size_t group) {
+void require_subscripts(const Verifier *v, size_t group) {
     OperandRange subscripts = v->groups[group];
     require_count(v, "subscripts", subscripts.count,
                   (size_t)operand_type(v->op, subscripts.start - 1)->rank);
@@ -65,7 +64,7 @@ static void check_get_global(Verifier *v) {
 }
 
 static void check_generic_atomic(Verifier *v) {
-    check_subscripts(v, 1);
+    require_subscripts(v, 1);
     require_same_types(v, argument_run(op_body(v->op), 0), result_run(v->op));
     require_yield(v, op_region(v->op, 0), result_run(v->op));
 }
@@ -128,14 +127,14 @@ void verify_shaped_op(Verifier *v) {
     case OP_MEMREF_PREFETCH:
     case OP_MEMREF_DMA_WAIT:
     case OP_TENSOR_EXTRACT:
-        check_subscripts(v, 1);
+        require_subscripts(v, 1);
         break;
     case OP_MEMREF_STORE:
     case OP_TENSOR_INSERT:
-        check_subscripts(v, 2);
+        require_subscripts(v, 2);
         break;
     case OP_MEMREF_ATOMIC_RMW:
-        check_subscripts(v, 2);
+        require_subscripts(v, 2);
         require_reduction_type(v, op_attr(op, "kind"), result_type(op, 0));
         break;
     case OP_MEMREF_ALLOC:

@@ -113,6 +113,8 @@ static void verify_known_op(Verifier *v) {
         verify_scalar_op(v);
     else if (kind < OP_SCF_FOR || (kind >= OP_TENSOR_EMPTY && kind < OP_LINALG_YIELD))
         verify_shaped_op(v);
+    else if (kind >= OP_VECTOR_LOAD && kind <= OP_VECTOR_REDUCTION)
+        verify_vector_op(v);
     else if (kind < OP_AFFINE_FOR || kind >= OP_LMHLO_ABS)
         verify_control_op(v);
     else if (kind < OP_TENSOR_EMPTY)

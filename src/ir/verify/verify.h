@@ -77,6 +77,9 @@ void require_mixed_list(const Verifier *v, const char *name, size_t group);
 /* Equal element types, and sizes and ranks that may turn out equal. */
 void require_compatible_shapes(const Verifier *v, const Type *a, const Type *b);
 
+/* The group has a subscript for each dimension of the operand just before it. */
+void require_subscripts(const Verifier *v, size_t group);
+
 /* The result has as many dynamic sizes as the group has operands. */
 void require_dynamic_sizes(const Verifier *v, size_t group);
 
@@ -108,5 +111,6 @@ void verify_control_op(Verifier *v);
 void verify_symbol_op(Verifier *v);
 void verify_affine_op(Verifier *v);
 void verify_linalg_op(Verifier *v);
+void verify_vector_op(const Verifier *v);
 
 #endif
