@@ -50,6 +50,15 @@ int tiled_level_of(const Tiled *tiled, size_t operand, size_t dimension) {
     return NOT_TILED;
 }
 
+const Name *loop_letters(Context *cx, size_t loop, size_t length) {
+    static const char letters[] = "ijklmnpqrstuvw";
+    if (loop >= strlen(letters))
+        return NULL;
+    const char name[] = {letters[loop], letters[loop]};
+    assert(length <= sizeof name);
+    return context_name(cx, (Text){name, length});
+}
+
 typedef struct {
     Builder b; /* where the next op of this level goes */
     Value *origin;
@@ -87,6 +96,7 @@ static void build_levels(Context *cx, const Tiled *root, const int64_t *sizes, L
         Level *level = &levels[at];
         level->b = builder_at_end(cx, op);
         level->origin = op_body(op)->args[0];
+        level->origin->name = loop_letters(cx, loop, 2);
         level->size =
             build_tile_size(&level->b, level->origin, upper, space->extents[loop], sizes[at]);
     }

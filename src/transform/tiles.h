@@ -24,6 +24,10 @@ const char *tile_loop_refusal(const Space *space, size_t loop);
  * level touches it, and `depth` if one does in another way. */
 int tiled_level_of(const Tiled *tiled, size_t operand, size_t dimension);
 
+/* A name for the variable of one of an op's loops: i, j, k, or ii, jj, kk for a `length` of 2.
+ * NULL once the letters run out. */
+const Name *loop_letters(Context *cx, size_t loop, size_t length);
+
 /* The ops are in the order of their block. The nest takes the place of the last, which uses all
  * its levels; `sizes` has the tile size of each. */
 void tiles_build(Context *cx, Arena *arena, const Tiled *ops, size_t count, const int64_t *sizes);

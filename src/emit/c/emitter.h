@@ -45,6 +45,7 @@ typedef struct {
     Map function_types;    /* Type -> Variable */
     Map globals;           /* global -> Memref */
     Map mentioned;         /* the functions and globals that ops refer to */
+    Map shared_arguments;  /* those to which a call may pass what it passes to another */
     Map placements;        /* allocation -> Placement */
     Map frames;            /* Region -> Frame */
     const Op *op;          /* where errors are reported */
@@ -260,6 +261,9 @@ Schedule schedule_loop(Emitter *e, const Op *loop, const Dimension *dims, size_t
 
 /* Whether a function or a global is defined in another file. */
 bool symbol_is_external(const Op *symbol);
+
+/* Adds to `shared_arguments` for the calls that the function makes. */
+void note_shared_arguments(Emitter *e, const Op *function);
 
 /* Gives a function or a global its C name. */
 void declare_symbol(Emitter *e, const Op *symbol);

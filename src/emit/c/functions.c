@@ -94,6 +94,36 @@ ValueList stand_ins(Emitter *e, TypeList types, const char *name) {
     return LIST_OF(values);
 }
 
+static void note_shared_operands(Emitter *e, Aliases *aliases, const Op *call, const Block *entry) {
+    Map receivers = {.arena = e->arena}; /* Storage -> the first argument that gets it */
+    for (size_t i = 0; i < call->operand_count; i++) {
+        Value *operand = op_operand(call, i), *argument = entry->args[i];
+        if (!type_is_memref(operand->type))
+            continue;
+        const Storage *storage = aliases_storage(aliases, operand);
+        Value *other = storage ? map_get(&receivers, storage) : argument;
+        if (other) {
+            map_put(&e->shared_arguments, other, other);
+            map_put(&e->shared_arguments, argument, argument);
+        } else {
+            map_put(&receivers, storage, argument);
+        }
+    }
+}
+
+/* C lets two `restrict` pointers that are only read be equal, but gcc warns of such a call. */
+void note_shared_arguments(Emitter *e, const Op *function) {
+    Aliases *aliases = NULL;
+    for (const Op *op = function; op; op = walk_next(function, op)) {
+        const Op *callee =
+            op_is(op, OP_FUNC_CALL) ? symbols_find(&e->symbols, op, op_attr(op, "callee")) : NULL;
+        if (!op_is(callee, OP_FUNC_FUNC) || !op_body(callee))
+            continue;
+        aliases = aliases ? aliases : aliases_compute(e->facts, e->arena, function);
+        note_shared_operands(e, aliases, op, op_body(callee));
+    }
+}
+
 /* A callee that is not known may reach a buffer by another way. */
 static bool arguments_are_apart(Emitter *e, const Op *function) {
     if (!op_body(function) || facts_arguments_may_overlap(e->facts, function))
@@ -122,7 +152,7 @@ static const CTerm *add_argument(Emitter *e, Parameters *all, const Value *argum
                                  bool is_apart) {
     PartVec parts = parts_of(e, argument->type);
     CTerm *terms = ARENA_ARRAY(e->arena, CTerm, parts.count);
-    if (is_apart && parts.items[0].kind == PART_POINTER)
+    if (is_apart && parts.items[0].kind == PART_POINTER && !map_get(&e->shared_arguments, argument))
         parts.items[0].type = FORMAT(e, "%srestrict", parts.items[0].type);
     for (size_t i = 0; i < parts.count; i++)
         terms[i] = term_of(add_parameter(e, all, argument, parts.items[i]));

@@ -42,13 +42,20 @@ static bool load_can_wait(const Op *load) {
     return false;
 }
 
+/* A compiler folds the operands of a comparison, a division or a shift, and warns of what it
+ * finds. */
+static bool invites_warning(const Op *user) {
+    return op_is(user, OP_ARITH_CMPI) || (op_has(user, ON_INTEGERS) && !is_index_arithmetic(user));
+}
+
 bool is_written_in_place(const Value *value, CTerm term) {
     const Op *op = value_op(value);
     if (!op || !only_user(value) || strlen(term.text) > LONGEST_EXPRESSION)
         return false;
     if (op_is_load(op))
         return is_float_or_double(value->type) && load_can_wait(op);
-    return is_float_arithmetic(op) || is_index_arithmetic(op);
+    return is_float_arithmetic(op) ||
+           (is_index_arithmetic(op) && !invites_warning(only_user(value)));
 }
 
 /* The length of the first operand, or of the first brackets if it starts with one. */

@@ -86,7 +86,7 @@ void emit_c(Context *cx, Arena *arena, Op *module, ModuleFacts *facts, const Emi
                        .symbols = {empty}},
             *e = &emitter;
     e->meanings = e->symbol_names = e->function_types = e->globals = e->mentioned = empty;
-    e->placements = e->frames = e->labels = empty;
+    e->shared_arguments = e->placements = e->frames = e->labels = empty;
     listing_init(&e->listing, arena);
     names_init(&e->names, arena);
     survey(e, module);
@@ -99,6 +99,8 @@ void emit_c(Context *cx, Arena *arena, Op *module, ModuleFacts *facts, const Emi
     for (size_t i = 0; i < symbols.count; i++)
         if (op_is(symbols.items[i], OP_MEMREF_GLOBAL))
             emit_global(e, module, symbols.items[i]);
+        else
+            note_shared_arguments(e, symbols.items[i]);
     for (size_t i = 0; i < symbols.count; i++)
         if (op_is(symbols.items[i], OP_FUNC_FUNC))
             emit_function(e, symbols.items[i]);

@@ -4,6 +4,7 @@
 #include "passes/lower/lower.h"
 #include "transform/affine_to_scf.h"
 #include "transform/indices.h"
+#include "transform/tiles.h"
 
 /* The innermost body of the nest, and the variable of each of the op's loops. */
 typedef struct {
@@ -32,8 +33,10 @@ static Point build_loops(Lowering *lowering, const Space *space) {
         }
     }
     Point point = {.space = space, .b = lowering_build_nest(lowering, b, levels, count)};
-    for (size_t loop = 0; loop < count; loop++)
+    for (size_t loop = 0; loop < count; loop++) {
         point.ivs[loop] = levels[places[loop]].iv;
+        point.ivs[loop]->name = loop_letters(b.cx, loop, 1);
+    }
     return point;
 }
 
