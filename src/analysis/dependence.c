@@ -136,6 +136,11 @@ Range dependence_distance(Analysis *analysis, const Access *first, const Access 
         return independent;
     if (!are_comparable(first, second, query))
         return any_distance;
+    /* The commonest case: in some dimension, the subscripts are the measured quantity itself. */
+    for (size_t d = 0; range_within(exactly(0), query->harmless) && d < access_rank(first); d++)
+        if (first->subscripts[d] == query->measured.first &&
+            second->subscripts[d] == query->measured.second)
+            return exactly(0);
     Range known = any_distance;
     for (size_t d = 0; d < access_rank(first); d++) {
         LinearPair subscripts = {first->subscripts[d], second->subscripts[d]};

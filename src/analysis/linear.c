@@ -136,7 +136,7 @@ static Interval iv_interval(Span span) {
     all.max--;
     int64_t lower, step, length;
     if (linear_as_constant(span.lower, &lower) && linear_as_constant(span.step, &step) &&
-        step > 0 && checked_sub(all.max, lower, &length) && length >= 0)
+        step > 1 && checked_sub(all.max, lower, &length) && length >= 0)
         all.max -= length % step;
     return all;
 }

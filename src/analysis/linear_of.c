@@ -78,6 +78,8 @@ const Linear *span_trip_count(Linears *linears, Span span) {
     int64_t step;
     if (!linear_as_constant(span.step, &step))
         return NULL;
+    if (step == 1 && linear_is(span.lower, 0))
+        return span.upper;
     const Linear *length = linear_sub(linears, span.upper, span.lower);
     return step == 1 ? length : linear_ceil_div(linears, length, step);
 }
@@ -93,7 +95,11 @@ bool linear_loop_runs(Linears *linears, const Loop *loop) {
 
 /* Takes all the loop's variables at once, as they share a view. */
 static const Linear *of_induction_variable(Linears *linears, Value *iv) {
-    Loop loop = loop_view(linears->arena, value_loop(iv));
+    enum { USUAL_RANK = 4 }; /* small, because this recurses */
+    LoopDim dims[USUAL_RANK];
+    const Op *op = value_loop(iv);
+    Loop loop = loop_dim_count(op) <= USUAL_RANK ? loop_view_into(linears->arena, op, dims)
+                                                 : loop_view(linears->arena, op);
     for (size_t d = 0; d < loop.dim_count; d++) {
         if (map_get(&linears->of_value, loop.dims[d].iv))
             continue;

@@ -62,9 +62,9 @@ static void view_listed_bounds(Loop *loop) {
     loop->is_unsigned = op_is(op, OP_SCF_FOR) && op_attr(op, "unsignedCmp");
 }
 
-Loop loop_view(Arena *arena, const Op *op) {
-    Loop loop = {.op = (Op *)op, .body = op_body(op), .dim_count = loop_dim_count(op)};
-    loop.dims = ARENA_ARRAY(arena, LoopDim, loop.dim_count);
+Loop loop_view_into(Arena *arena, const Op *op, LoopDim *dims) {
+    Loop loop = {
+        .op = (Op *)op, .body = op_body(op), .dims = dims, .dim_count = loop_dim_count(op)};
     if (op_is(op, OP_AFFINE_FOR))
         view_affine_for(arena, &loop);
     else if (op_is(op, OP_AFFINE_PARALLEL))
@@ -74,6 +74,10 @@ Loop loop_view(Arena *arena, const Op *op) {
     for (size_t d = 0; d < loop.dim_count; d++)
         loop.dims[d].iv = loop.body->args[d];
     return loop;
+}
+
+Loop loop_view(Arena *arena, const Op *op) {
+    return loop_view_into(arena, op, ARENA_ARRAY(arena, LoopDim, loop_dim_count(op)));
 }
 
 size_t loop_dim_count(const Op *loop) {

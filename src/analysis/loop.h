@@ -37,6 +37,10 @@ static inline bool loop_is_affine(const Op *loop) {
 }
 
 Loop loop_view(Arena *arena, const Op *op);
+
+/* The same, with the dimensions in the caller's array. */
+Loop loop_view_into(Arena *arena, const Op *op, LoopDim *dims);
+
 size_t loop_dim_count(const Op *loop);
 
 /* The loop whose induction variable this is, or NULL. Its dimension is the value's index. */

@@ -31,11 +31,12 @@ struct ModuleFacts {
 };
 
 ModuleFacts *module_facts_compute(Context *cx, Arena *arena, Op *module, bool args_may_alias) {
-    (void)cx;
+
     ModuleFacts *facts = ARENA_NEW(arena, ModuleFacts);
     *facts = (ModuleFacts){.arena = arena,
                            .module = module,
                            .args_may_alias = args_may_alias,
+                           .knows_overlaps = !cx->has_function_users,
                            .symbols.tables.arena = arena,
                            .of_function.arena = arena};
     return facts;

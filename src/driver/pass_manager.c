@@ -14,6 +14,8 @@ typedef struct {
     Op *module;
     const RunOptions *options;
     Arena pipeline_arena, pass_arena, function_arena;
+    Op *function; /* the one at hand */
+    Symbols symbols;
     /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
     const Op *snapshot;
     Buffer snapshot_text;
@@ -25,29 +27,9 @@ static double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-static void run_step(Manager *m, PipelineStep *step) {
-    double start = seconds_now();
-    PassSettings settings = m->options->settings;
-    PassRun run = {
-        .cx = m->cx,
-        .arena = &m->function_arena,
-        .facts = module_facts_compute(m->cx, &m->pass_arena, m->module, settings.args_may_alias),
-        .settings = settings,
-        .options = step->options,
-    };
-    OpVec functions = functions_with_bodies(&m->pass_arena, m->module);
-    for (size_t i = 0; i < functions.count; i++) {
-        step->pass->run(&run, functions.items[i]);
-        arena_release(&m->function_arena, (ArenaMark){0});
-    }
-    arena_release(&m->pass_arena, (ArenaMark){0});
-    step->changes += run.changes;
-    step->seconds += seconds_now() - start;
-}
-
 static void verify_body(void *data) {
     Manager *m = data;
-    verify_module(m->cx, m->module);
+    verify_part(m->cx, m->function, &m->symbols);
 }
 
 /* `pass` is NULL where any of several may be at fault. */
@@ -64,6 +46,34 @@ static void verify_result(Manager *m, const PassInfo *pass) {
         context_report(m->cx, SEVERITY_NOTE, NO_OFFSET,
                        "the input was valid: this is a bug in ploopt; -verify-each names the pass");
     trap_raise(&m->cx->trap, STATUS_INTERNAL_ERROR);
+}
+
+typedef enum { VERIFY_LATER, VERIFY_PIPELINE, VERIFY_PASS } Verification;
+
+/* A function is verified, and searched for those inside it, while it is still in the cache. */
+static void run_step(Manager *m, PipelineStep *step, Verification verification) {
+    double start = seconds_now();
+    PassSettings settings = m->options->settings;
+    PassRun run = {
+        .cx = m->cx,
+        .arena = &m->function_arena,
+        .facts = module_facts_compute(m->cx, &m->pass_arena, m->module, settings.args_may_alias),
+        .settings = settings,
+        .options = step->options,
+    };
+    m->symbols = (Symbols){.tables.arena = &m->pass_arena};
+    for (Op *op = m->module; op; op = walk_next(m->module, op)) {
+        if (!op_is(op, OP_FUNC_FUNC) || !op_body(op))
+            continue;
+        m->function = op;
+        step->pass->run(&run, op);
+        arena_release(&m->function_arena, (ArenaMark){0});
+        if (verification != VERIFY_LATER)
+            verify_result(m, verification == VERIFY_PASS ? step->pass : NULL);
+    }
+    arena_release(&m->pass_arena, (ArenaMark){0});
+    step->changes += run.changes;
+    step->seconds += seconds_now() - start;
 }
 
 /* Returns false, and keeps the old snapshot, if the module has not changed since. The text decides
@@ -110,9 +120,10 @@ static void run_steps(Manager *m, Pipeline *pipeline) {
 
     for (size_t i = 0; i < pipeline->count; i++) {
         PipelineStep *step = &pipeline->items[i];
-        run_step(m, step);
-        if (verify_each || i + 1 == pipeline->count)
-            verify_result(m, verify_each || i == 0 ? step->pass : NULL);
+        run_step(m, step,
+                 verify_each || pipeline->count == 1 ? VERIFY_PASS
+                 : i + 1 == pipeline->count          ? VERIFY_PIPELINE
+                                                     : VERIFY_LATER);
         if (options->after_pass)
             options->after_pass(options->after_pass_data, step->pass);
         if (options->check)

@@ -6,7 +6,7 @@ enum { MAX_CHAIN = 64, MAX_STEPS = 1024 };
 
 typedef struct {
     const Op *scope;
-    uint8_t *known; /* if set, doubt is settled in the value's favour */
+    Map *known; /* if set, doubt is settled in the value's favour */
     size_t steps;
 } Inquiry;
 
@@ -114,16 +114,18 @@ static AffineRole role_of(Inquiry *inquiry, const Value *value, unsigned depth) 
         return depth < MAX_CHAIN && ++inquiry->steps < MAX_STEPS
                    ? role_of_result(inquiry, value_op(value), depth)
                    : ROLE_NONE;
-    uint8_t *known = &inquiry->known[value->id];
-    if (!*known) {
+    AffineRole *known = map_get(inquiry->known, value);
+    if (!known) {
+        known = ARENA_NEW(inquiry->known->arena, AffineRole);
         *known = ROLE_SYMBOL;
+        map_put(inquiry->known, value, known);
         if (depth < MAX_CHAIN)
-            *known = (uint8_t)role_of_result(inquiry, value_op(value), depth);
+            *known = role_of_result(inquiry, value_op(value), depth);
     }
-    return (AffineRole)*known;
+    return *known;
 }
 
-AffineRole affine_possible_role(const Value *value, const Block *block, uint8_t *known) {
+AffineRole affine_possible_role(const Value *value, const Block *block, Map *known) {
     Inquiry inquiry = {.known = known};
     inquiry.scope = scope_around(&inquiry, block);
     return role_of(&inquiry, value, 0);

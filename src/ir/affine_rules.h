@@ -15,8 +15,8 @@ bool affine_is_induction_variable(const Value *value);
 /* Each role allows what those before it allow. */
 typedef enum { ROLE_NONE = 1, ROLE_DIM, ROLE_SYMBOL } AffineRole;
 
-/* For the verifier, so it gives the benefit of any doubt. `known` has a byte for each value id,
- * zero at first, which keeps the time for a whole module linear. */
-AffineRole affine_possible_role(const Value *value, const Block *block, uint8_t *known);
+/* For the verifier, so it gives the benefit of any doubt. `known` starts empty, and keeps the time
+ * for a whole module linear. */
+AffineRole affine_possible_role(const Value *value, const Block *block, Map *known);
 
 #endif

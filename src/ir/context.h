@@ -26,6 +26,7 @@ typedef struct {
     const Signature **signatures; /* by the kind of op, as far as they have been needed */
     const Type *index_type, *bool_type;
     uint32_t op_count, value_count; /* the next ids */
+    bool has_function_users;        /* whether any op was made that may call or name a function */
     bool has_maps;                  /* whether any attribute is an affine map or set */
     size_t type_text_size;
     SourceOffset reading_at; /* where to report a type or attribute that passes a limit */

@@ -3,9 +3,12 @@
 #ifndef PLOOPT_IR_VERIFIER_H
 #define PLOOPT_IR_VERIFIER_H
 
-#include "ir/op.h"
+#include "ir/symbols.h"
 
 /* Reports the first fault and raises STATUS_BAD_INPUT. */
 void verify_module(Context *cx, const Op *module);
+
+/* The same for one op and its regions, in a module that is otherwise sound. */
+void verify_part(Context *cx, const Op *root, Symbols *symbols);
 
 #endif

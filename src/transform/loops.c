@@ -1,6 +1,7 @@
 #include "transform/loops.h"
 
 #include "ir/affine_rules.h"
+#include "ir/limits.h"
 #include "transform/indices.h"
 
 typedef VEC(const Linear *) LinearVec;
@@ -231,7 +232,7 @@ Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim 
     Op *top = NULL;
     for (size_t start = 0, end; start < count; start = end) {
         for (end = start + 1; end < count && end != cut; end++)
-            if (!dims[start].is_parallel || !dims[end].is_parallel)
+            if (!dims[start].is_parallel || !dims[end].is_parallel || end - start == MAX_RANK)
                 break;
         const Op *model = dims[start].iv ? block_parent(dims[start].iv->owner.block) : outer;
         b.offset = model->offset;

@@ -6,9 +6,7 @@ static AffineRole role_of(Verifier *v, const Value *value) {
     const Op *owner = block_parent(value_block(value));
     if (value->type->kind == TYPE_INDEX && op_is(owner, OP_FUNC_FUNC))
         return ROLE_SYMBOL;
-    if (!v->affine_roles)
-        v->affine_roles = ARENA_ARRAY(&v->arena, uint8_t, v->cx->value_count);
-    return affine_possible_role(value, v->op->block, v->affine_roles);
+    return affine_possible_role(value, v->op->block, &v->affine_roles);
 }
 
 static _Noreturn void reject_input(const Verifier *v, const Value *value, bool is_symbol) {

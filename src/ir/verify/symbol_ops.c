@@ -6,7 +6,7 @@ static void check_module(Verifier *v) {
     require_count(v, "block arguments", op_body(module)->arg_count, 0);
     for (const Op *op = op_body(module)->first; op; op = op->next) {
         Attr reference = {.kind = ATTR_SYMBOL, .text = symbol_name(op)};
-        if (reference.text.length && symbols_find(&v->symbols, op, &reference) != op) {
+        if (reference.text.length && symbols_find(v->symbols, op, &reference) != op) {
             v->op = op;
             reject(v, "defines '@%s', which is already defined", reference.text.chars);
         }
@@ -40,7 +40,7 @@ static void check_function(const Verifier *v) {
 const Op *require_symbol(Verifier *v, const char *attr_name, OpKind kind) {
     const Attr *reference = op_attr(v->op, attr_name);
     require(v, reference->count == 0, "a symbol that is not nested");
-    const Op *target = symbols_find(&v->symbols, v->op, reference);
+    const Op *target = symbols_find(v->symbols, v->op, reference);
     if (!target)
         reject(v, "refers to '@%s', which is not defined", reference->text.chars);
     if (!op_is(target, kind))

@@ -123,14 +123,20 @@ static void verify_known_op(Verifier *v) {
         verify_linalg_op(v);
 }
 
-void verify_module(Context *cx, const Op *module) {
-    Verifier v = {.cx = cx, .arena = {.heap = &cx->heap}};
-    v.symbols.tables.arena = v.dominance.arena = &v.arena;
-    for (const Op *op = module; op; op = walk_next(module, op)) {
+void verify_part(Context *cx, const Op *root, Symbols *symbols) {
+    Verifier v = {.cx = cx, .arena = {.heap = &cx->heap}, .symbols = symbols};
+    v.affine_roles.arena = v.dominance.arena = &v.arena;
+    for (const Op *op = root; op; op = walk_next(root, op)) {
         v.op = op;
         verify_dominance(&v);
         if (!op_is(op, OP_UNKNOWN))
             verify_known_op(&v);
     }
     arena_free(&v.arena);
+}
+
+void verify_module(Context *cx, const Op *module) {
+    Arena arena = {.heap = &cx->heap};
+    verify_part(cx, module, &(Symbols){.tables.arena = &arena});
+    arena_free(&arena);
 }

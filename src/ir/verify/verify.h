@@ -13,9 +13,9 @@ typedef struct {
     Arena arena;
     const Op *op; /* the one being checked */
     OperandRange groups[MAX_GROUPS];
-    Symbols symbols;
-    Map dominance;         /* Block -> its place in the dominator tree, in regions of many blocks */
-    uint8_t *affine_roles; /* by the id of a value; NULL until it is needed */
+    Symbols *symbols;
+    Map dominance;    /* Block -> its place in the dominator tree, in regions of many blocks */
+    Map affine_roles; /* Value -> AffineRole */
 } Verifier;
 
 /* The message follows the name of the op. */
