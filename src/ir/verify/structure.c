@@ -155,9 +155,8 @@ static void check_regions(Verifier *v, const Signature *signature) {
         check_region(v, op_region(v->op, i), region_pattern(signature, i));
 }
 
-void verify_signature(Verifier *v) {
+static void check_values_and_attrs(Verifier *v, const Signature *signature) {
     const Op *op = v->op;
-    const Signature *signature = signature_of(v->cx, op_kind(op));
     if (signature->segments)
         check_segments(v, signature);
     else
@@ -169,6 +168,29 @@ void verify_signature(Verifier *v) {
     divide_among(&signature->results, op->result_count, results);
     check_types(v, &signature->results, results, true);
     check_attrs(v, signature);
+}
+
+static bool has_same_types_and_attrs(const Op *a, const Op *b) {
+    if (a->info != b->info || a->attrs != b->attrs || a->operand_count != b->operand_count ||
+        a->result_count != b->result_count)
+        return false;
+    for (size_t i = 0; i < a->operand_count; i++)
+        if (operand_type(a, i) != operand_type(b, i))
+            return false;
+    for (size_t i = 0; i < a->result_count; i++)
+        if (result_type(a, i) != result_type(b, i))
+            return false;
+    return true;
+}
+
+void verify_signature(Verifier *v) {
+    const Op *op = v->op, **recent = &v->recent[op_kind(op) % RECENT_OP_COUNT];
+    const Signature *signature = signature_of(v->cx, op_kind(op));
+    if (*recent && has_same_types_and_attrs(op, *recent))
+        signature_groups(signature, op, v->groups);
+    else
+        check_values_and_attrs(v, signature);
+    *recent = op;
     if (op->region_count || signature->region_count)
         check_regions(v, signature);
     size_t successor_count = op->extras ? op->extras->successor_count : 0;

@@ -8,11 +8,14 @@
 #include "ir/signature.h"
 #include "ir/symbols.h"
 
+enum { RECENT_OP_COUNT = 61 };
+
 typedef struct {
     Context *cx;
     Arena arena;
     const Op *op; /* the one being checked */
     OperandRange groups[MAX_GROUPS];
+    const Op *recent[RECENT_OP_COUNT]; /* by a hash of the kind: ops that fit their signatures */
     Symbols *symbols;
     Map dominance;    /* Block -> its place in the dominator tree, in regions of many blocks */
     Map affine_roles; /* Value -> AffineRole */
