@@ -147,6 +147,14 @@ static void follow_branch(Aliases *aliases, const Op *branch) {
         flow = join_arguments(aliases, flow, branch->extras->successors[i]);
 }
 
+/* Most ops are such, and no buffer flows through them. */
+static bool is_on_scalars(const Op *op) {
+    if (op_is(op, OP_MEMREF_STORE) || op_is(op, OP_AFFINE_STORE))
+        return !type_is_memref(op_operand(op, 0)->type);
+    return (op_has(op, SAME_TYPE) || op_is(op, OP_MEMREF_LOAD) || op_is(op, OP_AFFINE_LOAD)) &&
+           !type_is_memref(op_result(op, 0)->type);
+}
+
 static void follow_op(Aliases *aliases, const Op *op) {
     if (op_is(op, OP_FUNC_CALL)) {
         follow_call(aliases, op);
@@ -200,7 +208,8 @@ Aliases *aliases_of_function_alone(ModuleFacts *facts, Arena *arena, const Op *f
             *class_of(aliases, entry->args[i]) =
                 (Storage){.is_exposed = true, .is_visible = true, .has_argument = true};
     for (const Op *op = walk_next(function, function); op; op = walk_next(function, op))
-        follow_op(aliases, op);
+        if (!is_on_scalars(op))
+            follow_op(aliases, op);
     for (size_t i = 0; aliases->unknown && i < aliases->all.count; i++)
         if (representative(aliases->all.items[i])->is_exposed)
             aliases->unknown = join(aliases->unknown, aliases->all.items[i]);

@@ -5,11 +5,17 @@
 #include "syntax/printer.h"
 
 /* For a value whose name is made up, or is shared with its neighbouring results. */
-typedef struct {
+struct ValueLabel {
     Text text;
     bool is_wished;
     uint32_t first, count; /* the results that share it */
-} ValueLabel;
+};
+
+/* Most uses soon follow the definition, which spares them the map. */
+static const ValueLabel *find_label(const Printer *pr, const Value *value) {
+    const NameState *state = value->name ? &pr->names[value->name->id] : NULL;
+    return state && state->last_denied == value ? state->last_label : map_get(&pr->labels, value);
+}
 
 NamingUnit enter_naming_unit(Printer *pr, const Op *root) {
     NamingUnit outer = pr->unit;
@@ -118,7 +124,7 @@ static bool takes_own_name(Printer *pr, const Value *value) {
 
 /* Names the value, if this is its first mention. NULL if it prints under its own name alone. */
 static const ValueLabel *label_of(Printer *pr, const Value *value) {
-    const ValueLabel *known = pr->labels.count ? map_get(&pr->labels, value) : NULL;
+    const ValueLabel *known = find_label(pr, value);
     if (known || (value->name && pr->names[value->name->id].holder == value))
         return known;
     pr->unit.has_values = true;
@@ -137,6 +143,10 @@ static const ValueLabel *label_of(Printer *pr, const Value *value) {
     for (size_t i = 0; i < group.count; i++)
         map_put(&pr->labels, group.count > 1 ? op_result(value_op(value), group.first + i) : value,
                 label);
+    if (value->name && !group.is_wished) {
+        pr->names[value->name->id].last_denied = value;
+        pr->names[value->name->id].last_label = label;
+    }
     return label;
 }
 
@@ -172,7 +182,9 @@ static void hold_name(Printer *pr, const Value *value, bool holds) {
     if (!value->name)
         return;
     NameState *state = &pr->names[value->name->id];
-    const ValueLabel *label = state->holder == value ? NULL : map_get(&pr->labels, value);
+    if (!holds && state->holder && state->holder != value)
+        return;
+    const ValueLabel *label = state->holder == value ? NULL : find_label(pr, value);
     if (label ? label->is_wished : holds || state->holder == value) {
         state->is_taken = holds;
         state->holder = holds && !label ? value : NULL;

@@ -2,13 +2,32 @@
 #include "syntax/older.h"
 #include "syntax/parser.h"
 
-const Attr *checked_dictionary(Parser *p, const char *at, const NamedAttr *entries, size_t count) {
+static const Attr *sorted_dictionary(Parser *p, const char *at, const NamedAttr *entries,
+                                     size_t count) {
     const Attr *dictionary = dictionary_of(p->cx, entries, count);
     for (size_t i = 1; i < count; i++)
         if (dictionary->entries[i].name == dictionary->entries[i - 1].name)
             fail_at(&p->lex, at, "the attribute '%s' is given twice",
                     dictionary->entries[i].name->text.chars);
     return dictionary;
+}
+
+const Attr *checked_dictionary(Parser *p, const char *at, const NamedAttr *entries, size_t count) {
+    if (count == 0 || count > COUNT_OF(p->recent_dictionaries->entries))
+        return sorted_dictionary(p, at, entries, count);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = hash_mix(hash, (uintptr_t)entries[i].value);
+    RecentDictionary *recent = &p->recent_dictionaries[hash % RECENT_DICTIONARY_COUNT];
+    bool is_known = recent->dictionary && recent->dictionary->count == count;
+    for (size_t i = 0; is_known && i < count; i++)
+        is_known = recent->entries[i].name == entries[i].name &&
+                   recent->entries[i].value == entries[i].value;
+    if (!is_known) {
+        recent->dictionary = sorted_dictionary(p, at, entries, count);
+        memcpy(recent->entries, entries, count * sizeof *entries);
+    }
+    return recent->dictionary;
 }
 
 /* `{` (name (`=` attribute)?),* `}` */

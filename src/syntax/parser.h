@@ -61,7 +61,13 @@ typedef struct {
     const Name *name;
 } RecentName;
 
-enum { RECENT_TYPE_COUNT = 256, RECENT_NAME_BITS = 9 };
+/* A few attributes in the order that they were read, and their dictionary. */
+typedef struct {
+    NamedAttr entries[4];
+    const Attr *dictionary;
+} RecentDictionary;
+
+enum { RECENT_TYPE_COUNT = 256, RECENT_NAME_BITS = 9, RECENT_DICTIONARY_COUNT = 64 };
 
 typedef struct {
     Lexer lex;
@@ -86,6 +92,8 @@ typedef struct {
     VEC(const AffineExpr *) exprs;
     VEC(bool) equalities;
     Buffer bytes;
+
+    RecentDictionary recent_dictionaries[RECENT_DICTIONARY_COUNT];
 
     /* scope.c */
     RecentName recent_names[1 << RECENT_NAME_BITS];

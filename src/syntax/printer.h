@@ -8,9 +8,13 @@
 
 typedef struct Format Format;
 
+typedef struct ValueLabel ValueLabel;
+
 typedef struct {
-    const Value *holder; /* the value in scope that prints under this name alone */
-    uint32_t unit;       /* the last unit whose source has the name */
+    const Value *last_denied;     /* the last value that wished for this name in vain */
+    const ValueLabel *last_label; /* what it got instead */
+    const Value *holder;          /* the value in scope that prints under this name alone */
+    uint32_t unit;                /* the last unit whose source has the name */
     bool is_taken;
 } NameState;
 

@@ -11,6 +11,13 @@ if(use_lto)
   ploopt_compile_sources(ploopt_lto_objects)
   set_target_properties(ploopt ploopt_lto_objects PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
   target_link_libraries(ploopt PRIVATE ploopt_lto_objects)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    # Under its default limits, GCC stops inlining before it reaches the lexer's smallest functions.
+    set(inlining --param=inline-unit-growth=150 --param=max-inline-insns-single=400
+                 --param=max-inline-insns-auto=60)
+    target_compile_options(ploopt_lto_objects PRIVATE ${inlining})
+    target_link_options(ploopt PRIVATE ${inlining})
+  endif()
 else()
   target_link_libraries(ploopt PRIVATE ploopt_objects)
 endif()

@@ -74,7 +74,8 @@ static void print_timing(const Command *command) {
         print_time(step.pass, step.seconds);
         rest -= step.seconds;
     }
-    print_time(command->options.check ? "verify and check" : "verify", rest);
+    if (command->options.check)
+        print_time("check", rest);
     print_time("output", command->write_seconds);
     print_time("total", command->read_seconds + command->pipeline_seconds + command->write_seconds);
 }
