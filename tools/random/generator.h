@@ -103,7 +103,7 @@ typedef struct {
     size_t rank;
     int64_t margin; /* the room that loops leave for shifted subscripts */
     /* Percentages */
-    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels;
+    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels, hazards;
 } Theme;
 
 typedef struct {
@@ -268,6 +268,9 @@ void write_sinks(Generator *g, size_t first_array);
 
 /* kernels.c */
 void write_known_kernel(Generator *g);
+
+/* hazards.c */
+void write_hazard(Generator *g);
 
 /* structured.c */
 Array *array_input(Generator *g, Shape shape); /* whole, and written first if need be */

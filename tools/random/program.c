@@ -33,6 +33,7 @@ static Theme pick_theme(Generator *g) {
     theme.linalg = chance(g, 18) ? 80 : theme.oddness / 2;
     theme.lmhlo = !g->module->options.upstream && chance(g, 8) ? 85 : 0;
     theme.kernels = chance(g, 25) ? 70 : 4;
+    theme.hazards = chance(g, 25) ? 60 : 2;
     return theme;
 }
 

@@ -233,6 +233,8 @@ static void write_statement(Generator *g) {
         (chance(g, 30) ? write_conditional : write_update)(g);
     } else if (!g->counter_count && chance(g, g->theme->lmhlo)) {
         write_lmhlo(g);
+    } else if (!g->counter_count && chance(g, g->theme->hazards)) {
+        write_hazard(g);
     } else if (!g->counter_count && chance(g, g->theme->kernels)) {
         write_known_kernel(g);
     } else if (g->counter_count < 2 && chance(g, g->theme->linalg)) {

@@ -1,0 +1,158 @@
+/* Near misses: code that a pass would transform but for one detail, which chance alone seldom
+ * supplies. Each works on a whole array, and stands in no loop, so nothing races. */
+#include "generator.h"
+
+static void open_in_order(Generator *g, Nest *nest, const Domain *domain) {
+    nest->sequential = ~0u;
+    nest_open(g, nest, domain);
+}
+
+static void mix_into(Generator *g, Cell cell, const char *value) {
+    write_store(g, cell, mix(g, write_load(g, cell), value));
+}
+
+/* Loads and stores of the first element, some invariant and some conditional, in any order. */
+static void write_pinned_cell(Generator *g, Array *array) {
+    const char *fixed = any_scalar(g), *seen = fixed;
+    Array *trace = array_allocate(g, array->shape);
+    Domain domain = domain_of_shape(array->shape);
+    Nest nest = {0};
+    open_in_order(g, &nest, &domain);
+    Cell pinned = {.array = array};
+    for (int64_t steps = between(g, 2, 4); steps > 0; steps--) {
+        if (chance(g, 35)) {
+            write_store(g, pinned, fixed);
+        } else if (chance(g, 60)) {
+            seen = mix(g, seen,
+                       write_load(g, chance(g, 60) ? pinned : cell_at(g, array, &nest, NULL)));
+        } else {
+            line(g, "scf.if %s {", condition(g));
+            Scope scope = scope_open(g);
+            write_store(g, pinned, element_constant(g, between(g, -9, 9)));
+            scope_close(g, &scope);
+            end_region(g, "}");
+        }
+    }
+    write_store(g, cell_at(g, trace, &nest, NULL), seen);
+    nest_close(g, &nest, NULL);
+    array_written(g, trace);
+}
+
+/* Against the order of memory, each element takes from a neighbour, which may lie diagonally. */
+static void write_sweep(Generator *g, Array *array) {
+    static const size_t reversed[MAX_RANK] = {2, 1, 0};
+    size_t rank = array->shape.rank;
+    const size_t *loops = reversed + MAX_RANK - rank;
+    Domain domain = domain_of_shape(array->shape);
+    int64_t offsets[MAX_RANK];
+    for (size_t d = 0; d < rank; d++) {
+        offsets[d] = chance(g, 15) ? 0 : chance(g, 50) ? 1 : -1;
+        domain.spans[loops[d]] = (Span){sum_constant(offsets[d] < 0),
+                                        sum_plus(array->shape.sizes[d], -(offsets[d] > 0))};
+    }
+    Nest nest = {0};
+    open_in_order(g, &nest, &domain);
+    Cell cell = cell_at(g, array, &nest, loops), neighbour = cell;
+    for (size_t d = 0; d < rank; d++)
+        neighbour.subscripts[d].sum.constant += offsets[d];
+    mix_into(g, cell, write_load(g, neighbour));
+    nest_close(g, &nest, NULL);
+}
+
+/* A temporary that one nest alone uses, and reads some iterations after it writes. */
+static void write_delay_line(Generator *g, Array *array) {
+    Array *delayed = array_allocate(g, array->shape);
+    Domain domain = domain_of_shape(array->shape);
+    Nest nest = {0};
+    open_in_order(g, &nest, &domain);
+    Cell cell = cell_at(g, array, &nest, NULL), earlier = cell_at(g, delayed, &nest, NULL);
+    write_store(g, earlier, write_load(g, cell));
+    Sum *position = &earlier.subscripts[below(g, domain.rank)].sum;
+    position->constant -= between(g, 1, 2);
+    if (sum_is_affine(g, *position)) {
+        line(g, "affine.if %s {", sums_as_set(g, *position, false));
+    } else {
+        const char *value = sum_value(g, *position);
+        line(g, "scf.if %s {",
+             let(g, "arith.cmpi sge, %s, %s : index", value, integer_constant(g, 0, "index")));
+    }
+    Scope scope = scope_open(g);
+    mix_into(g, cell, write_load(g, earlier));
+    scope_close(g, &scope);
+    end_region(g, "}");
+    nest_close(g, &nest, NULL);
+}
+
+/* Steps over a range that may be negative, and uses what is nearly the length of each tile. */
+static void write_tile_lengths(Generator *g, Array *array) {
+    Domain domain = domain_of_shape(array->shape);
+    size_t d = below(g, domain.rank);
+    domain.steps[d] = chance(g, 40) ? sum_symbol(g, STEP_SYMBOL) : sum_constant(between(g, 2, 4));
+    if (chance(g, 70))
+        domain.spans[d].low = sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 4));
+    Nest nest = {0};
+    nest_open(g, &nest, &domain);
+    Sum lengths[] = {domain.steps[d],
+                     sum_add(domain.spans[d].high, -1, sum_counter(nest.counters[d]))};
+    size_t off = below(g, COUNT_OF(lengths));
+    lengths[off].constant += between(g, -1, 1);
+    const char *length = sums_extreme(g, chance(g, 75) ? "min" : "max", lengths, COUNT_OF(lengths));
+    mix_into(g, cell_at(g, array, &nest, NULL), index_as_element(g, length));
+    nest_close(g, &nest, NULL);
+}
+
+/* Adds to the list the number of each dimension from `first` on, behind `prefix`. */
+static const char *for_dimensions(Generator *g, const char *list, const char *prefix, size_t first,
+                                  size_t rank) {
+    for (size_t d = first; d < rank; d++)
+        list = joined(g, list, FORMAT(g, "%s%zu", prefix, d));
+    return list;
+}
+
+/* A linalg reduction over all dimensions, whose order matters if it subtracts or rounds. */
+static void write_total(Generator *g, Array *array) {
+    Array *total = array_output(g, (Shape){0}, array->roots, true);
+    const char *term = fresh_name(g, "%term"), *old = fresh_name(g, "%old"), *type = element(g);
+    line(g, "linalg.reduce ins(%s : %s) outs(%s : %s) dimensions = [%s] (%s: %s, %s: %s) {",
+         array->name, array->type, total->name, total->type,
+         for_dimensions(g, "", "", 0, array->shape.rank), term, type, old, type);
+    g->indent++;
+    line(g, "linalg.yield %s : %s",
+         combined(g, chance(g, 60) ? COMBINE_SUBTRACT : COMBINE_ADD, term, old), type);
+    end_region(g, "}");
+    array_written(g, total);
+}
+
+/* A linalg producer whose input is overwritten before its consumer runs, or by it. */
+static void write_round_trip(Generator *g, Array *array) {
+    Array *middle = array_allocate(g, array->shape);
+    size_t rank = array->shape.rank;
+    const char *all = for_dimensions(g, "", "d", 0, rank), *iterators = "", *type = element(g);
+    const char *read = chance(g, 60) ? for_dimensions(g, "0", "d", 1, rank) : all;
+    const char *x = fresh_name(g, "%x"), *old = fresh_name(g, "%old");
+    for (size_t d = 0; d < rank; d++)
+        iterators = joined(g, iterators, "\"parallel\"");
+    line(g,
+         "linalg.generic {indexing_maps = [affine_map<(%s) -> (%s)>, affine_map<(%s) -> (%s)>], "
+         "iterator_types = [%s]} ins(%s : %s) outs(%s : %s) {",
+         all, read, all, all, iterators, array->name, array->type, middle->name, middle->type);
+    line(g, "^bb0(%s: %s, %s: %s):", x, type, old, type);
+    g->indent++;
+    line(g, "linalg.yield %s : %s", combined(g, COMBINE_ADD, x, x), type);
+    end_region(g, "}");
+    if (chance(g, 40))
+        write_fill(g, array);
+    line(g, "linalg.sub ins(%s, %s : %s, %s) outs(%s : %s)", middle->name, array->name,
+         middle->type, array->type, array->name, array->type);
+}
+
+void write_hazard(Generator *g) {
+    static void (*const writers[])(Generator *, Array *) = {
+        write_pinned_cell,  write_pinned_cell,  write_sweep, write_delay_line,
+        write_tile_lengths, write_tile_lengths, write_total, write_round_trip};
+    Array *array = pick_whole_array(g);
+    if (!array || !claim_array(g, array, true))
+        return;
+    PICK(g, writers)(g, array);
+    array_written(g, array);
+}
