@@ -92,9 +92,12 @@ void shapes_learn(Shapes *shapes, const Op *op) {
     }
 }
 
+const void *shapes_size_class(Shapes *shapes, Value *buffer, int dimension) {
+    return class_of(&shapes->same_size, size_key(shapes, buffer, dimension));
+}
+
 bool shapes_same_size(Shapes *shapes, Value *a, int a_dimension, Value *b, int b_dimension) {
-    return class_of(&shapes->same_size, size_key(shapes, a, a_dimension)) ==
-           class_of(&shapes->same_size, size_key(shapes, b, b_dimension));
+    return shapes_size_class(shapes, a, a_dimension) == shapes_size_class(shapes, b, b_dimension);
 }
 
 bool shapes_same_shape(Shapes *shapes, Value *a, Value *b) {

@@ -44,6 +44,9 @@ Shapes shapes_create(Linears *linears);
 /* Adds what an lmhlo op requires of its operands. */
 void shapes_learn(Shapes *shapes, const Op *op);
 
+/* Stands for all the sizes that are known to equal this one, until more is learnt. */
+const void *shapes_size_class(Shapes *shapes, Value *buffer, int dimension);
+
 /* False means unknown. */
 bool shapes_same_size(Shapes *shapes, Value *a, int a_dimension, Value *b, int b_dimension);
 bool shapes_same_shape(Shapes *shapes, Value *a, Value *b);

@@ -273,10 +273,13 @@ void write_known_kernel(Generator *g);
 void write_hazard(Generator *g);
 
 /* structured.c */
+Shape without_dimension(Shape shape, size_t dimension);
 Array *array_input(Generator *g, Shape shape); /* whole, and written first if need be */
 /* An array to be written. Where `is_read`, it is initialised. */
 Array *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read);
 void write_linalg(Generator *g);
+
+/* lmhlo.c */
 void write_lmhlo(Generator *g);
 
 /* calls.c */

@@ -51,7 +51,9 @@ static const char *random_pass(Arena *arena, Random *random) {
 const char *random_pipeline(Arena *arena, Random *random) {
     if (random_chance(random, 15))
         return ploopt_standard_pipeline();
-    const char *text = random_pass(arena, random);
+    /* Groups are lowered in ways of their own, and chance alone would seldom put the two in order.
+     */
+    const char *text = random_chance(random, 8) ? "group,lower" : random_pass(arena, random);
     for (int64_t length = random_between(random, 1, LONGEST_PIPELINE); length > 1; length--)
         text = text_format(arena, "%s,%s", text, random_pass(arena, random));
     return text;

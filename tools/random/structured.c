@@ -1,7 +1,7 @@
-/* Ops on whole arrays: linalg and lmhlo. An output overlaps no input, but may be one. */
+/* Linalg ops on whole arrays. An output overlaps no input, but may be one. */
 #include "generator.h"
 
-static Shape without_dimension(Shape shape, size_t dimension) {
+Shape without_dimension(Shape shape, size_t dimension) {
     for (size_t d = dimension; d + 1 < shape.rank; d++)
         shape.sizes[d] = shape.sizes[d + 1];
     shape.rank--;
@@ -150,63 +150,4 @@ void write_linalg(Generator *g) {
     Array *source = pick_whole_array(g);
     if (source && claim_array(g, source, false))
         PICK(g, writers)(g, source);
-}
-
-/* `extra` has the regions and attributes. `first` and `second` may be NULL. */
-static void write_lmhlo_op(Generator *g, const char *name, Array *first, Array *second, Array *out,
-                           const char *extra) {
-    Array *arrays[] = {first, second, out};
-    const char *names = "", *types = "";
-    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-        if (arrays[i]) {
-            names = joined(g, names, arrays[i]->name);
-            types = joined(g, types, arrays[i]->type);
-            arrays[i]->was_read = true;
-        }
-    }
-    line(g, "\"lmhlo.%s\"(%s)%s : (%s) -> ()", name, names, extra, types);
-    array_written(g, out);
-}
-
-static void write_lmhlo_reduce(Generator *g, Array *source) {
-    size_t reduced = below(g, source->shape.rank);
-    Array *init = array_allocate(g, (Shape){0});
-    write_lmhlo_op(g, "constant", NULL, NULL, init,
-                   FORMAT(g, " {value = dense<%s> : tensor<%s>}",
-                          g->theme->element.is_float ? "0.0" : "0", element(g)));
-    Array *out = array_output(g, without_dimension(source->shape, reduced),
-                              source->roots | init->roots, false);
-    const char *name = chance(g, 70) ? "add" : "maximum", *type = init->type;
-    write_lmhlo_op(g, "reduce", source, init, out,
-                   FORMAT(g,
-                          " ({\n  ^bb0(%%lhs: %s, %%rhs: %s, %%out: %s):\n"
-                          "    \"lmhlo.%s\"(%%lhs, %%rhs, %%out) : (%s, %s, %s) -> ()\n"
-                          "    \"lmhlo.terminator\"() : () -> ()\n"
-                          "  }) {dimensions = dense<%zu> : tensor<1xi64>}",
-                          type, type, type, name, type, type, type, reduced));
-}
-
-void write_lmhlo(Generator *g) {
-    static const char *const unary[] = {"abs", "negate", "copy"};
-    static const char *const binary[] = {"add", "add", "subtract", "maximum", "multiply"};
-    Array *source = pick_whole_array(g);
-    if (!source)
-        return;
-    Shape shape = source->shape;
-    if (shape.rank == 2 && chance(g, 25)) {
-        write_lmhlo_reduce(g, source);
-    } else if (shape.rank == 2 && chance(g, 15)) {
-        write_lmhlo_op(g, "transpose", source, NULL,
-                       array_output(g, transposed(shape), source->roots, false),
-                       " {permutation = dense<[1, 0]> : tensor<2xi64>}");
-    } else if (shape.rank == 1 && source->static_sizes[0] != UNKNOWN && chance(g, 40)) {
-        Shape wide = {2, {shape.sizes[0], sum_constant(between(g, 1, 4))}};
-        write_lmhlo_op(g, "broadcast_in_dim", source, NULL,
-                       array_output(g, wide, source->roots, false),
-                       " {broadcast_dimensions = dense<0> : tensor<1xi64>}");
-    } else {
-        Array *second = chance(g, 65) ? array_input(g, shape) : NULL;
-        Array *out = array_output(g, shape, source->roots | (second ? second->roots : 0), false);
-        write_lmhlo_op(g, second ? PICK(g, binary) : PICK(g, unary), source, second, out, "");
-    }
 }

@@ -1,6 +1,7 @@
 /* The lower pass: turns the ops that stand for loops into loops. */
 #include "passes/lower/lower.h"
 
+#include "analysis/lmhlo.h"
 #include "transform/affine_to_scf.h"
 
 enum { OPTION_SEQUENTIAL };
@@ -59,23 +60,40 @@ typedef const char *(*LowerOp)(Lowering *lowering, Op *op);
 static LowerOp lowering_for(const Op *op) {
     if (op_is(op, OP_GML_ST_LOOP))
         return lower_tiled_loop;
+    if (op_is(op, OP_LMHLO_FUSION))
+        return lower_fusion;
+    if (op_is_lmhlo(op))
+        return lower_lmhlo;
     bool is_linalg = op_kind(op) >= OP_LINALG_SOFTMAX && op_kind(op) < OP_LINALG_GENERIC;
     return is_linalg || op_has(op, STRUCTURED) || op_is(op, OP_MEMREF_COPY) ? lower_structured
                                                                             : NULL;
 }
 
+static bool is_closed(const Op *op) { return op_has(op, ISOLATED) || lmhlo_is_reduction(op); }
+
+static bool goes_with_fusion(const Op *op) {
+    return op_is_lmhlo(op) && op_is(op_parent(op), OP_LMHLO_FUSION);
+}
+
 static void lower_function(PassRun *run, Op *function) {
     OpVec ops = {0};
+    bool has_lmhlo = false;
     for (Op *op = walk_next(function, function); op;
-         op = op_has(op, ISOLATED) ? walk_past(function, op) : walk_next(function, op))
-        if (lowering_for(op))
+         op = is_closed(op) ? walk_past(function, op) : walk_next(function, op)) {
+        has_lmhlo |= op_is_lmhlo(op);
+        if (lowering_for(op) && !goes_with_fusion(op))
             VEC_PUSH(run->arena, &ops, op);
+    }
     if (ops.count == 0)
         return;
     Lowering lowering = {.run = run,
                          .analysis = analysis_create(run->cx, run->arena, run->facts, function),
                          .is_sequential = run->options[OPTION_SEQUENTIAL].is_set,
-                         .constants.arena = run->arena};
+                         .constants.arena = run->arena,
+                         .shapes.arena = run->arena,
+                         .content_uses.arena = run->arena};
+    if (has_lmhlo)
+        lmhlo_prepare(&lowering, function);
     for (size_t i = 0; i < ops.count; i++) {
         Op *op = ops.items[i];
         const char *refusal = op->block ? lowering_for(op)(&lowering, op) : NULL;
@@ -84,6 +102,7 @@ static void lower_function(PassRun *run, Op *function) {
         else
             run->changes++;
     }
+    lmhlo_finish(&lowering);
     affine_repair(run->cx, run->arena, function);
 }
 
@@ -94,7 +113,7 @@ static const OptionInfo options[] = {
 
 const PassInfo lower_pass = {.name = "lower",
                              .summary =
-                                 "Turns linalg ops, copies and gml_st.loop on buffers into loops.",
+                                 "Turns linalg and lmhlo ops, copies and gml_st.loop into loops.",
                              .change_noun = "ops lowered",
                              .options = options,
                              .option_count = COUNT_OF(options),

@@ -11,6 +11,10 @@ typedef struct {
     Analysis *analysis;
     bool is_sequential; /* scf.for alone is wanted */
     Map constants;      /* Block -> those at its start */
+    /* For lmhlo ops */
+    Map shapes;       /* Block -> BlockShapes */
+    Map content_uses; /* an output -> their number in the input */
+    ValueVec temporaries;
 } Lowering;
 
 /* An index constant at the start of the block, shared by all the nests there. */
@@ -29,5 +33,11 @@ Builder lowering_build_nest(const Lowering *lowering, Builder b, NestLevel *leve
 /* Each replaces the op with loops and returns NULL, or leaves it and returns the reason. */
 const char *lower_structured(Lowering *lowering, Op *op);
 const char *lower_tiled_loop(Lowering *lowering, Op *op);
+const char *lower_lmhlo(Lowering *lowering, Op *op);
+const char *lower_fusion(Lowering *lowering, Op *fusion);
+
+/* Before the first lmhlo op of a function is lowered, and after the last. */
+void lmhlo_prepare(Lowering *lowering, Op *function);
+void lmhlo_finish(Lowering *lowering);
 
 #endif
