@@ -36,16 +36,16 @@ static void charge(Parser *p, size_t length, unsigned depth) {
 static void expand(Parser *p, Text text, Expansion expansion, unsigned depth);
 
 /* Inside a location, another one goes without its `loc(` and `)`. */
-static void expand_location(Parser *p, const Attr *location, bool is_nested, unsigned depth) {
+static void expand_location(Parser *p, const Attr *location, unsigned depth) {
     Text text = location->text;
+    bool is_nested = depth > 0;
     charge(p, text.length, depth);
     size_t cut = is_nested ? strlen("loc(") : 0;
     expand(p, (Text){text.chars + cut, text.length - cut - is_nested}, EXPAND_ALL, depth + 1);
 }
 
 /* Adds what the alias at `at` stands for to `p->bytes`. False if its name is to stay. */
-static bool expand_alias(Parser *p, const char *at, Expansion expansion, bool is_in_location,
-                         unsigned depth) {
+static bool expand_alias(Parser *p, const char *at, Expansion expansion, unsigned depth) {
     Text name = suffix_after(at);
     if (!is_alias_name(name))
         return false;
@@ -62,16 +62,15 @@ static bool expand_alias(Parser *p, const char *at, Expansion expansion, bool is
         charge(p, ((const Attr *)meaning)->bulk.length, 0);
         spell_attr(&speller, meaning);
     } else if (expansion == EXPAND_ALL) {
-        expand_location(p, meaning, is_in_location, depth);
+        expand_location(p, meaning, depth);
     } else {
         return false;
     }
     return true;
 }
 
-/* Adds `text`, whose strings are all closed, to `p->bytes`. */
+/* Adds `text`, which stands in `depth` locations, to `p->bytes`. */
 static void expand(Parser *p, Text text, Expansion expansion, unsigned depth) {
-    bool is_in_location = depth > 0 || text_starts_with(text, "loc");
     const char *copied = text.chars, *end = text.chars + text.length;
     for (const char *at = copied; at < end; at++) {
         if (*at == '"') {
@@ -80,7 +79,7 @@ static void expand(Parser *p, Text text, Expansion expansion, unsigned depth) {
         } else if (*at == '#' || *at == '!') {
             buffer_add_text(&p->bytes, (Text){copied, (size_t)(at - copied)});
             copied = at;
-            if (expand_alias(p, at, expansion, is_in_location, depth))
+            if (expand_alias(p, at, expansion, depth))
                 copied += 1 + suffix_after(at).length;
         }
     }
@@ -88,11 +87,13 @@ static void expand(Parser *p, Text text, Expansion expansion, unsigned depth) {
 }
 
 static Text take_brackets(Parser *p, const char *start, Expansion expansion) {
-    const char *end = skip_brackets(&p->lex, p->lex.at);
+    Text head = {start, (size_t)(p->lex.previous_end - start)};
+    const char *open = p->lex.at, *end = skip_brackets(&p->lex, open);
     p->cx->reading_at = offset_of(&p->lex, start);
     advance_to(&p->lex, end);
     p->bytes.length = 0;
-    expand(p, (Text){start, (size_t)(end - start)}, expansion, 0);
+    buffer_add_text(&p->bytes, head);
+    expand(p, (Text){open, (size_t)(end - open)}, expansion, text_is(head, "loc"));
     return buffer_text(&p->bytes);
 }
 
@@ -126,7 +127,7 @@ const Attr *parse_named_attr(Parser *p) {
     const Attr *attr = parse_named(p, '#', &key.text);
     if (attr && is_location(attr)) {
         p->bytes.length = 0;
-        expand_location(p, attr, false, 0);
+        expand_location(p, attr, 0);
         key.text = buffer_text(&p->bytes);
         return attr_get(p->cx, &key);
     }
@@ -142,8 +143,8 @@ const Attr *parse_optional_location(Parser *p) {
     const char *start = p->lex.at;
     if (!accept_token(&p->lex, "loc"))
         return NULL;
-    if (*p->lex.previous_end != '(')
-        fail_at(&p->lex, p->lex.previous_end, "expected '(' after 'loc'");
+    if (!looking_at(&p->lex, '('))
+        fail_expected(&p->lex, "'(' after 'loc'");
     Text text = take_brackets(p, start, KEEP_LOCATION_ALIASES);
     return attr_get(p->cx, &(Attr){.kind = ATTR_OPAQUE, .text = text});
 }

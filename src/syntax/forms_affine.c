@@ -1,34 +1,6 @@
 /* The hand-written forms of the affine dialect. */
 #include "syntax/format.h"
 
-/* A map is written out with values in the place of its inputs. */
-typedef struct {
-    Printer *pr;
-    const Op *op;
-    const AffineMap *map;
-    size_t start; /* of its operands */
-} Application;
-
-static void write_operand(void *data, const AffineExpr *leaf) {
-    const Application *a = data;
-    bool is_symbol = leaf->kind == AFFINE_SYMBOL;
-    if (is_symbol)
-        put(a->pr, "symbol(");
-    size_t position = a->start + (is_symbol ? a->map->dim_count : 0) + (size_t)leaf->value;
-    print_value(a->pr, op_operand(a->op, position));
-    if (is_symbol)
-        put_char(a->pr, ')');
-}
-
-void print_subscripts(Printer *pr, const Op *op, const AffineMap *map, size_t start) {
-    Application application = {pr, op, map, start};
-    Speller speller = {.out = pr->out, .write_leaf = write_operand, .data = &application};
-    for (size_t i = 0; i < map->result_count; i++) {
-        put_comma(pr, i);
-        spell_affine_expr(&speller, map->results[i]);
-    }
-}
-
 /* map `(` dimensions `)` (`[` symbols `]`)? */
 static const Attr *parse_map_application(Parser *p, Draft *d, AttrKind kind) {
     const char *at = p->lex.at;
@@ -39,6 +11,10 @@ static const Attr *parse_map_application(Parser *p, Draft *d, AttrKind kind) {
     at = p->lex.at;
     size_t dim_count = parse_indices(p, d, '(').count;
     size_t symbol_count = looking_at(&p->lex, '[') ? parse_indices(p, d, '[').count : 0;
+    /* MLIR does not mind where these two ops divide their operands. */
+    if ((d->info->kind == OP_AFFINE_MIN || d->info->kind == OP_AFFINE_MAX) &&
+        dim_count + symbol_count == affine_map_input_count(attr->map))
+        return attr;
     if (dim_count != attr->map->dim_count || symbol_count != attr->map->symbol_count)
         fail_at(&p->lex, at, "expected %zu dimension(s) and %zu symbol(s), found %zu and %zu",
                 attr->map->dim_count, attr->map->symbol_count, dim_count, symbol_count);
@@ -164,22 +140,24 @@ static void parse_parallel_bounds(Parser *p, Draft *d, const ParallelBounds *sid
 static size_t print_parallel_bounds(Printer *pr, const Op *op, const ParallelBounds *side,
                                     size_t start) {
     const Attr *groups = op_attr(op, side->groups);
-    AffineMap group = *op_attr(op, side->map)->map;
+    const AffineMap *map = op_attr(op, side->map)->map;
+    ValueMap applied = value_map_of(pr, op, map, start);
     put_char(pr, ' ');
     put(pr, side->before);
     put(pr, " (");
-    for (size_t i = 0; i < attr_list_length(groups); i++, group.results += group.result_count) {
-        group.result_count = (size_t)attr_list_integer(groups, i);
+    for (size_t i = 0, first = 0; i < attr_list_length(groups); i++) {
+        size_t count = (size_t)attr_list_integer(groups, i);
         put_comma(pr, i);
-        if (group.result_count > 1) {
+        if (count > 1) {
             put(pr, side->keyword);
             put_char(pr, '(');
         }
-        print_subscripts(pr, op, &group, start);
-        put(pr, group.result_count > 1 ? ")" : "");
+        print_value_map(&applied, first, count);
+        put(pr, count > 1 ? ")" : "");
+        first += count;
     }
     put_char(pr, ')');
-    return affine_map_input_count(&group);
+    return affine_map_input_count(map);
 }
 
 /* `keyword (` items `)`, as an array. Without the keyword it holds `default_count` ones. */

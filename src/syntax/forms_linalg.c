@@ -11,13 +11,23 @@ static OperandRange parse_labelled_operands(Parser *p, Draft *d, const char *key
     return range;
 }
 
-/* The ops without segment sizes are also those that leave their result types unsaid. */
+/* (`<` properties `>`)? dictionary? ins? outs dictionary?
+ * The ops without segment sizes are also those that leave their result types unsaid. */
 static void parse_ins_outs(Parser *p, Draft *d, const Step *step) {
     (void)step;
+    bool is_generic = d->info->kind == OP_LINALG_GENERIC;
+    if (accept(&p->lex, '<')) {
+        draft_add_attrs(p, d, parse_dictionary(p));
+        expect(&p->lex, '>');
+    }
+    if (!is_generic)
+        parse_attrs(p, d);
     d->groups[0] = parse_labelled_operands(p, d, "ins");
-    if (d->info->kind != OP_LINALG_GENERIC && !looking_at_token(&p->lex, "outs"))
+    if (!is_generic && !looking_at_token(&p->lex, "outs"))
         fail_expected(&p->lex, d->groups[0].count ? "'outs'" : "'ins'");
     d->groups[1] = parse_labelled_operands(p, d, "outs");
+    if (!is_generic)
+        parse_attrs(p, d);
     if (!d->format->signature->segments)
         draft_add_tensor_results(p, d, d->groups[1]);
 }

@@ -195,11 +195,17 @@ const char *skip_brackets(const Lexer *lex, const char *at) {
     char awaited[MAX_NESTING];
     size_t depth = 0;
     do {
-        at += strcspn(at, "<([{>)]}\"");
+        at += strcspn(at, "<([{>)]}\"/");
         if (!*at)
             fail_at(lex, open, "this '%c' is never closed", *open);
         if (*at == '"') {
             at = skip_string(lex, at);
+            continue;
+        }
+        if (*at == '/') {
+            /* Only after a space does `//` start a comment: a dialect's text may hold a path. */
+            at += at[1] == '/' && char_is(at[-1], CHAR_GAP) && at[-1] != '/' ? strcspn(at, "\r\n")
+                                                                             : 1;
             continue;
         }
         /* `->`, and the comparisons of an integer set, are not brackets. */

@@ -143,9 +143,21 @@ void print_assignments(Printer *pr, const Op *op, OperandRange range, size_t fir
 /* ` keyword(%a = %x) -> (t)`, if the op has results. Its last operands initialize them. */
 void print_carried_values(Printer *pr, const Op *op, const char *keyword);
 
-/* Affine maps over values: forms_affine.c */
+/* Affine maps over values: subscripts.c */
 
-/* The map's results, with the operands from `start` on in the place of its inputs. */
+typedef struct {
+    Printer *pr;
+    AffineMap map;
+    const Value **dims, **symbols;
+} ValueMap;
+
+/* The map, with the operands from `start` on in the place of its inputs. */
+ValueMap value_map_of(Printer *pr, const Op *op, const AffineMap *map, size_t start);
+
+/* `count` of its results. */
+void print_value_map(ValueMap *applied, size_t first, size_t count);
+
+/* Both, for all the results. */
 void print_subscripts(Printer *pr, const Op *op, const AffineMap *map, size_t start);
 
 /* Ops and regions: printer.c */
