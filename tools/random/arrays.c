@@ -196,7 +196,11 @@ static Array *write_slice(Generator *g, Array *source) {
 static Array *write_cast(Generator *g, Array *source) {
     Array *view = array_alias(g, source, fresh_name(g, "%cast"));
     size_t d = below(g, source->shape.rank);
-    view->static_sizes[d] = UNKNOWN;
+    /* MLIR wants the sizes of linalg's broadcast, transpose and reduce to be stated alike. */
+    if (g->module->options.upstream)
+        view->is_strided = true;
+    else
+        view->static_sizes[d] = UNKNOWN;
     if (view->is_strided) {
         view->offset = view->strides[d] = UNKNOWN;
         spell_type(g, view);

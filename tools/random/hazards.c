@@ -11,6 +11,14 @@ static void mix_into(Generator *g, Cell cell, const char *value) {
     write_store(g, cell, mix(g, write_load(g, cell), value));
 }
 
+/* Most often a new matrix, with more rows than the theme's arrays, in the place of `array`. */
+static Array *prefer_tall(Generator *g, Array *array) {
+    if (chance(g, 30))
+        return array;
+    int64_t rows = between(g, 10, 12), columns = between(g, 3, 6);
+    return write_producer(g, (Shape){2, {sum_constant(rows), sum_constant(columns)}});
+}
+
 /* Loads and stores of the first element, some invariant and some conditional, in any order. */
 static void write_pinned_cell(Generator *g, Array *array) {
     const char *fixed = any_scalar(g), *seen = fixed;
@@ -41,6 +49,7 @@ static void write_pinned_cell(Generator *g, Array *array) {
 /* Against the order of memory, each element takes from a neighbour, which may lie diagonally. */
 static void write_sweep(Generator *g, Array *array) {
     static const size_t reversed[MAX_RANK] = {2, 1, 0};
+    array = prefer_tall(g, array);
     size_t rank = array->shape.rank;
     const size_t *loops = reversed + MAX_RANK - rank;
     Domain domain = domain_of_shape(array->shape);
@@ -111,6 +120,7 @@ static const char *for_dimensions(Generator *g, const char *list, const char *pr
 
 /* A linalg reduction over all dimensions, whose order matters if it subtracts or rounds. */
 static void write_total(Generator *g, Array *array) {
+    array = prefer_tall(g, array);
     Array *total = array_output(g, (Shape){0}, array->roots, true);
     const char *term = fresh_name(g, "%term"), *old = fresh_name(g, "%old"), *type = element(g);
     line(g, "linalg.reduce ins(%s : %s) outs(%s : %s) dimensions = [%s] (%s: %s, %s: %s) {",
@@ -138,7 +148,7 @@ static void write_round_trip(Generator *g, Array *array) {
          all, read, all, all, iterators, array->name, array->type, middle->name, middle->type);
     line(g, "^bb0(%s: %s, %s: %s):", x, type, old, type);
     g->indent++;
-    line(g, "linalg.yield %s : %s", combined(g, COMBINE_ADD, x, x), type);
+    line(g, "linalg.yield %s : %s", combined(g, COMBINE_ADD, x, any_scalar(g)), type);
     end_region(g, "}");
     if (chance(g, 40))
         write_fill(g, array);
