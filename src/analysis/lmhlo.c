@@ -23,22 +23,29 @@ Shapes shapes_create(Linears *linears) {
     return (Shapes){linears, {.arena = linears->arena}, {.arena = linears->arena}};
 }
 
-static const void *class_of(Map *classes, const void *member) {
-    for (void *parent = map_get(classes, member); parent; parent = map_get(classes, member)) {
-        void *grandparent = map_get(classes, parent);
-        if (!grandparent)
-            return parent;
-        map_put(classes, member, grandparent);
-        member = grandparent;
-    }
+typedef struct Member {
+    struct Member *parent;
+    size_t arrival;
+} Member;
+
+static Member *class_of(Map *classes, const void *key) {
+    void **slot = map_slot(classes, key);
+    if (!*slot)
+        *slot = arena_copy(classes->arena, &(Member){.arrival = classes->count}, sizeof(Member));
+    Member *member = *slot;
+    for (; member->parent; member = member->parent)
+        if (member->parent->parent)
+            member->parent = member->parent->parent;
     return member;
 }
 
+/* The older class lives on, so what was filed under it stays there. */
 static void join(Map *classes, const void *a, const void *b) {
-    a = class_of(classes, a);
-    b = class_of(classes, b);
-    if (a != b)
-        map_put(classes, b, (void *)a);
+    Member *first = class_of(classes, a), *second = class_of(classes, b);
+    if (first->arrival < second->arrival)
+        second->parent = first;
+    else if (first != second)
+        first->parent = second;
 }
 
 static const void *size_key(Shapes *shapes, Value *buffer, int dimension) {

@@ -35,8 +35,8 @@ size_t buffer_content_uses(const Value *buffer);
 /* Equalities of sizes. Those that an op implies hold only where it is sure to run. */
 typedef struct {
     Linears *linears;
-    Map same_size;  /* a Linear -> another of its class */
-    Map same_count; /* a buffer, or the Linear of a static count -> another of its class */
+    Map same_size;  /* classes of Linears */
+    Map same_count; /* classes of buffers, and of the Linears of static counts */
 } Shapes;
 
 Shapes shapes_create(Linears *linears);

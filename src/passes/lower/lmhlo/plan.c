@@ -79,6 +79,16 @@ static void note_access(Planner *p, Value *buffer, bool writes) {
     p->plan.is_safe &= !memory->has_other_names || !memory->is_written;
 }
 
+/* Such an op reads elements that it has written itself, which no producer computes. */
+static bool overwrites_own_input(Planner *p, const Task *task) {
+    const Op *op = task->op;
+    for (size_t i = 0; i < lmhlo_first_output(op); i++)
+        if (holding_of(p, op_operand(op, i))->writer == task &&
+            (reading_of(op, i) != READ_IN_STEP || op_is(op, OP_LMHLO_REDUCE)))
+            return true;
+    return false;
+}
+
 static void start_task(Planner *p, Task *task, Op *op) {
     size_t first_output = lmhlo_first_output(op);
     *task = (Task){.op = op, .producers = ARENA_ARRAY(p->arena, Task *, first_output)};
@@ -94,6 +104,7 @@ static void start_task(Planner *p, Task *task, Op *op) {
             note_access(p, op_operand(op, i), false);
         }
     }
+    p->plan.is_safe &= !overwrites_own_input(p, task);
 }
 
 /* The uses are counted once, before any of them has become loads and stores. */
