@@ -46,7 +46,7 @@ static void write_pinned_cell(Generator *g, Array *array) {
     array_written(g, trace);
 }
 
-/* Against the order of memory, each element takes from a neighbour, which may lie diagonally. */
+/* Against the order of memory, each element takes from a neighbour, often a diagonal one. */
 static void write_sweep(Generator *g, Array *array) {
     static const size_t reversed[MAX_RANK] = {2, 1, 0};
     array = prefer_tall(g, array);
@@ -55,7 +55,9 @@ static void write_sweep(Generator *g, Array *array) {
     Domain domain = domain_of_shape(array->shape);
     int64_t offsets[MAX_RANK];
     for (size_t d = 0; d < rank; d++) {
-        offsets[d] = chance(g, 15) ? 0 : chance(g, 50) ? 1 : -1;
+        offsets[d] = d == 0          ? 2 * between(g, 0, 1) - 1
+                     : chance(g, 50) ? -offsets[0]
+                                     : between(g, -1, 1);
         domain.spans[loops[d]] = (Span){sum_constant(offsets[d] < 0),
                                         sum_plus(array->shape.sizes[d], -(offsets[d] > 0))};
     }
@@ -158,8 +160,8 @@ static void write_round_trip(Generator *g, Array *array) {
 
 void write_hazard(Generator *g) {
     static void (*const writers[])(Generator *, Array *) = {
-        write_pinned_cell,  write_pinned_cell,  write_sweep, write_delay_line,
-        write_tile_lengths, write_tile_lengths, write_total, write_round_trip};
+        write_pinned_cell, write_pinned_cell,  write_sweep,        write_sweep, write_total,
+        write_delay_line,  write_tile_lengths, write_tile_lengths, write_total, write_round_trip};
     Array *array = pick_whole_array(g);
     if (!array || !claim_array(g, array, true))
         return;

@@ -257,22 +257,27 @@ void write_statements(Generator *g, size_t count) {
 
 static void write_sink(Generator *g, Array *source) {
     Domain domain = domain_of_array(source);
-    if (domain.rank && chance(g, 25)) {
-        write_reduction(g, &domain, source);
-        return;
-    }
     Array *target = g->arrays.items[0];
     for (size_t i = 0; i < g->arrays.count; i++) {
         Array *array = g->arrays.items[i];
         if (!array->is_temporary && !array->is_hidden && shape_equal(array->shape, source->shape))
             target = array;
     }
-    Nest nest = {.sequential = shape_equal(target->shape, source->shape) ? 0 : ~0u};
+    /* A target of another shape often has no cell to offer, and a total needs none. */
+    bool is_alike = shape_equal(target->shape, source->shape);
+    if (domain.rank && chance(g, is_alike ? 25 : 70)) {
+        write_reduction(g, &domain, source);
+        return;
+    }
+    Nest nest = {.sequential = is_alike ? 0 : ~0u};
     nest_open(g, &nest, &domain);
     Cell from = cell_in(g, source, false), to = cell_in(g, target, true);
     if (from.array && to.array) {
         const char *value = write_load(g, from);
         write_store(g, to, mix(g, write_load(g, to), value));
+    } else if (from.array && !domain.rank) {
+        const char *value = write_load(g, from);
+        VEC_PUSH(g->arena, &g->scalars, value);
     }
     nest_close(g, &nest, NULL);
 }
