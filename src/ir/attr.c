@@ -289,6 +289,13 @@ const Attr *dictionary_of(Context *cx, const NamedAttr *entries, size_t count) {
     return count ? intern_dictionary(cx, key) : NULL;
 }
 
+const Attr *dictionary_search(const Attr *dictionary, Text name) {
+    NamedAttr key = {&(Name){.text = name}, NULL};
+    const NamedAttr *entry =
+        bsearch(&key, dictionary->entries, dictionary->count, sizeof key, compare_entries);
+    return entry ? entry->value : NULL;
+}
+
 const Attr *dictionary_with(Context *cx, const Attr *dictionary, const char *name,
                             const Attr *value) {
     if (dictionary_get(dictionary, name) == value)

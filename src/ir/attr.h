@@ -91,8 +91,14 @@ const Attr *dictionary_of(Context *cx, const NamedAttr *entries, size_t count);
 const Attr *dictionary_with(Context *cx, const Attr *dictionary, const char *name,
                             const Attr *value);
 
+/* The slow path of dictionary_get. */
+const Attr *dictionary_search(const Attr *dictionary, Text name);
+
 static inline const Attr *dictionary_get(const Attr *dictionary, const char *name) {
+    enum { LONGEST_SCAN = 16 };
     Text wanted = text_of(name);
+    if (dictionary && dictionary->count > LONGEST_SCAN)
+        return dictionary_search(dictionary, wanted);
     for (size_t i = 0; dictionary && i < dictionary->count; i++)
         if (text_equal(dictionary->entries[i].name->text, wanted))
             return dictionary->entries[i].value;

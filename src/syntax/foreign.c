@@ -203,6 +203,9 @@ static const Attr *parse_resource_entries(Parser *p, const Attr *earlier, unsign
     for (size_t i = 0; earlier && i < earlier->count; i++)
         VEC_PUSH(&p->scratch, &p->entries, earlier->entries[i]);
     for (bool more = *at != '}' && *at != '#'; more; more = accept(lex, ',')) {
+        if (depth == 0 && !looking_at_token(lex, "dialect_resources") &&
+            !looking_at_token(lex, "external_resources"))
+            fail_expected_here(lex, "'dialect_resources' or 'external_resources'");
         NamedAttr entry = {context_name(p->cx, take_word_or_string(lex, "a resource's name")),
                            NULL};
         expect(lex, ':');

@@ -16,6 +16,7 @@ struct Node {
     size_t next_start;
     size_t next_successor;
     Node *parent, *ancestor, *least, *dominator;
+    Node *waiting, *next_waiting; /* the nodes that it semidominates, until they have a dominator */
     VEC(Node *) predecessors;
 };
 
@@ -45,8 +46,8 @@ static NodeVec number_depth_first(Verifier *v, Node *entry) {
     return order;
 }
 
-/* The least semidominator on the linked path above `node`, which it compresses. */
-static size_t least_semi(Verifier *v, Node *node, NodeVec *path) {
+/* The node of the least semidominator on the linked path above `node`, which it compresses. */
+static Node *least_above(Verifier *v, Node *node, NodeVec *path) {
     for (Node *at = node; at->ancestor && at->ancestor->ancestor; at = at->ancestor)
         VEC_PUSH(&v->arena, path, at);
     while (path->count > 0) {
@@ -55,24 +56,31 @@ static size_t least_semi(Verifier *v, Node *node, NodeVec *path) {
             at->least = at->ancestor->least;
         at->ancestor = at->ancestor->ancestor;
     }
-    return node->least->semi;
+    return node->least;
 }
 
-/* Georgiadis' semi-NCA algorithm. */
+/* Lengauer and Tarjan's algorithm, which stays near linear on any graph. */
 static void find_dominators(Verifier *v, NodeVec order) {
     NodeVec path = {0};
     for (size_t i = order.count; i-- > 1;) {
-        Node *node = order.items[i];
+        Node *node = order.items[i], *parent = node->parent;
         for (size_t j = 0; j < node->predecessors.count; j++) {
-            size_t semi = least_semi(v, node->predecessors.items[j], &path);
+            size_t semi = least_above(v, node->predecessors.items[j], &path)->semi;
             node->semi = semi < node->semi ? semi : node->semi;
         }
-        node->ancestor = node->parent;
+        Node *semidominator = order.items[node->semi - 1];
+        node->next_waiting = semidominator->waiting;
+        semidominator->waiting = node;
+        node->ancestor = parent;
+        for (Node *below = parent->waiting; below; below = below->next_waiting) {
+            Node *least = least_above(v, below, &path);
+            below->dominator = least->semi < below->semi ? least : parent;
+        }
+        parent->waiting = NULL;
     }
     for (size_t i = 1; i < order.count; i++) {
         Node *node = order.items[i];
-        node->dominator = node->parent;
-        while (node->dominator->number > node->semi)
+        if (node->dominator->number != node->semi)
             node->dominator = node->dominator->dominator;
     }
 }
