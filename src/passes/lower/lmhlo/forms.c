@@ -111,7 +111,7 @@ static bool pointwise_fits(const Op *op) {
 
 static bool dimension_map_fits(const Op *op) {
     const Type *input = type_of(op, 0), *output = lmhlo_result(op)->type;
-    int64_t followed[MAX_RANK];
+    int64_t followed[MAX_RANK] = {0};
     if (!form_dimension_map(op, followed))
         return false;
     for (int d = 0; d < input->rank; d++) {

@@ -98,7 +98,7 @@ static Value *following_subscript(const Locator *l, int dimension, int followed)
 
 static void locate_by_dimension_map(const Locator *l) {
     int64_t followed[MAX_RANK];
-    Value *subscripts[MAX_RANK];
+    Value *subscripts[MAX_RANK] = {0};
     form_dimension_map(l->op, followed);
     for (int d = 0; d < op_operand(l->op, 0)->type->rank; d++)
         subscripts[d] = following_subscript(l, d, (int)followed[d]);
@@ -111,7 +111,7 @@ static void locate_in_slice(const Locator *l) {
     bool is_static = op_is(l->op, OP_LMHLO_SLICE) &&
                      lmhlo_integers(l->op, "start_indices", rank, 0, starts) &&
                      lmhlo_integers(l->op, "strides", rank, 1, strides);
-    Value *subscripts[MAX_RANK];
+    Value *subscripts[MAX_RANK] = {0};
     for (int d = 0; d < rank; d++) {
         Value *start = is_static ? site_index(l->site, starts[d]) : list_entry(l, 1, d);
         Value *stride = is_static ? site_index(l->site, strides[d]) : list_entry(l, 3, d);
@@ -127,7 +127,7 @@ static Op *build_choice(const Locator *l, Builder *b, Value *condition) {
 static void locate_in_padding(const Locator *l) {
     Site *site = l->site;
     Context *cx = l->b->cx;
-    Value *input = op_operand(l->op, 0), *subscripts[MAX_RANK], *is_inside = NULL;
+    Value *input = op_operand(l->op, 0), *subscripts[MAX_RANK] = {0}, *is_inside = NULL;
     for (int d = 0; d < input->type->rank; d++) {
         Value *low = list_entry(l, 2, d), *interior = list_entry(l, 4, d);
         Value *dilation = build_sum(&site->setup, interior, site_index(site, 1));
