@@ -1,6 +1,7 @@
 /* Changes whole tokens and lines. Text that is changed byte by byte seldom gets past the parser. */
 #include "support/random.h"
 #include "support/text.h"
+#include "support/vec.h"
 
 #include <ctype.h>
 
