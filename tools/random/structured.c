@@ -1,6 +1,8 @@
 /* Linalg ops on whole arrays. An output overlaps no input, but may be one. */
 #include "generator.h"
 
+#include <assert.h>
+
 Shape without_dimension(Shape shape, size_t dimension) {
     for (size_t d = dimension; d + 1 < shape.rank; d++)
         shape.sizes[d] = shape.sizes[d + 1];
@@ -68,6 +70,7 @@ static void write_generic_body(Generator *g, size_t rank, bool accumulates) {
 static void write_generic(Generator *g, Array *source) {
     Shape shape = source->shape;
     size_t rank = shape.rank;
+    assert(rank > 0);
     size_t broadcast = rank > 1 && chance(g, 30) ? below(g, rank) : rank;
     size_t reduced = chance(g, 25) ? below(g, rank) : rank;
     bool is_transposed = rank == 2 && broadcast == rank && chance(g, 20);
