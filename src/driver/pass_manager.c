@@ -16,6 +16,7 @@ typedef struct {
     Arena pipeline_arena, pass_arena, function_arena;
     Op *function; /* the one at hand */
     Symbols symbols;
+    HashSet remarks;
     /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
     const Op *snapshot;
     Buffer snapshot_text;
@@ -59,6 +60,7 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         .arena = &m->function_arena,
         .facts = module_facts_compute(m->cx, &m->pass_arena, m->module, settings.args_may_alias),
         .settings = settings,
+        .remarks = &m->remarks,
         .options = step->options,
     };
     m->symbols = (Symbols){.tables.arena = &m->pass_arena};
@@ -140,6 +142,7 @@ void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions 
                        .function_arena = {.heap = &cx->heap},
                        .snapshot_text = {.heap = &cx->heap}};
     Manager *m = &manager;
+    m->remarks.arena = &m->pipeline_arena;
     OpVec functions = {0};
     if (options->summarize)
         functions = functions_with_bodies(&m->pipeline_arena, module);

@@ -35,6 +35,7 @@ typedef struct {
     Arena *arena; /* scratch, emptied after each function */
     ModuleFacts *facts;
     PassSettings settings;
+    HashSet *remarks;           /* those of the whole pipeline so far, as Names */
     const OptionValue *options; /* in the order of the pass's OptionInfo */
     size_t changes;             /* the pass adds one for each transformation that it makes */
 } PassRun;
@@ -48,7 +49,7 @@ typedef struct {
     void (*run)(PassRun *run, Op *function);
 } PassInfo;
 
-/* A remark at the op, under -explain alone. */
+/* A remark at the op, under -explain alone. One that was made before is not repeated. */
 PRINTF_LIKE(3, 4) void pass_explain(PassRun *run, const Op *op, const char *format, ...);
 
 #endif

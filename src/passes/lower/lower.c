@@ -92,6 +92,7 @@ static void lower_function(PassRun *run, Op *function) {
                          .constants.arena = run->arena,
                          .shapes.arena = run->arena,
                          .content_uses.arena = run->arena};
+    lowering.extents = extents_create(lowering.analysis, function);
     if (has_lmhlo)
         lmhlo_prepare(&lowering, function);
     for (size_t i = 0; i < ops.count; i++) {

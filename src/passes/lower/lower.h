@@ -4,6 +4,7 @@
 
 #include "analysis/access.h"
 #include "ir/limits.h"
+#include "passes/lower/extents.h"
 #include "passes/pass.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     Analysis *analysis;
     bool is_sequential; /* scf.for alone is wanted */
     Map constants;      /* Block -> those at its start */
+    Extents extents;
     /* For lmhlo ops */
     Map shapes;       /* Block -> BlockShapes */
     Map content_uses; /* an output -> their number in the input */

@@ -27,7 +27,7 @@ static Point build_loops(Lowering *lowering, const Space *space) {
             level->lower = lowering_index(lowering, op->block, 0);
             level->step = lowering_index(lowering, op->block, 1);
             level->upper = space->extents[loop] == DYNAMIC
-                               ? build_extent(&b, space, loop)
+                               ? extents_build(&lowering->extents, &b, space, loop)
                                : lowering_index(lowering, op->block, space->extents[loop]);
             level->is_parallel = is_parallel;
         }
