@@ -90,8 +90,8 @@ void write_array_call(Generator *g) {
     if (!source || g->is_callee || g->counter_count > 1 || !is_static_in_type(source))
         return;
     Array *arguments[] = {source, find_array(g, source->shape, 0)};
-    if (!claim_array(g, source, true) || !claim_array(g, arguments[1], true) ||
-        (g->module->has_global && !claim_global(g, true)))
+    if (!is_static_in_type(arguments[1]) || !claim_array(g, source, true) ||
+        !claim_array(g, arguments[1], true) || (g->module->has_global && !claim_global(g, true)))
         return;
     Sum shorter = sum_plus(source->shape.sizes[0], -1);
     if (surely_ordered(g, sum_constant(1), shorter) && chance(g, 40)) {

@@ -72,6 +72,17 @@ void bind_parts(Emitter *e, const Value *value, const CTerm *terms) {
     bind_memref(e, value, memref);
 }
 
+/* A stride that follows from sizes that get assigned cannot be worked out once and for all. */
+static void derive_strides_at_uses(Emitter *e, const Value *value) {
+    if (!type_is_memref(value->type) || value->type->layout)
+        return;
+    const Memref *memref = &meaning_of(e, value)->memref;
+    for (size_t i = memref->rank; i-- > 1;)
+        if (!term_is_constant(memref->strides[i - 1]))
+            memref->strides[i - 1] = parenthesized(
+                e, term_wrapping(e->arena, memref->sizes[i], '*', memref->strides[i], 64));
+}
+
 VariableVec declare_variables(Emitter *e, ValueList values, const CTerm *inits) {
     VariableVec variables = {0};
     for (size_t i = 0; i < values.count; i++) {
@@ -85,6 +96,7 @@ VariableVec declare_variables(Emitter *e, ValueList values, const CTerm *inits) 
             names[j] = term_of(variable->name);
         }
         bind_parts(e, values.items[i], names);
+        derive_strides_at_uses(e, values.items[i]);
     }
     return variables;
 }
