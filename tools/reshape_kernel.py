@@ -26,10 +26,10 @@ def sizes_in(text: str) -> list[int]:
 
 
 def small(text: str) -> str:
-    """Small enough for the interpreter, and large enough to be cut into strips and tiles."""
+    """Small enough for the interpreter, and large enough to be cut into tiles."""
     new: dict[int, int] = {}
     rank = max(len(shape_of(dims)) for dims in TYPE.findall(text))
-    start, previous = 67 if rank < 3 else 7, 0
+    start, previous = 35 if rank < 3 else 7, 0
     for size in sizes_in(text):
         is_neighbour = size - previous <= NEIGHBOURS
         new[size] = new[previous] + size - previous if is_neighbour else start + 2 * len(new)

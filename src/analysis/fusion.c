@@ -262,12 +262,12 @@ static bool are_simple_twins(Analysis *analysis, Nest *first, Nest *second) {
     return a->count == b->count;
 }
 
-Verdict fusion_check(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy) {
-    Sharing sharing = nests_share(analysis, first, second);
-    Verdict verdict = fusion_screen(first, second, &sharing);
+static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy,
+                     const Sharing *sharing) {
+    Verdict verdict = fusion_screen(first, second, sharing);
     if (verdict.reason != FUSE_OK)
         return verdict;
-    if (!sharing.conflicts.count && !sharing.shared_read.first &&
+    if (!sharing->conflicts.count && !sharing->shared_read.first &&
         (policy.for_speed || !policy.are_adjacent || !are_simple_twins(analysis, first, second)))
         return (Verdict){.reason = FUSE_NO_SHARED_DATA};
 
@@ -277,11 +277,28 @@ Verdict fusion_check(Analysis *analysis, Nest *first, Nest *second, FusionPolicy
                               ? !first->op->result_count
                               : second->size > MAX_SWAPPED_GUEST && second->size > first->size;
     Nest *host = guest_is_first ? second : first, *guest = guest_is_first ? first : second;
-    Matcher m = {.analysis = analysis, .policy = policy, .sharing = &sharing};
+    Matcher m = {.analysis = analysis, .policy = policy, .sharing = sharing};
     verdict = match(m, host, guest, guest_is_first);
     if (verdict.reason == FUSE_OK || has_results || host->size > MAX_SWAPPED_GUEST ||
         host->band.count == 1)
         return verdict;
     Verdict swapped = match(m, guest, host, !guest_is_first);
     return swapped.reason == FUSE_OK ? swapped : verdict;
+}
+
+static const Linear *outer_trips(Analysis *analysis, Nest *nest) {
+    const Band *band = nest_band(analysis, nest);
+    size_t level = band_skip_units(band, 0);
+    return band->levels[level < band->count ? level : 0].trips;
+}
+
+Verdict fusion_check(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy) {
+    Sharing sharing = nests_share(analysis, first, second);
+    Verdict verdict = judge(analysis, first, second, policy, &sharing);
+    verdict.shared = sharing.conflicts.count ? sharing.conflicts.items[0] : sharing.shared_read;
+    if (verdict.reason == FUSE_BOUNDS_DIFFER) {
+        verdict.trips[0] = outer_trips(analysis, first);
+        verdict.trips[1] = outer_trips(analysis, second);
+    }
+    return verdict;
 }

@@ -46,9 +46,11 @@ typedef struct {
 
 typedef struct {
     FuseReason reason;
-    Dependence dependence; /* its source is in the first nest */
-    const Op *culprit;     /* of FUSE_UNKNOWN_OP */
-    FusionPlan plan;       /* of FUSE_OK */
+    Dependence dependence;  /* its source is in the first nest */
+    const Op *culprit;      /* of FUSE_UNKNOWN_OP */
+    AccessPair shared;      /* through which the nests share a buffer, if they do */
+    const Linear *trips[2]; /* of FUSE_BOUNDS_DIFFER: those of the outer levels, or NULL */
+    FusionPlan plan;        /* of FUSE_OK */
 } Verdict;
 
 /* Both start a band, and `first` comes before `second` in one block. */
@@ -57,7 +59,8 @@ Verdict fusion_check(Analysis *analysis, Nest *first, Nest *second, FusionPolicy
 /* The part of the check that does not depend on how iterations pair up. */
 Verdict fusion_screen(const Nest *first, const Nest *second, const Sharing *sharing);
 
-/* Why not, as a clause such as "their bounds differ". */
-const char *verdict_describe(Analysis *analysis, const Verdict *verdict);
+/* Why not, as a clause such as "they share no data". It may suggest fuse{shift} if that is untried.
+ */
+const char *verdict_describe(Analysis *analysis, const Verdict *verdict, bool is_shift_untried);
 
 #endif

@@ -128,7 +128,7 @@ static void add_obstacle(Tracer *t, Box *first, Box *second) {
         return;
     Obstacle obstacle = {owner(t, first, verdict.dependence.source),
                          owner(t, second, verdict.dependence.sink),
-                         verdict_describe(t->after, &verdict)};
+                         verdict_describe(t->after, &verdict, false)};
     if (obstacle.from != obstacle.to)
         VEC_PUSH(t->arena, &t->graph.obstacles, obstacle);
 }

@@ -7,18 +7,27 @@
 
 enum { OPTION_SHIFT, OPTION_FOR_SPEED };
 
+static bool leaves_levels(const FusionPlan *plan) {
+    size_t count = 0;
+    for (size_t i = 0; i < plan->guest->band.count; i++)
+        count += !plan->guest->band.levels[i].is_unit;
+    return plan->pair_count < count;
+}
+
 static Node *merge(Fuser *fuser, Node *first, Node *second, bool may_serialize) {
     Analysis *analysis = fuser->analysis;
     FusionPolicy policy = {may_serialize, fuser->for_speed, first->neighbour[LATER] == second};
     Verdict verdict = fusion_check(analysis, &first->nest, &second->nest, policy);
     if (verdict.reason != FUSE_OK) {
         if (fuser->explains_refusals)
-            explain_refusal(fuser, first, second, verdict_describe(analysis, &verdict));
+            explain_refusal(fuser, first, second,
+                            verdict_describe(analysis, &verdict, !fuser->may_shift));
         return NULL;
     }
     if (fuser->run->settings.explain)
-        pass_explain(fuser->run, second->nest.op, "fused with the loop at %s",
-                     op_place_describe(analysis, first->nest.op));
+        pass_explain(fuser->run, second->nest.op, "fused with the loop at %s%s",
+                     op_place_describe(analysis, first->nest.op),
+                     leaves_levels(&verdict.plan) ? ", in the outer levels" : "");
     block_graph_bring_together(&fuser->graph, first, second);
     fuser->needs_repair |= nests_merge(analysis, &verdict.plan);
     Node *host = verdict.plan.guest_is_first ? second : first;

@@ -1,8 +1,10 @@
 #include "passes/fuse/sweep.h"
 
 void explain_refusal(Fuser *fuser, const Node *first, const Node *second, const char *reason) {
-    pass_explain(fuser->run, second->nest.op, "not fused with the loop at %s: %s",
-                 op_place_describe(fuser->analysis, first->nest.op), reason);
+    /* Parts of one loop of the input mean nothing to its author. */
+    if (first->nest.op->offset != second->nest.op->offset)
+        pass_explain(fuser->run, second->nest.op, "not fused with the loop at %s: %s",
+                     op_place_describe(fuser->analysis, first->nest.op), reason);
 }
 
 static void explain_path(Fuser *fuser, Node *first, Node *second, Path path) {
