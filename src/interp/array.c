@@ -95,6 +95,7 @@ Array *array_view(Machine *m, const Array *source, int rank) {
 
 void array_set_contiguous(Array *array, const int64_t *sizes) {
     uint64_t stride = 1;
+    assert(array->rank >= 0 && array->rank <= MAX_RANK);
     for (int d = array->rank - 1; d >= 0; d--) {
         array->dims[d] = (Extent){sizes[d], (int64_t)stride};
         stride *= (uint64_t)sizes[d];

@@ -157,6 +157,7 @@ Cursor cursor_in(Machine *m, int rank, const int64_t *sizes);
 Cursor cursor_over(Machine *m, const Array *array);
 
 static inline void cursor_next(Cursor *cursor) {
+    assert(cursor->rank >= 0 && cursor->rank <= MAX_RANK);
     cursor->left--;
     for (int d = cursor->rank - 1; d >= 0 && ++cursor->at[d] == cursor->sizes[d]; d--)
         cursor->at[d] = 0;

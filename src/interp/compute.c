@@ -3,8 +3,10 @@
 #include "ir/reduction.h"
 
 Slot compute_scalar(Machine *m, const ScalarOp *scalar, const Slot *operands, size_t count) {
-    if (scalar->kind == OP_ARITH_SELECT)
+    if (scalar->kind == OP_ARITH_SELECT) {
+        assert(count == 3);
         return operands[0].kind != SLOT_DEFINED ? operands[0] : operands[operands[0].bits ? 1 : 2];
+    }
     uint64_t bits[SCALAR_MAX_OPERANDS] = {0}, result;
     const Slot *undefined = NULL;
     for (size_t i = count; i-- > 0;) {

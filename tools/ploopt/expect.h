@@ -19,12 +19,12 @@ typedef struct {
 } Expectations;
 
 /* Reads the comments of a part. The parts come in order. */
-void expectations_begin(Expectations *expectations, const Parts *part);
+void expectations_begin(Expectations *all, const Parts *part);
 
 /* Ticks the diagnostic off, or reports it. */
-void expectations_match(Expectations *expectations, const ploopt_diagnostic *diagnostic);
+void expectations_match(Expectations *all, const ploopt_diagnostic *diagnostic);
 
 /* Reports what did not come. Returns whether the part went as expected. */
-bool expectations_end(Expectations *expectations);
+bool expectations_end(Expectations *all);
 
 #endif

@@ -13,6 +13,8 @@
 #include "support/random.h"
 #include "support/vec.h"
 
+#include <assert.h>
+
 enum {
     SIZE_COUNT = 3,           /* the first symbols are the sizes that shapes are made of */
     STEP_SYMBOL = SIZE_COUNT, /* a small positive number */
@@ -148,6 +150,7 @@ static inline bool chance(Generator *g, unsigned percent) {
 }
 
 static inline size_t below(Generator *g, size_t count) {
+    assert(count > 0);
     return (size_t)random_below(&g->module->random, count);
 }
 

@@ -16,7 +16,7 @@ static void write_stencils(Generator *g, Array *source) {
     Domain domain = domain_of_array(source);
     Array *older = source;
     for (int64_t stages = between(g, 2, 3); stages > 0; stages--) {
-        int64_t before[MAX_RANK], after[MAX_RANK], offsets[MAX_RANK];
+        int64_t before[MAX_RANK], after[MAX_RANK], offsets[MAX_RANK] = {0};
         for (size_t d = 0; d < domain.rank; d++) {
             domain.spans[d].low.constant += before[d] = chance(g, 40);
             domain.spans[d].high.constant -= after[d] = chance(g, 50);
@@ -47,7 +47,8 @@ static void write_stencils(Generator *g, Array *source) {
 /* Sums or maxima along one dimension, then a nest that reads them beside the elements. */
 static void write_normalization(Generator *g, Array *source) {
     Domain domain = domain_of_shape(source->shape);
-    size_t reduced = chance(g, 75) ? domain.rank - 1 : below(g, domain.rank), kept[MAX_RANK];
+    size_t reduced = chance(g, 75) ? domain.rank - 1 : below(g, domain.rank), kept[MAX_RANK] = {0};
+    assert(reduced < domain.rank && domain.rank <= MAX_RANK);
     Shape shape = {0};
     for (size_t d = 0; d < domain.rank; d++)
         if (d != reduced) {

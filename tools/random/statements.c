@@ -139,7 +139,8 @@ static void write_contraction(Generator *g) {
         domain.spans[domain.rank] = (Span){.high = sum_symbol(g, below(g, SIZE_COUNT))};
         domain.steps[domain.rank++] = sum_constant(1);
     }
-    size_t reduced = chance(g, 50) ? domain.rank - 1 : below(g, domain.rank), kept[MAX_RANK];
+    size_t reduced = chance(g, 50) ? domain.rank - 1 : below(g, domain.rank), kept[MAX_RANK] = {0};
+    assert(reduced < domain.rank && domain.rank <= MAX_RANK);
     Shape around = {0}, shape = {0};
     if (!shape_around(g, &domain, &around))
         return;

@@ -27,9 +27,9 @@ static const Op *only_user(const Value *value) {
 }
 
 /* Whether memory stays as it is until the line that the load would end up in. */
-static bool load_can_wait(const Op *load) {
-    const Op *user = only_user(op_result(load, 0)), *op = load->next;
-    for (size_t i = 0; i < FARTHEST_LOAD; i++, op = op->next) {
+static bool load_can_wait(const Op *load, const Op *user) {
+    const Op *op = load->next;
+    for (size_t i = 0; op && i < FARTHEST_LOAD; i++, op = op->next) {
         if (op == user) {
             if (!is_float_arithmetic(op))
                 return op_is_store(op);
@@ -49,13 +49,12 @@ static bool invites_warning(const Op *user) {
 }
 
 bool is_written_in_place(const Value *value, CTerm term) {
-    const Op *op = value_op(value);
-    if (!op || !only_user(value) || strlen(term.text) > LONGEST_EXPRESSION)
+    const Op *op = value_op(value), *user = only_user(value);
+    if (!op || !user || strlen(term.text) > LONGEST_EXPRESSION)
         return false;
     if (op_is_load(op))
-        return is_float_or_double(value->type) && load_can_wait(op);
-    return is_float_arithmetic(op) ||
-           (is_index_arithmetic(op) && !invites_warning(only_user(value)));
+        return is_float_or_double(value->type) && load_can_wait(op, user);
+    return is_float_arithmetic(op) || (is_index_arithmetic(op) && !invites_warning(user));
 }
 
 /* The length of the first operand, or of the first brackets if it starts with one. */
