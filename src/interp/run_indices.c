@@ -115,7 +115,19 @@ static void run_shape_of(Machine *m, const Instruction *in) {
     set_array_result(m, in, shape);
 }
 
+/* Only a cast that keeps the bits of an integer has a meaning. */
+static void run_unrealized_cast(Machine *m, const Instruction *in) {
+    if (in->op->operand_count != 1 || in->op->result_count != 1)
+        machine_fault_unsupported(m);
+    const Type *from = op_operand(in->op, 0)->type, *to = result_type(in);
+    if (!type_is_integer_or_index(from) || !type_is_integer_or_index(to) ||
+        from->width != to->width)
+        machine_fault_unsupported(m);
+    set_result(m, in, 0, operand_slot(m, in, 0));
+}
+
 const Rule index_rules[] = {
+    {OP_BUILTIN_UNREALIZED_CONVERSION_CAST, run_unrealized_cast, NULL, {0}},
     {OP_ARITH_CONSTANT, run_unsupported, prepare_constant, {"value"}},
     {OP_LLVM_MLIR_UNDEF, run_undefined, NULL, {0}},
     {OP_UB_POISON, run_undefined, NULL, {0}},

@@ -2,6 +2,8 @@
 
 #include "analysis/effects.h"
 
+#include <stdlib.h>
+
 /* These keep the time for a block linear. Passing one loses a fusion, never a dependence. */
 enum { MAX_PARTNERS = 16, MAX_FELLOW_READERS = 4, MAX_SEARCHED_EDGES = 1024, FEW_EDGES = 64 };
 
@@ -67,14 +69,14 @@ static History *history_of(BlockGraph *graph, const Storage *storage) {
     return *slot;
 }
 
+static int compare_latest_first(const void *a, const void *b) {
+    uint64_t first = (*(Node *const *)a)->label, second = (*(Node *const *)b)->label;
+    return (first < second) - (first > second);
+}
+
 static void sort_latest_first(NodeVec *nodes) {
-    for (size_t i = 1; i < nodes->count; i++) {
-        Node *node = nodes->items[i];
-        size_t at = i;
-        for (; at > 0 && nodes->items[at - 1]->label < node->label; at--)
-            nodes->items[at] = nodes->items[at - 1];
-        nodes->items[at] = node;
-    }
+    if (nodes->count > 1)
+        qsort((void *)nodes->items, nodes->count, sizeof(Node *), compare_latest_first);
 }
 
 static void find_partners(BlockGraph *graph, const AccessVec *accesses) {
@@ -192,12 +194,23 @@ Path block_graph_find_path(BlockGraph *graph, Node *first, Node *second) {
     return hoists ? search(graph, first, second, LATER) : search(graph, second, first, EARLIER);
 }
 
-static void relabel_all(BlockGraph *graph) {
-    uint64_t count = 0;
-    for (const Node *node = graph->last; node; node = node->neighbour[EARLIER])
-        count++;
-    for (Node *node = graph->last; node; node = node->neighbour[EARLIER])
-        node->label = LABEL_GAP * count--;
+/* Spreads out the labels of the nearest nodes that have room, the more the more they are. That
+ * takes logarithmic time on average. */
+static void relabel_around(Node *node) {
+    Node *first = node, *last = node;
+    uint64_t count = 1, low, room;
+    do {
+        for (uint64_t i = count; i > 0; i--) {
+            count += (first->neighbour[EARLIER] != NULL) + (last->neighbour[LATER] != NULL);
+            first = first->neighbour[EARLIER] ? first->neighbour[EARLIER] : first;
+            last = last->neighbour[LATER] ? last->neighbour[LATER] : last;
+        }
+        low = first->neighbour[EARLIER] ? first->neighbour[EARLIER]->label : 0;
+        room = last->neighbour[LATER] ? (last->neighbour[LATER]->label - low) / (count + 1)
+                                      : LABEL_GAP;
+    } while (last->neighbour[LATER] && room < LABEL_STEP * count);
+    for (; count > 0; count--, first = first->neighbour[LATER])
+        first->label = low += room;
 }
 
 /* The label lies near the far end of the gap, which leaves the most room beside the anchor. */
@@ -213,7 +226,7 @@ static void move_beside(BlockGraph *graph, Node *node, Node *anchor, Direction s
     uint64_t step = (high - low) / 2 < LABEL_STEP ? (high - low) / 2 : LABEL_STEP;
     node->label = side == EARLIER ? low + step : high - step;
     if (step == 0)
-        relabel_all(graph);
+        relabel_around(node);
 }
 
 void block_graph_bring_together(BlockGraph *graph, Node *first, Node *second) {

@@ -31,7 +31,7 @@ static Theme pick_theme(Generator *g) {
     theme.margin = theme.shifts == 50 && chance(g, 60);
     theme.tiles = chance(g, 12) ? 60 : theme.oddness / 4;
     theme.linalg = chance(g, 18) ? 80 : theme.oddness / 2;
-    theme.lmhlo = !g->module->options.upstream && chance(g, 8) ? 85 : 0;
+    theme.lmhlo = !g->module->options.upstream && chance(g, 14) ? 85 : 0;
     theme.kernels = chance(g, 25) ? 70 : 4;
     theme.hazards = chance(g, 25) ? 60 : 2;
     return theme;
