@@ -22,6 +22,8 @@ static const AttrRule attr_rules[] = {
     {"index", "an integer of type index", SHAPE_INTEGER, .width = 0},
     {"i32", "an integer of type i32", SHAPE_INTEGER, .width = 32},
     {"i64", "an integer of type i64", SHAPE_INTEGER, .width = 64},
+    {"power32", "a power of two of type i32", SHAPE_POWER, .width = 32},
+    {"power64", "a power of two of type i64", SHAPE_POWER, .width = 64},
     {"access", "read or write", SHAPE_ENUM, .width = 1, .words = WORDS("read", "write")},
     {"cache", "instr or data", SHAPE_ENUM, .width = 1, .words = WORDS("instr", "data")},
     {"cmpi", "a predicate such as slt", SHAPE_ENUM, .width = 64,
@@ -117,6 +119,9 @@ bool attr_fits_rule(const Attr *attr, const AttrRule *rule) {
         return attr->kind == ATTR_TYPE && attr->type->kind == TYPE_FUNCTION;
     case SHAPE_INTEGER:
         return attr->kind == ATTR_INTEGER && has_width(attr->type, rule->width);
+    case SHAPE_POWER:
+        return attr->kind == ATTR_INTEGER && has_width(attr->type, rule->width) &&
+               attr->integer > 0 && (attr->integer & (attr->integer - 1)) == 0;
     case SHAPE_ENUM:
         return is_enum_case(attr, rule);
     case SHAPE_FLAGS:

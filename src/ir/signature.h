@@ -56,6 +56,7 @@ typedef enum {
     SHAPE_ANY,
     SHAPE_PLAIN,    /* any attribute of the rule's kind */
     SHAPE_INTEGER,  /* of the rule's width */
+    SHAPE_POWER,    /* the same, and a power of two */
     SHAPE_ENUM,     /* an integer that numbers one of the rule's words */
     SHAPE_FLAGS,    /* #family<word, word> */
     SHAPE_CHOICE,   /* #family<word> */

@@ -54,6 +54,7 @@ static const Attr *parse_flags(Parser *p, const AttrRule *rule) {
 static const Attr *parse_by_rule(Parser *p, const AttrRule *rule) {
     switch (rule->shape) {
     case SHAPE_INTEGER:
+    case SHAPE_POWER:
         return attr_integer(p->cx, type_integer(p->cx, rule->width),
                             parse_integer_of_width(p, rule->width));
     case SHAPE_ENUM:

@@ -4,6 +4,7 @@
 static void print_by_rule(Printer *pr, const Attr *attr, const AttrRule *rule) {
     switch (rule->shape) {
     case SHAPE_INTEGER:
+    case SHAPE_POWER:
         buffer_add_signed(pr->out, attr->integer);
         break;
     case SHAPE_ENUM:

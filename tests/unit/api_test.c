@@ -21,6 +21,22 @@ static const char program[] =
     "  return %last : f32\n"
     "}\n";
 
+/* What the parser and printer allocate for, and the program above lacks. */
+static const char unusual_syntax[] =
+    "#place = loc(\"a\\tb\":1:2)\n"
+    "!row = memref<4xf32, affine_map<(i) -> (i * 2)>>\n"
+    "func.func @f(%m: !row {demo.of = #demo.text<!row>}, %i: index, %k: i8) {\n"
+    "  cf.switch %k : i8, [default: ^define, 1: ^define]\n"
+    "^use:\n"
+    "  affine.store %late#1, %m[%i - %i + %late#0] : !row loc(#place)\n"
+    "  return\n"
+    "^define:\n"
+    "  %late:2 = \"demo.op\"() <{v = dense_resource<r> : tensor<i8>}> : () -> (index, f32)\n"
+    "  constant 0.12345678901234567890\n"
+    "  br ^use\n"
+    "}\n"
+    "{-# dialect_resources: {builtin: {r: \"0x0100000007\"}} #-}\n";
+
 static bool hash_output(void *data, const char *bytes, size_t length) {
     uint64_t *hash = data;
     for (size_t i = 0; i < length; i++)
@@ -45,6 +61,8 @@ static ploopt_status use_everything(ploopt_context *context, uint64_t *hash) {
     if ((status = ploopt_set(context, PLOOPT_EXPLAIN, true)) ||
         (status = ploopt_set(context, PLOOPT_SUMMARIZE, true)) ||
         (status = ploopt_set(context, PLOOPT_CHECK, true)) ||
+        (status = parse(context, unusual_syntax, &module)) ||
+        (status = ploopt_print(module, PLOOPT_FORMAT_IR, hash_output, hash)) ||
         (status = parse(context, program, &module)) ||
         (status = parse(context, program, &original)) ||
         (status = ploopt_pipeline_create(context, &pipeline)) ||

@@ -17,7 +17,7 @@ void require_iterators(const Verifier *v, const Attr *iterators, size_t loop_cou
     }
 }
 
-static void check_dimension_list(const Verifier *v, const char *name, size_t rank) {
+void require_dimension_list(const Verifier *v, const char *name, size_t rank) {
     const Attr *list = op_attr(v->op, name);
     bool is_seen[MAX_RANK] = {0};
     for (size_t i = 0; i < list->count; i++) {
@@ -61,11 +61,11 @@ static void check_description(const Verifier *v) {
     }
     if (op_is(op, OP_LINALG_REDUCE)) {
         require(v, op->operand_count % 2 == 0, "as many inputs as outputs");
-        check_dimension_list(v, "dimensions", rank_of(operand_type(op, 0)));
+        require_dimension_list(v, "dimensions", rank_of(operand_type(op, 0)));
     } else if (op_is(op, OP_LINALG_BROADCAST)) {
-        check_dimension_list(v, "dimensions", output_rank);
+        require_dimension_list(v, "dimensions", output_rank);
     } else if (op_is(op, OP_LINALG_TRANSPOSE)) {
-        check_dimension_list(v, "permutation", output_rank);
+        require_dimension_list(v, "permutation", output_rank);
         require_count(v, "entries in its permutation", op_attr(op, "permutation")->count,
                       output_rank);
     }
@@ -143,6 +143,21 @@ static void check_index(const Verifier *v) {
             "the number of one of its parent's loops");
 }
 
+static void check_packing(const Verifier *v, bool packs) {
+    const Type *plain = operand_type(v->op, !packs), *packed = operand_type(v->op, packs);
+    const Attr *tiles = op_attr(v->op, "static_inner_tiles");
+    require_mixed_list(v, "static_inner_tiles", packs ? 3 : 2);
+    require_type(v, "elements", packed->element, plain->element);
+    require_dimension_list(v, "inner_dims_pos", (size_t)plain->rank);
+    if (op_attr(v->op, "outer_dims_perm"))
+        require_dimension_list(v, "outer_dims_perm", (size_t)plain->rank);
+    require_count(v, "inner tiles", tiles->count, op_attr(v->op, "inner_dims_pos")->count);
+    require_count(v, "packed dimensions", (size_t)packed->rank, (size_t)plain->rank + tiles->count);
+    for (size_t i = 0; i < tiles->count; i++)
+        require(v, sizes_may_match(tiles->numbers[i], packed->shape[(size_t)plain->rank + i]),
+                "a packed shape that ends in its inner tiles");
+}
+
 void verify_linalg_op(Verifier *v) {
     const Op *op = v->op;
     if (op_has(op, STRUCTURED)) {
@@ -150,7 +165,7 @@ void verify_linalg_op(Verifier *v) {
     } else if (op_is(op, OP_LINALG_INDEX)) {
         check_index(v);
     } else if (op_is(op, OP_LINALG_PACK) || op_is(op, OP_LINALG_UNPACK)) {
-        require_mixed_list(v, "static_inner_tiles", op_is(op, OP_LINALG_PACK) ? 3 : 2);
+        check_packing(v, op_is(op, OP_LINALG_PACK));
     } else if (op_is(op, OP_LINALG_SOFTMAX)) {
         int64_t dimension = op_attr(op, "dimension")->integer;
         require_compatible_shapes(v, operand_type(op, 0), operand_type(op, 1));

@@ -181,6 +181,12 @@ void verify_shaped_op(Verifier *v) {
     case OP_TENSOR_PAD:
         check_pad(v);
         break;
+    case OP_TENSOR_GATHER:
+        require_dimension_list(v, "gather_dims", (size_t)operand_type(op, 0)->rank);
+        break;
+    case OP_TENSOR_SCATTER:
+        require_dimension_list(v, "scatter_dims", (size_t)operand_type(op, 1)->rank);
+        break;
     case OP_TENSOR_CONCAT:
         check_concat(v);
         break;

@@ -92,6 +92,9 @@ void require_carried_values(Verifier *v, size_t variable_count, OperandRange ini
 /* Each region takes no arguments and yields the results. */
 void require_branches(Verifier *v);
 
+/* The attribute lists different dimensions, each below `rank`. */
+void require_dimension_list(const Verifier *v, const char *name, size_t rank);
+
 void require_loop_rank(const Verifier *v, size_t rank);
 void require_iterators(const Verifier *v, const Attr *iterators, size_t loop_count);
 void require_reduction_type(const Verifier *v, const Attr *kind, const Type *type);

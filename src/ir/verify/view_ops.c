@@ -22,9 +22,13 @@ static SliceLists check_slice_lists(const Verifier *v, size_t first_group, size_
     return (SliceLists){lists[0], lists[1], lists[2]};
 }
 
+static void require_same_space(const Verifier *v, const Type *source, const Type *result) {
+    require(v, source->memory_space == result->memory_space, "the same memory space on both sides");
+}
+
 static void require_same_elements(const Verifier *v, const Type *source, const Type *result) {
     require_type(v, "elements", result->element, source->element);
-    require(v, source->memory_space == result->memory_space, "the same memory space on both sides");
+    require_same_space(v, source, result);
 }
 
 static void check_in_bounds(const Verifier *v, const Type *whole, const SliceLists *slice, int d) {
@@ -112,6 +116,16 @@ static void check_cast(const Verifier *v, const Type *source, const Type *result
     }
 }
 
+static void check_bitcast(const Verifier *v, const Type *source, const Type *result) {
+    Type converted = *source;
+    converted.element = result->element;
+    require(v,
+            type_is_scalar(source->element) && type_is_scalar(result->element) &&
+                source->element->width == result->element->width,
+            "elements of the same width");
+    require_compatible_shapes(v, type_get(v->cx, &converted), result);
+}
+
 static void check_reassociation(const Verifier *v, const Type *expanded, const Type *collapsed) {
     const Attr *groups = op_attr(v->op, "reassociation");
     require_same_elements(v, expanded, collapsed);
@@ -134,9 +148,36 @@ static void check_reassociation(const Verifier *v, const Type *expanded, const T
                 "its groups to list each dimension once, in order");
 }
 
+/* Each group's stride is that of its innermost dimension, and the others must follow from it. */
+static void check_group_strides(const Verifier *v, const Type *expanded, const Type *collapsed) {
+    const Attr *groups = op_attr(v->op, "reassociation");
+    if (!type_is_memref(expanded))
+        return;
+    Layout parts = layout_of(expanded), whole = parts;
+    int end = 0;
+    for (size_t g = 0; parts.is_strided && g < groups->count; g++) {
+        int start = end;
+        int64_t stride = DYNAMIC;
+        end += (int)groups->items[g]->count;
+        whole.strides[g] = DYNAMIC;
+        for (int d = end - 1, seen = 0; d >= start; d--) {
+            if (expanded->shape[d] == 1)
+                continue;
+            require(v, sizes_may_match(parts.strides[d], stride),
+                    "each group of dimensions to be contiguous");
+            if (!seen++ && expanded->shape[d] != DYNAMIC)
+                whole.strides[g] = parts.strides[d];
+            stride = expanded->shape[d] > 0 ? dynamic_mul(parts.strides[d], expanded->shape[d])
+                                            : DYNAMIC;
+        }
+    }
+    require_layout(v, collapsed, &whole, true);
+}
+
 static void check_expand_shape(const Verifier *v, const Type *source, const Type *result) {
     const Attr *shape = op_attr(v->op, "static_output_shape");
     check_reassociation(v, result, source);
+    check_group_strides(v, result, source);
     require_count(v, "output sizes", shape->count, (size_t)result->rank);
     require_mixed_list(v, "static_output_shape", 1);
     for (int d = 0; d < result->rank; d++)
@@ -153,18 +194,23 @@ static void check_transpose(const Verifier *v, const Type *source, const Type *r
                 result->rank == source->rank,
             "a permutation and a result of its operand's rank");
     bool is_seen[MAX_RANK] = {0};
+    Layout given = layout_of(source), permuted = given;
     for (size_t d = 0; d < rank; d++) {
         const AffineExpr *from = map->results[d];
         require(v, from->kind == AFFINE_DIM && !is_seen[from->value], "a permutation");
         require(v, result->shape[d] == source->shape[from->value],
                 "a result of the permuted shape");
         is_seen[from->value] = true;
+        if (given.is_strided)
+            permuted.strides[d] = given.strides[from->value];
     }
+    require_layout(v, result, &permuted, true);
 }
 
 static void check_view(const Verifier *v, const Type *source, const Type *result) {
     require(v, source->rank == 1 && source->element == type_integer(v->cx, 8) && !source->layout,
             "a source of type memref<Nxi8>");
+    require_same_space(v, source, result);
     require_dynamic_sizes(v, 2);
     Layout layout = layout_of(result);
     require(v, layout.is_strided && layout.offset == 0, "a result without a layout");
@@ -173,6 +219,8 @@ static void check_view(const Verifier *v, const Type *source, const Type *result
 static void check_reshape(const Verifier *v, const Type *source, const Type *result) {
     const Type *shape = operand_type(v->op, 1);
     require_type(v, "elements", result->element, source->element);
+    require(v, !type_is_memref(source) || (!source->layout && !result->layout),
+            "memrefs without a layout");
     require(v, shape->rank == 1 && type_is_integer_or_index(shape->element),
             "a list of integers as its shape");
     require(v, result->rank == UNRANKED || shape->shape[0] == result->rank,
@@ -207,9 +255,13 @@ void verify_view_op(Verifier *v) {
     case OP_TENSOR_CAST:
         check_cast(v, source, result);
         break;
+    case OP_TENSOR_BITCAST:
+        check_bitcast(v, source, result);
+        break;
     case OP_MEMREF_COLLAPSE_SHAPE:
     case OP_TENSOR_COLLAPSE_SHAPE:
         check_reassociation(v, source, result);
+        check_group_strides(v, source, result);
         break;
     case OP_MEMREF_EXPAND_SHAPE:
     case OP_TENSOR_EXPAND_SHAPE:
