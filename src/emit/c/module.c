@@ -23,6 +23,7 @@ static const char optional_openmp[] =
     "\n/* The OpenMP pragmas only add speed, so a compiler is free to pass over them. */\n"
     "#ifdef __clang__\n"
     "#pragma clang diagnostic ignored \"-Wpass-failed\"\n"
+    "#pragma clang diagnostic ignored \"-Wunused-function\" /* a pragma may be the only user */\n"
     "#elif defined(__GNUC__) && !defined(_OPENMP)\n"
     "#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"\n"
     "#endif\n";
