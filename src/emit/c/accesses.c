@@ -92,13 +92,13 @@ static void emit_copy(Emitter *e, const Op *op) {
     CTerm count = element_count(e, to);
     if (count.high <= 0)
         return;
-    if (is_contiguous(op_operand(op, 0)->type, from) &&
+    /* gcc warns of a memmove whose size it can imagine to be huge. */
+    if (term_is_constant(count) && is_contiguous(op_operand(op, 0)->type, from) &&
         is_contiguous(op_operand(op, 1)->type, to)) {
-        const char *guard = count.low > 0 ? "" : FORMAT(e, "if (%s > 0) ", count.text);
-        OWNED_LINE(e, store_owner(e, to), "%smemmove(%s, %s, sizeof(%s) * %s);", guard,
+        OWNED_LINE(e, store_owner(e, to), "memmove(%s, %s, sizeof(%s) * %s);",
                    first_element(e, writable_pointer(e, to), to->offset),
                    first_element(e, from->pointer, from->offset), c_type(e, to->element),
-                   term_operand(e->arena, count, BINDS_TIGHTLY));
+                   count.text);
         return;
     }
     CTerm indices[MAX_RANK] = {0};
