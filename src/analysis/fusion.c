@@ -5,6 +5,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/locality.h"
+#include "analysis/update.h"
 #include "support/checked.h"
 
 enum { MAX_RESULTS = 64, MAX_SWAPPED_GUEST = 256, NEAR_DISTANCE = 4 };
@@ -108,6 +109,25 @@ static bool may_lead(Matcher *m, size_t level) {
     return !crosses_serial || nest_level_is_free(m->analysis, guest, level);
 }
 
+/* A sum in its written order waits long enough to hide a few scalar ops, and any other sum has
+ * vectors too. That is a gain only where it saves a pass over memory. */
+static bool may_join_sum(const Matcher *m, const Nest *map, const Nest *sum, const Level *level) {
+    enum { HIDDEN_COST = 12, MAX_SIZE = 256 };
+    if (op_enclosing_loop(map->op) || map->loop_count > 1 || sum->loop_count > 1 ||
+        map->band.count > 1 || map->size + sum->size > MAX_SIZE ||
+        linear_interval(level->trips).max < NEAR_CACHE_BYTES / 4)
+        return false;
+    bool may_reorder = m->policy.fast_math && sum->op->result_count;
+    for (size_t i = 0; i < sum->footprint.accesses.count; i++)
+        may_reorder |=
+            update_of(m->analysis, sum->footprint.accesses.items[i].op, m->policy.fast_math)
+                .store != NULL;
+    int64_t cost = 0;
+    for (const Op *op = map->op; op; op = walk_next(map->op, op))
+        cost += op_arithmetic_cost(op);
+    return may_reorder || cost <= HIDDEN_COST;
+}
+
 /* Decides whether the pair is parallel. False if it can be neither. */
 static bool settle_kind(Matcher *m, LevelPair *pair) {
     const FusionPlan *plan = &m->verdict.plan;
@@ -121,10 +141,13 @@ static bool settle_kind(Matcher *m, LevelPair *pair) {
     pair->is_parallel = false;
     if (!m->policy.may_serialize || !level_is_movable(host->dim.is_parallel ? host : guest))
         return refuse(m, FUSE_SERIALIZES, (Dependence){0});
-    /* An innermost parallel loop would lose its vectors. */
-    bool is_costly = host->dim.is_parallel ? is_innermost(m->analysis, plan->host, pair->host)
-                                           : is_innermost(m->analysis, plan->guest, pair->guest);
-    return !(m->policy.for_speed && is_costly) || refuse(m, FUSE_UNPROFITABLE, (Dependence){0});
+    Nest *parallel = host->dim.is_parallel ? plan->host : plan->guest;
+    bool loses_vectors =
+        m->policy.for_speed &&
+        is_innermost(m->analysis, parallel, host->dim.is_parallel ? pair->host : pair->guest);
+    return !loses_vectors ||
+           may_join_sum(m, parallel, parallel == plan->host ? plan->guest : plan->host, host) ||
+           refuse(m, FUSE_UNPROFITABLE, (Dependence){0});
 }
 
 /* Nests that only read the same buffer gain if they go through it together. */

@@ -26,6 +26,7 @@ typedef enum {
 typedef struct {
     bool may_serialize; /* a parallel level may join a sequential one, and become sequential */
     bool for_speed;     /* only what the cost model expects to run faster */
+    bool fast_math;     /* so sums keep their vectors */
     bool are_adjacent;  /* as the user wrote them; then simple loops need share no data */
 } FusionPolicy;
 

@@ -1,6 +1,7 @@
 /* The block pass: runs several sums at once, so that they share their loads and hide each other's
  * latency. Each sum keeps its order. */
 #include "passes/block/product.h"
+#include "passes/block/transposition.h"
 
 #include "analysis/locality.h"
 #include "passes/pass.h"
@@ -120,13 +121,15 @@ static bool has_only_flat_children(const Op *loop) {
 }
 
 static bool block_band(PassRun *run, Analysis *analysis, Op *op) {
-    if (op_is_flat(op))
+    if (op_is_flat(op) && loop_dim_count(op) == 1)
         return false;
     Nest nest = nest_summarise(analysis, op);
     const Band *band = nest_band(analysis, &nest);
     if (nest.size > MAX_BODY || nest.footprint.unknown || !has_plain_levels(band) ||
         !affine_is_convertible(op) || !has_only_flat_children(band->inner))
         return false;
+    if (op_is_flat(op))
+        return block_transposition(run, analysis, &nest);
     if (block_product(run, analysis, &nest))
         return true;
     size_t level = row_level(analysis, &nest);

@@ -51,10 +51,21 @@ static int64_t widest_sum_bytes(const Band *band) {
     return bytes;
 }
 
+static int64_t sum_count(const Band *band) {
+    int64_t most = 1;
+    for (const Op *op = op_body(band->inner)->first; op; op = op->next)
+        if (op_is_loop(op) && op->result_count > most)
+            most = op->result_count;
+    return most;
+}
+
 bool tile_choose(Analysis *analysis, Nest *nest, int64_t lane_bytes, int64_t rows, Tile *tile) {
     const Band *band = nest_band(analysis, nest);
     int64_t bytes = widest_sum_bytes(band), lanes = lane_bytes / bytes;
     double best = 0;
+    /* Several sums in one loop divide the registers among them. */
+    if (rows > 2 && sum_count(band) > 1)
+        rows /= 2;
     for (size_t across = 0; bytes <= 8 && lanes > 1 && across < band->count; across++)
         for (size_t down = 0; down <= band->count; down++) {
             Tile candidate = {across, down, lanes, rows};

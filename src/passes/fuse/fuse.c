@@ -16,7 +16,8 @@ static bool leaves_levels(const FusionPlan *plan) {
 
 static Node *merge(Fuser *fuser, Node *first, Node *second, bool may_serialize) {
     Analysis *analysis = fuser->analysis;
-    FusionPolicy policy = {may_serialize, fuser->for_speed, first->neighbour[LATER] == second};
+    FusionPolicy policy = {may_serialize, fuser->for_speed, fuser->run->settings.fast_math,
+                           first->neighbour[LATER] == second};
     Verdict verdict = fusion_check(analysis, &first->nest, &second->nest, policy);
     if (verdict.reason != FUSE_OK) {
         if (fuser->explains_refusals)

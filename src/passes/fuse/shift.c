@@ -184,6 +184,14 @@ static void explain_pipeline(Fuser *fuser, const Pipeline *pipeline) {
                      (long long)pipeline->items[i].delay);
 }
 
+/* As a loop is that has been cut into strips already. */
+static bool is_short(Analysis *analysis, const Level *level) {
+    Linears *linears = &analysis->linears;
+    return linear_proves_at_most(
+        linears, level->span.upper,
+        linear_offset(linears, level->span.lower, FLAT_STRIP + 2 * MAX_LAG));
+}
+
 /* Returns whether it did. A loop that lost its threads or its vectors would be no faster. */
 static bool rewrite(Fuser *fuser, Pipeline *pipeline, const Op *holder) {
     Analysis *analysis = fuser->analysis;
@@ -193,7 +201,7 @@ static bool rewrite(Fuser *fuser, Pipeline *pipeline, const Op *holder) {
     bool keeps_vectors = fuser->for_speed && is_flat(analysis, pipeline->items) && !is_parallel;
     if (fuser->for_speed && pipeline->items->level.dim.is_parallel && !is_parallel && !has_strips)
         return false;
-    if (keeps_vectors && level_estimated_trips(&pipeline->items->level) < ASSUMED_SIZE)
+    if (keeps_vectors && is_short(analysis, &pipeline->items[pipeline->count - 1].level))
         return false;
     explain_pipeline(fuser, pipeline);
     Stage *stages = stages_of(analysis, pipeline);

@@ -124,7 +124,7 @@ void strips_cut(Analysis *analysis, Stage *stages, size_t count, const StripPlan
             start = linear_min(linears, start, stages[i].start);
             end = linear_max(linears, end, stages[i].end);
         }
-    if (linear_interval(linear_sub(linears, end, start)).max <= length)
+    if (linear_proves_at_most(linears, end, linear_offset(linears, start, length)))
         return;
     Builder b = builder_before(analysis->cx, stages->loop);
     OpKind kind = loop_kind_like(stages->loop, true);

@@ -9,7 +9,9 @@
 #include "transform/loops.h"
 #include "transform/reductions.h"
 
-enum { STRIP = 128, MAX_SUMS = 8, LEAST_WORK = 1 << 16 };
+#include <math.h>
+
+enum { TERMS_PER_CELL = 128, STRIP_WORK = 1 << 14, MAX_SUMS = 8, LEAST_WORK = 1 << 16 };
 
 typedef struct {
     Update update;
@@ -142,29 +144,51 @@ static void add_partial(Analysis *analysis, Builder b, const Sum *sum, Value *st
                 cell);
 }
 
-static bool has_enough_work(Analysis *analysis, const Level *level) {
-    int64_t trips = level_estimated_trips(level), widest = 0;
-    OpVec loops = loops_in(analysis->arena, level->op);
-    for (size_t i = 1; i < loops.count; i++) {
-        if (!op_starts_band(loops.items[i]))
+/* The iterations of the busiest innermost loop, for one iteration of this one. */
+static double work_inside(Analysis *analysis, const Op *loop) {
+    double most = 1;
+    for (Op *op = op_body(loop)->first; op; op = op->next) {
+        if (!op_starts_band(op))
             continue;
-        int64_t width = level_estimated_trips(band_of(analysis, loops.items[i]).levels);
-        widest = width > widest ? width : widest;
+        Band band = band_of(analysis, op);
+        double work = work_inside(analysis, band.inner);
+        for (size_t i = 0; i < band.count; i++)
+            work *= (double)level_estimated_trips(&band.levels[i]);
+        most = work > most ? work : most;
     }
-    return trips >= 2 * (int64_t)STRIP && widest >= LEAST_WORK / trips && widest > 1;
+    return most;
+}
+
+/* Long enough to be worth a thread, and to make light of starting and adding its partial sums. */
+static int64_t strip_length(Analysis *analysis, const Sum *sums, size_t count, double work) {
+    double wanted = STRIP_WORK;
+    for (size_t i = 0; i < count; i++) {
+        double cells = 1;
+        for (int d = 0; d < sums[i].target->type->rank; d++) {
+            Level side = {.trips =
+                              linear_sub(&analysis->linears, sums[i].upper[d], sums[i].lower[d])};
+            cells *= (double)level_estimated_trips(&side);
+        }
+        wanted = TERMS_PER_CELL * cells > wanted ? TERMS_PER_CELL * cells : wanted;
+    }
+    return (int64_t)ceil(fmin(wanted / work, STRIP_WORK));
 }
 
 bool split_into_partial_sums(Analysis *analysis, Op *loop, bool fast_math) {
     Linears *linears = &analysis->linears;
     Level level = *band_of(analysis, loop).levels;
-    Sum sums[MAX_SUMS];
-    const Linear *strip_count = linear_max(linears, linear_ceil_div(linears, level.trips, STRIP),
-                                           linear_constant(linears, 0));
-    if (!level_is_movable(&level) || !linear_is(level.span.step, 1) || !strip_count ||
-        !has_enough_work(analysis, &level))
+    if (!level_is_movable(&level) || !linear_is(level.span.step, 1))
         return false;
-    size_t count = find_sums(analysis, loop, fast_math, sums);
+    double work = work_inside(analysis, loop),
+           most_trips = (double)linear_interval(level.trips).max;
+    Sum sums[MAX_SUMS];
+    size_t count = most_trips * work < LEAST_WORK ? 0 : find_sums(analysis, loop, fast_math, sums);
     if (count == 0)
+        return false;
+    int64_t length = strip_length(analysis, sums, count, work);
+    const Linear *strip_count = linear_max(linears, linear_ceil_div(linears, level.trips, length),
+                                           linear_constant(linears, 0));
+    if (!strip_count || most_trips < 2 * (double)length)
         return false;
     Builder b = builder_before(analysis->cx, loop);
     for (size_t i = 0; i < count; i++)
@@ -183,10 +207,10 @@ bool split_into_partial_sums(Analysis *analysis, Op *loop, bool fast_math) {
     b = builder_at_end(b.cx, strips);
     Value *lower =
         build_binary(&b, OP_ARITH_ADDI, build_bound_value(&b, level.dim.lower, BOUND_LOWER),
-                     build_binary(&b, OP_ARITH_MULI, strip, build_index(&b, STRIP)));
+                     build_binary(&b, OP_ARITH_MULI, strip, build_index(&b, length)));
     Value *upper =
         build_binary(&b, OP_ARITH_MINSI, build_bound_value(&b, level.dim.upper, BOUND_UPPER),
-                     build_binary(&b, OP_ARITH_ADDI, lower, build_index(&b, STRIP)));
+                     build_binary(&b, OP_ARITH_ADDI, lower, build_index(&b, length)));
     op_move(loop, b.block, b.before);
     loop_set_bound(b.cx, analysis->arena, loop, 0, BOUND_LOWER, bound_of_value(lower));
     loop_set_bound(b.cx, analysis->arena, loop, 0, BOUND_UPPER, bound_of_value(upper));
