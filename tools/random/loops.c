@@ -312,7 +312,7 @@ static void open_tiled(Generator *g, Nest *nest, Bounds *bounds, const Domain *d
 }
 
 void nest_open(Generator *g, Nest *nest, const Domain *domain) {
-    Bounds bounds[MAX_RANK];
+    Bounds bounds[MAX_RANK] = {0};
     size_t rank = domain->rank;
     for (size_t d = 0; d < rank; d++) {
         Span span = domain->spans[d];

@@ -8,7 +8,8 @@
 #include "transform/loops.h"
 #include "transform/merge.h"
 
-enum { MAX_LAG = 32, MAX_MEMBERS = 32, MAX_MEMBER_SIZE = 4096, ROW_STRIP = 64, FLAT_STRIP = 2048 };
+enum { MAX_LAG = 32, MAX_MEMBERS = 32, MAX_MEMBER_SIZE = 4096 };
+enum { ROW_STRIP = 64, FLAT_STRIP = 2048, FLAT_MARGIN = 2 * MAX_LAG };
 
 static Range range_union(Range a, Range b) {
     if (a.is_empty || b.is_empty)
@@ -189,7 +190,7 @@ static bool is_short(Analysis *analysis, const Level *level) {
     Linears *linears = &analysis->linears;
     return linear_proves_at_most(
         linears, level->span.upper,
-        linear_offset(linears, level->span.lower, FLAT_STRIP + 2 * MAX_LAG));
+        linear_offset(linears, level->span.lower, FLAT_STRIP + FLAT_MARGIN));
 }
 
 /* Returns whether it did. A loop that lost its threads or its vectors would be no faster. */
