@@ -16,7 +16,9 @@ static Layout layout_of(FloatFormat format) {
                                      [FLOAT_F32] = {8, 23},
                                      [FLOAT_F64] = {11, 52}};
     assert(format != FLOAT_OTHER);
-    return layouts[format];
+    Layout layout = layouts[format];
+    assert(layout.exponent_bits > 0 && layout.fraction_bits > 0);
+    return layout;
 }
 
 static uint64_t ones(int count) { return (UINT64_C(1) << count) - 1; }

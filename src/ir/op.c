@@ -116,7 +116,8 @@ void op_move(Op *op, Block *block, Op *before) {
 }
 
 void op_erase(Op *op) {
-    for (Op *inner = op; inner; inner = walk_next(op, inner))
+    drop_operands(op);
+    for (Op *inner = walk_next(op, op); inner; inner = walk_next(op, inner))
         drop_operands(inner);
     unlink_op(op);
 }

@@ -112,6 +112,7 @@ const Format *format_compile(Context *cx, Arena *arena, OpKind kind) {
             is_spaced = true;
             c.at++;
         } else if (*c.at == '}') {
+            assert(steps.items && steps.items[optional].kind == STEP_OPTIONAL);
             steps.items[optional].index = steps.count - optional - 1;
             c.at++;
         } else {

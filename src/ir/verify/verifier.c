@@ -42,7 +42,10 @@ static const Type *type_in_run(const TypeRun *run, size_t position) {
         return run->uses[position].value->type;
     if (run->arguments)
         return run->arguments[position]->type;
-    return run->results ? run->results[position].type : run->types[position];
+    if (run->results)
+        return run->results[position].type;
+    assert(run->types);
+    return run->types[position];
 }
 
 void require_same_types(const Verifier *v, TypeRun found, TypeRun wanted) {
