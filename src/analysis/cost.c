@@ -92,9 +92,10 @@ FunctionCost cost_of_function(Analysis *analysis, const Op *function) {
 static const char *describe_bytes(Arena *arena, double bytes) {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
     size_t unit = 0;
-    for (; bytes >= 1024; bytes /= 1024)
-        if (++unit == COUNT_OF(units))
-            return "over 1 EiB";
+    for (; bytes >= 1024 && unit < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    if (unit == COUNT_OF(units))
+        return "over 1 EiB";
     unsigned tenths = (unsigned)(bytes * 10 + 0.5);
     if (tenths >= 1000 || tenths % 10 == 0)
         return text_format(arena, "%u %s", (tenths + 5) / 10, units[unit]);

@@ -68,10 +68,12 @@ bool op_is_pure(const Op *op) {
 }
 
 bool op_is_removable(const Op *op) {
+    if (op_has(op, TERMINATOR))
+        return false;
     for (const Op *inner = op; inner; inner = walk_next(op, inner))
         if (!does_at_most(inner, EFFECT_READ))
             return false;
-    return !op_has(op, TERMINATOR);
+    return true;
 }
 
 static bool divides_by_variable(const AffineExpr *expr) {

@@ -286,11 +286,11 @@ static bool are_simple_twins(Analysis *analysis, Nest *first, Nest *second) {
 }
 
 static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy,
-                     const Sharing *sharing) {
-    Verdict verdict = fusion_screen(first, second, sharing);
+                     Sharing sharing) {
+    Verdict verdict = fusion_screen(first, second, &sharing);
     if (verdict.reason != FUSE_OK)
         return verdict;
-    if (!sharing->conflicts.count && !sharing->shared_read.first &&
+    if (!sharing.conflicts.count && !sharing.shared_read.first &&
         (policy.for_speed || !policy.are_adjacent || !are_simple_twins(analysis, first, second)))
         return (Verdict){.reason = FUSE_NO_SHARED_DATA};
 
@@ -300,7 +300,7 @@ static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy
                               ? !first->op->result_count
                               : second->size > MAX_SWAPPED_GUEST && second->size > first->size;
     Nest *host = guest_is_first ? second : first, *guest = guest_is_first ? first : second;
-    Matcher m = {.analysis = analysis, .policy = policy, .sharing = sharing};
+    Matcher m = {.analysis = analysis, .policy = policy, .sharing = &sharing};
     verdict = match(m, host, guest, guest_is_first);
     if (verdict.reason == FUSE_OK || has_results || host->size > MAX_SWAPPED_GUEST ||
         host->band.count == 1)
@@ -317,8 +317,9 @@ static const Linear *outer_trips(Analysis *analysis, Nest *nest) {
 
 Verdict fusion_check(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy) {
     Sharing sharing = nests_share(analysis, first, second);
-    Verdict verdict = judge(analysis, first, second, policy, &sharing);
-    verdict.shared = sharing.conflicts.count ? sharing.conflicts.items[0] : sharing.shared_read;
+    AccessPair shared = sharing.conflicts.count ? *sharing.conflicts.items : sharing.shared_read;
+    Verdict verdict = judge(analysis, first, second, policy, sharing);
+    verdict.shared = shared;
     if (verdict.reason == FUSE_BOUNDS_DIFFER) {
         verdict.trips[0] = outer_trips(analysis, first);
         verdict.trips[1] = outer_trips(analysis, second);

@@ -71,6 +71,7 @@ static void summarize(ModuleFacts *facts, FunctionFacts *f) {
     Aliases *aliases = aliases_alone(facts, f);
     if (aliases->reaches_outside)
         return;
+    const Block *entry = op_body(f->function);
     Map of_storage = {.arena = facts->arena};
     for (const Op *op = f->function; op; op = walk_next(f->function, op)) {
         const uint8_t *of_call = op_is(op, OP_FUNC_CALL) ? facts_call_effects(facts, op) : NULL;
@@ -88,7 +89,6 @@ static void summarize(ModuleFacts *facts, FunctionFacts *f) {
             *(uint8_t *)*slot |= of_call ? of_call[i] : op_operand_effects(op, i);
         }
     }
-    const Block *entry = op_body(f->function);
     uint8_t *effects = ARENA_ARRAY(facts->arena, uint8_t, entry->arg_count + 1);
     for (size_t i = 0; i < entry->arg_count; i++) {
         if (!type_is_memref(entry->args[i]->type))

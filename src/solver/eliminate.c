@@ -3,6 +3,8 @@
 
 #include "support/checked.h"
 
+#include <assert.h>
+
 typedef VEC(Row) Rows;
 
 /* Takes out all that mentions the variable, including its interval in the box. */
@@ -96,6 +98,7 @@ static void combine_pair(Problem *problem, uint32_t variable, const Row *first, 
                          Shadow shadow) {
     int64_t a = row_coefficient(first, variable), b = row_coefficient(second, variable);
     int64_t a_size = a < 0 ? -a : a, b_size = b < 0 ? -b : b, margin = 0;
+    assert(a_size > 0 && b_size > 0);
     if (a_size != 1 && b_size != 1) {
         int64_t common = (int64_t)gcd((uint64_t)a_size, (uint64_t)b_size);
         if (shadow == SHADOW_DARK &&

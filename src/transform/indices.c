@@ -109,8 +109,11 @@ static Value *build_arithmetic(Builder *b, const AffineExpr *expr, size_t dim_co
                                ValueList operands) {
     if (expr->kind == AFFINE_CONSTANT)
         return build_index(b, expr->value);
-    if (!expr->left)
-        return operands.items[(size_t)expr->value + (expr->kind == AFFINE_SYMBOL ? dim_count : 0)];
+    if (!expr->left) {
+        size_t position = (size_t)expr->value + (expr->kind == AFFINE_SYMBOL ? dim_count : 0);
+        assert(position < operands.count);
+        return operands.items[position];
+    }
     Value *left = build_arithmetic(b, expr->left, dim_count, operands);
     if (expr->kind == AFFINE_ADD && is_negation(expr->right))
         return build_binary(b, OP_ARITH_SUBI, left,

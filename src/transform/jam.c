@@ -102,8 +102,9 @@ static void jam_loop(Jammer *j, Builder *b, const Op *op) {
     Builder body = builder_at_end(b->cx, shared);
     jam_block(j, &body, view.body);
     op_set_operands(b->cx, op_body(shared)->last, copies_of_operands(j, view.body->last, 0));
-    for (size_t i = 0; i < shared->result_count; i++)
-        map_put(&j->copies[i / carried], op_result(op, i % carried), op_result(shared, i));
+    for (size_t c = 0; c < j->factor; c++)
+        for (size_t i = 0; i < carried; i++)
+            map_put(&j->copies[c], op_result(op, i), op_result(shared, c * carried + i));
 }
 
 static void jam_block(Jammer *j, Builder *b, const Block *block) {

@@ -77,6 +77,7 @@ static Value *uniform_copy(const Spreader *s, Value *value) {
 
 /* Subscripts are computed again, so that they stay linear in the lane. */
 static Value *value_in(Spreader *s, Segment *segment, Value *value) {
+    assert(value);
     Value *known = uniform_copy(s, value);
     known = known ? known : map_get(&segment->values, value);
     if (known) {

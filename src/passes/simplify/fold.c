@@ -44,8 +44,8 @@ static bool is_integer(const Value *value, int64_t wanted) {
 
 static bool is_float(Context *cx, const Value *value, double wanted) {
     const Attr *constant = value_constant(value);
-    return constant && constant->kind == ATTR_FLOAT && scalar_type_is_supported(value->type) &&
-           constant == attr_float(cx, value->type, wanted);
+    return constant && constant->kind == ATTR_FLOAT && scalar_type_is_supported(constant->type) &&
+           constant == attr_float(cx, constant->type, wanted);
 }
 
 static bool is_right_identity(Context *cx, OpKind kind, const Value *value) {
