@@ -48,15 +48,14 @@ static Storage *storage_create(Aliases *aliases, Storage initial) {
     return storage;
 }
 
-static Storage *storage_at(Aliases *aliases, Map *map, const void *key) {
-    void **slot = map_slot(map, key);
+static Storage *storage_at(Aliases *aliases, void **slot) {
     if (!*slot)
         *slot = storage_create(aliases, (Storage){0});
     return representative(*slot);
 }
 
 static Storage *class_of(Aliases *aliases, Value *memref) {
-    return storage_at(aliases, &aliases->of_root, memref_root(memref));
+    return storage_at(aliases, value_map_slot(&aliases->of_root, memref_root(memref)));
 }
 
 /* Joins the value to `flow`, which may be NULL, if it is a memref. */
@@ -124,7 +123,8 @@ static const Op *global_of(const Aliases *aliases, const Op *get_global) {
 /* Nothing may write a constant, so it matters to no one what else points into it. */
 static void follow_global(Aliases *aliases, const Op *op) {
     const Op *global = global_of(aliases, op);
-    Storage *storage = join_results(aliases, storage_at(aliases, &aliases->of_global, global), op);
+    Storage *storage =
+        join_results(aliases, storage_at(aliases, map_slot(&aliases->of_global, global)), op);
     storage->is_visible = true;
     if (!op_attr(global, "constant"))
         storage->is_exposed = storage->has_global = aliases->reaches_outside = true;
@@ -230,7 +230,7 @@ Aliases *aliases_compute(ModuleFacts *facts, Arena *arena, const Op *function) {
 
 Storage *aliases_storage(Aliases *aliases, Value *memref) {
     Value *root = memref_root(memref);
-    Storage *storage = map_get(&aliases->of_root, root);
+    Storage *storage = value_map_get(&aliases->of_root, root);
     if (!storage && op_is(value_op(root), OP_MEMREF_GET_GLOBAL))
         storage = map_get(&aliases->of_global, global_of(aliases, value_op(root)));
     if (!storage && allocation_is_local(root, aliases->arena, NULL))

@@ -15,8 +15,8 @@ typedef struct {
     FusionPolicy policy;
     const Sharing *sharing;
     const Band *host, *guest;
-    LinearPair positions[MAX_FUSED_LEVELS];
-    Verdict verdict; /* holds the plan so far, and the most telling refusal */
+    LinearPair *positions; /* of each pair */
+    Verdict *verdict;      /* holds the plan so far, and the most telling refusal */
 } Matcher;
 
 static bool same_span(const Level *a, const Level *b) {
@@ -47,15 +47,15 @@ static bool find_positions(Linears *linears, const Level *a, const Level *b, Lin
 }
 
 static bool refuse(Matcher *m, FuseReason reason, Dependence dependence) {
-    if (m->verdict.reason < FUSE_REVERSES && reason > m->verdict.reason) {
-        m->verdict.reason = reason;
-        m->verdict.dependence = dependence;
+    if (m->verdict->reason < FUSE_REVERSES && reason > m->verdict->reason) {
+        m->verdict->reason = reason;
+        m->verdict->dependence = dependence;
     }
     return false;
 }
 
 static Range distance_of(Matcher *m, AccessPair pair, Interval harmless) {
-    const FusionPlan *plan = &m->verdict.plan;
+    const FusionPlan *plan = &m->verdict->plan;
     DependenceQuery query = {.first_scope = (plan->guest_is_first ? plan->guest : plan->host)->op,
                              .second_scope = (plan->guest_is_first ? plan->host : plan->guest)->op,
                              .equal = m->positions,
@@ -94,10 +94,10 @@ static bool is_innermost(Analysis *analysis, Nest *nest, size_t level) {
 
 /* Whether the guest's level may go outside those before it that are still unpaired. */
 static bool may_lead(Matcher *m, size_t level) {
-    Nest *guest = m->verdict.plan.guest;
+    Nest *guest = m->verdict->plan.guest;
     bool crosses = false, crosses_serial = false;
     for (size_t i = 0; i < level; i++) {
-        if (m->guest->levels[i].is_unit || is_paired(&m->verdict.plan, i))
+        if (m->guest->levels[i].is_unit || is_paired(&m->verdict->plan, i))
             continue;
         crosses = true;
         crosses_serial |= !nest_level_is_free(m->analysis, guest, i);
@@ -130,7 +130,7 @@ static bool may_join_sum(const Matcher *m, const Nest *map, const Nest *sum, con
 
 /* Decides whether the pair is parallel. False if it can be neither. */
 static bool settle_kind(Matcher *m, LevelPair *pair) {
-    const FusionPlan *plan = &m->verdict.plan;
+    const FusionPlan *plan = &m->verdict->plan;
     const Level *host = &m->host->levels[pair->host], *guest = &m->guest->levels[pair->guest];
     pair->is_parallel = host->dim.is_parallel || guest->dim.is_parallel;
     if (host->dim.is_parallel == guest->dim.is_parallel)
@@ -152,10 +152,10 @@ static bool settle_kind(Matcher *m, LevelPair *pair) {
 
 /* Nests that only read the same buffer gain if they go through it together. */
 static bool reads_in_step(Matcher *m, const LevelPair *pair) {
-    if (!m->policy.for_speed || m->sharing->conflicts.count || m->verdict.plan.pair_count)
+    if (!m->policy.for_speed || m->sharing->conflicts.count || m->verdict->plan.pair_count)
         return true;
     AccessPair reads = m->sharing->shared_read;
-    const Access *in_host = m->verdict.plan.guest_is_first ? reads.second : reads.first;
+    const Access *in_host = m->verdict->plan.guest_is_first ? reads.second : reads.first;
     Interval near = {-NEAR_DISTANCE, NEAR_DISTANCE};
     return (access_stride(in_host, m->host->levels[pair->host].dim.iv) != STRIDE_NONE &&
             range_within(distance_of(m, reads, near), near)) ||
@@ -163,7 +163,7 @@ static bool reads_in_step(Matcher *m, const LevelPair *pair) {
 }
 
 static bool try_pair(Matcher *m, LevelPair pair) {
-    FusionPlan *plan = &m->verdict.plan;
+    FusionPlan *plan = &m->verdict->plan;
     const Level *host = &m->host->levels[pair.host], *guest = &m->guest->levels[pair.guest];
     if (!find_positions(&m->analysis->linears, plan->guest_is_first ? guest : host,
                         plan->guest_is_first ? host : guest, &m->positions[plan->pair_count]))
@@ -182,8 +182,8 @@ static bool try_pair(Matcher *m, LevelPair pair) {
 
 static bool pair_level(Matcher *m, size_t host_level) {
     for (size_t g = 0; g < m->guest->count; g++)
-        if (!m->guest->levels[g].is_unit && !is_paired(&m->verdict.plan, g) &&
-            try_pair(m, (LevelPair){.host = host_level, .guest = g}))
+        if (!m->guest->levels[g].is_unit && !is_paired(&m->verdict->plan, g) &&
+            try_pair(m, (LevelPair){.host = (uint16_t)host_level, .guest = (uint16_t)g}))
             return true;
     return false;
 }
@@ -201,7 +201,7 @@ static bool outer_runs_once(const Band *band) {
 
 /* A loop with results can be neither split nor moved into another. */
 static bool results_fit(const Matcher *m) {
-    const FusionPlan *plan = &m->verdict.plan;
+    const FusionPlan *plan = &m->verdict->plan;
     const Op *host = plan->host->op, *guest = plan->guest->op;
     if (host->result_count && plan->pair_count < wide_levels(m->host, m->host->count))
         return false;
@@ -216,15 +216,22 @@ static bool results_fit(const Matcher *m) {
 static bool spoils_blocking(const Matcher *m, Nest *nest) {
     const Band *band = nest_band(m->analysis, nest);
     size_t parallel = 0;
-    while (parallel < m->verdict.plan.pair_count && m->verdict.plan.pairs[parallel].is_parallel)
+    while (parallel < m->verdict->plan.pair_count && m->verdict->plan.pairs[parallel].is_parallel)
         parallel++;
     return parallel < wide_levels(band, band_parallel_depth(band)) &&
            nest_is_contraction(m->analysis, nest);
 }
 
-static Verdict match(Matcher m, Nest *host, Nest *guest, bool guest_is_first) {
-    m.verdict.reason = FUSE_BOUNDS_DIFFER;
-    FusionPlan *plan = &m.verdict.plan;
+static Verdict match(Analysis *analysis, FusionPolicy policy, const Sharing *sharing, Nest *host,
+                     Nest *guest, bool guest_is_first) {
+    LinearPair positions[MAX_FUSED_LEVELS];
+    Verdict verdict = {.reason = FUSE_BOUNDS_DIFFER};
+    Matcher m = {.analysis = analysis,
+                 .policy = policy,
+                 .sharing = sharing,
+                 .positions = positions,
+                 .verdict = &verdict};
+    FusionPlan *plan = &verdict.plan;
     plan->host = host;
     plan->guest = guest;
     plan->guest_is_first = guest_is_first;
@@ -234,14 +241,14 @@ static Verdict match(Matcher m, Nest *host, Nest *guest, bool guest_is_first) {
     while (level < m.host->count && plan->pair_count < MAX_FUSED_LEVELS && pair_level(&m, level))
         level = band_skip_units(m.host, level + 1);
     if (plan->pair_count == 0 && !(outer_runs_once(m.host) && outer_runs_once(m.guest)))
-        return m.verdict;
+        return verdict;
     if (!results_fit(&m))
-        m.verdict.reason = m.verdict.dependence.source ? m.verdict.reason : FUSE_RESULTS_DIFFER;
+        verdict.reason = verdict.dependence.source ? verdict.reason : FUSE_RESULTS_DIFFER;
     else if (m.policy.for_speed && (spoils_blocking(&m, host) || spoils_blocking(&m, guest)))
-        m.verdict.reason = FUSE_UNPROFITABLE;
+        verdict.reason = FUSE_UNPROFITABLE;
     else
-        m.verdict.reason = FUSE_OK;
-    return m.verdict;
+        verdict.reason = FUSE_OK;
+    return verdict;
 }
 
 static bool uses_result(const Op *user, const Op *op) {
@@ -300,12 +307,11 @@ static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy
                               ? !first->op->result_count
                               : second->size > MAX_SWAPPED_GUEST && second->size > first->size;
     Nest *host = guest_is_first ? second : first, *guest = guest_is_first ? first : second;
-    Matcher m = {.analysis = analysis, .policy = policy, .sharing = &sharing};
-    verdict = match(m, host, guest, guest_is_first);
+    verdict = match(analysis, policy, &sharing, host, guest, guest_is_first);
     if (verdict.reason == FUSE_OK || has_results || host->size > MAX_SWAPPED_GUEST ||
         host->band.count == 1)
         return verdict;
-    Verdict swapped = match(m, guest, host, !guest_is_first);
+    Verdict swapped = match(analysis, policy, &sharing, guest, host, !guest_is_first);
     return swapped.reason == FUSE_OK ? swapped : verdict;
 }
 

@@ -33,7 +33,7 @@ typedef struct {
 enum { MAX_FUSED_LEVELS = 16 };
 
 typedef struct {
-    size_t host, guest; /* levels of the two bands */
+    uint16_t host, guest; /* levels of the two bands */
     bool is_parallel;
 } LevelPair;
 

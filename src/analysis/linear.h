@@ -7,7 +7,7 @@
 #define PLOOPT_ANALYSIS_LINEAR_H
 
 #include "analysis/loop.h"
-#include "support/map.h"
+#include "ir/value_map.h"
 
 typedef struct Linear Linear;
 
@@ -57,7 +57,7 @@ struct Linear {
 typedef struct {
     Arena *arena;
     HashSet forms, atoms;
-    Map of_value;
+    ValueMap of_value;
     uint32_t atom_count;
     unsigned depth;
 } Linears;

@@ -101,15 +101,15 @@ static const Linear *of_induction_variable(Linears *linears, Value *iv) {
     Loop loop = loop_dim_count(op) <= USUAL_RANK ? loop_view_into(linears->arena, op, dims)
                                                  : loop_view(linears->arena, op);
     for (size_t d = 0; d < loop.dim_count; d++) {
-        if (map_get(&linears->of_value, loop.dims[d].iv))
+        if (value_map_get(&linears->of_value, loop.dims[d].iv))
             continue;
         Atom atom = {.kind = ATOM_IV, .value = loop.dims[d].iv};
         atom.span = linear_span(linears, &loop, d);
         bool runs_once = linear_is(span_trip_count(linears, atom.span), 1);
         const Linear *form = runs_once ? atom.span.lower : linear_of_atom(linears, atom);
-        map_put(&linears->of_value, atom.value, (void *)form);
+        value_map_put(&linears->of_value, atom.value, (void *)form);
     }
-    return map_get(&linears->of_value, iv);
+    return value_map_get(&linears->of_value, iv);
 }
 
 static const Linear *slice_size(Linears *linears, const Op *op, size_t dimension) {
@@ -297,11 +297,11 @@ static bool mentions_erased_op(const Linear *form) {
 }
 
 const Linear *linear_of(Linears *linears, Value *value) {
-    const Linear *form = map_get(&linears->of_value, value);
+    const Linear *form = value_map_get(&linears->of_value, value);
     if (form && !mentions_erased_op(form))
         return form;
     if (form)
-        map_put(&linears->of_value, value, NULL);
+        value_map_put(&linears->of_value, value, NULL);
     form = NULL;
     const Type *type = value->type;
     bool is_followed =
@@ -317,13 +317,13 @@ const Linear *linear_of(Linears *linears, Value *value) {
     if (!form)
         form = linear_of_atom(
             linears, (Atom){.kind = ATOM_VALUE, .value = value, .interval = type_interval(type)});
-    map_put(&linears->of_value, value, (void *)form);
+    value_map_put(&linears->of_value, value, (void *)form);
     return form;
 }
 
 static void forget(Linears *linears, const Value *value) {
-    if (type_is_integer_or_index(value->type) && map_get(&linears->of_value, value))
-        map_put(&linears->of_value, value, NULL);
+    if (type_is_integer_or_index(value->type) && value_map_get(&linears->of_value, value))
+        value_map_put(&linears->of_value, value, NULL);
 }
 
 void linears_forget(Linears *linears, const Op *root) {

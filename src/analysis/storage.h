@@ -3,15 +3,16 @@
 #define PLOOPT_ANALYSIS_STORAGE_H
 
 #include "analysis/alias.h"
+#include "ir/value_map.h"
 #include "support/map.h"
 
 struct Aliases {
     ModuleFacts *facts;
     Arena *arena;
     const Op *function;
-    Map of_root;   /* Value -> Storage */
-    Map of_global; /* the defining Op -> Storage */
-    Map first_get; /* the defining Op -> the Value that stands for the global */
+    ValueMap of_root; /* Value -> Storage */
+    Map of_global;    /* the defining Op -> Storage */
+    Map first_get;    /* the defining Op -> the Value that stands for the global */
     VEC(Storage *) all;
     Storage *unknown;       /* of memrefs that come from who knows where; NULL without any */
     bool reaches_outside;   /* it holds an unknown op, leaks a buffer or names a mutable global */

@@ -236,7 +236,4 @@ Op *walk_past(const Op *root, const Op *op) {
     return NULL;
 }
 
-Op *walk_next(const Op *root, const Op *op) {
-    Op *child = op->region_count ? first_op_from(op, NULL, 0) : NULL;
-    return child ? child : walk_past(root, op);
-}
+Op *op_first_child(const Op *op) { return first_op_from(op, NULL, 0); }

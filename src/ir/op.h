@@ -209,7 +209,12 @@ void region_take(Region *region, Region *from);
 /* The preorder successor within `root`, so that a walk is
  * `for (Op *op = root; op; op = walk_next(root, op))`. Walks only read: to rewrite, collect
  * the ops first. walk_past leaves out the regions of `op`. */
-Op *walk_next(const Op *root, const Op *op);
 Op *walk_past(const Op *root, const Op *op);
+Op *op_first_child(const Op *op);
+
+static inline Op *walk_next(const Op *root, const Op *op) {
+    Op *next = op->region_count ? op_first_child(op) : op == root ? NULL : op->next;
+    return next ? next : walk_past(root, op);
+}
 
 #endif

@@ -141,7 +141,7 @@ static size_t print_parallel_bounds(Printer *pr, const Op *op, const ParallelBou
                                     size_t start) {
     const Attr *groups = op_attr(op, side->groups);
     const AffineMap *map = op_attr(op, side->map)->map;
-    ValueMap applied = value_map_of(pr, op, map, start);
+    AppliedMap applied = applied_map_of(pr, op, map, start);
     put_char(pr, ' ');
     put(pr, side->before);
     put(pr, " (");

@@ -14,7 +14,8 @@ struct ValueLabel {
 /* Most uses soon follow the definition, which spares them the map. */
 static const ValueLabel *find_label(const Printer *pr, const Value *value) {
     const NameState *state = value->name ? &pr->names[value->name->id] : NULL;
-    return state && state->last_denied == value ? state->last_label : map_get(&pr->labels, value);
+    return state && state->last_denied == value ? state->last_label
+                                                : value_map_get(&pr->labels, value);
 }
 
 NamingUnit enter_naming_unit(Printer *pr, const Op *root) {
@@ -30,7 +31,7 @@ void leave_naming_unit(Printer *pr, NamingUnit outer) {
     /* The inner unit's survey overwrote that of the outer one. */
     pr->unit = (NamingUnit){.root = outer.root};
     arena_release(&pr->label_arena, (ArenaMark){0});
-    pr->labels = (Map){.arena = &pr->label_arena};
+    pr->labels = (ValueMap){.arena = &pr->label_arena};
 }
 
 static void survey_value(Printer *pr, const Value *value) {
@@ -115,7 +116,7 @@ static bool takes_own_name(Printer *pr, const Value *value) {
     NameState *state =
         value->is_named_in_source && value->name ? &pr->names[value->name->id] : NULL;
     if (!state || state->is_taken || (!value->is_argument && value->owner.op->result_count > 1) ||
-        (pr->labels.count && map_get(&pr->labels, value)))
+        (pr->labels.count && value_map_get(&pr->labels, value)))
         return false;
     state->is_taken = pr->unit.has_values = true;
     state->holder = value;
@@ -141,8 +142,8 @@ static const ValueLabel *label_of(Printer *pr, const Value *value) {
     group.text = group.is_wished ? value->name->text : make_up_name(pr, value);
     ValueLabel *label = arena_copy(&pr->label_arena, &group, sizeof group);
     for (size_t i = 0; i < group.count; i++)
-        map_put(&pr->labels, group.count > 1 ? op_result(value_op(value), group.first + i) : value,
-                label);
+        value_map_put(&pr->labels,
+                      group.count > 1 ? op_result(value_op(value), group.first + i) : value, label);
     if (value->name && !group.is_wished) {
         pr->names[value->name->id].last_denied = value;
         pr->names[value->name->id].last_label = label;

@@ -4,6 +4,7 @@
 
 #include "ir/signature.h"
 #include "ir/spelling.h"
+#include "ir/value_map.h"
 #include "syntax/syntax.h"
 
 typedef struct Format Format;
@@ -39,7 +40,7 @@ typedef struct {
     /* names.c */
     NameState *names; /* by the id of a name */
     Arena label_arena;
-    Map labels; /* Value -> ValueLabel, for those that do not simply print their name */
+    ValueMap labels; /* Value -> ValueLabel, for those that do not simply print their name */
     NamingUnit unit;
     uint32_t unit_count;
 
@@ -149,13 +150,13 @@ typedef struct {
     Printer *pr;
     AffineMap map;
     const Value **dims, **symbols;
-} ValueMap;
+} AppliedMap;
 
 /* The map, with the operands from `start` on in the place of its inputs. */
-ValueMap value_map_of(Printer *pr, const Op *op, const AffineMap *map, size_t start);
+AppliedMap applied_map_of(Printer *pr, const Op *op, const AffineMap *map, size_t start);
 
 /* `count` of its results. */
-void print_value_map(ValueMap *applied, size_t first, size_t count);
+void print_value_map(AppliedMap *applied, size_t first, size_t count);
 
 /* Both, for all the results. */
 void print_subscripts(Printer *pr, const Op *op, const AffineMap *map, size_t start);

@@ -41,7 +41,7 @@ static bool number_inputs(Context *cx, const AffineExpr *expr, Inputs *dims, Inp
 
 /* Returns whether the map changed. If so, terms may have moved or cancelled, and with them the
  * first mentions. */
-static bool renumber(Printer *pr, ValueMap *applied) {
+static bool renumber(Printer *pr, AppliedMap *applied) {
     AffineMap *map = &applied->map;
     Inputs dims = start_inputs(pr, applied->dims, map->dim_count);
     Inputs symbols = start_inputs(pr, applied->symbols, map->symbol_count);
@@ -53,19 +53,19 @@ static bool renumber(Printer *pr, ValueMap *applied) {
     const AffineExpr **results = ARENA_ARRAY(&pr->scratch, const AffineExpr *, map->result_count);
     for (size_t i = 0; i < map->result_count; i++)
         results[i] = affine_substitute(pr->cx, map->results[i], dims.renamed, symbols.renamed);
-    *applied = (ValueMap){pr,
-                          {dims.count, symbols.count, map->result_count, results, NULL},
-                          dims.mentioned,
-                          symbols.mentioned};
+    *applied = (AppliedMap){pr,
+                            {dims.count, symbols.count, map->result_count, results, NULL},
+                            dims.mentioned,
+                            symbols.mentioned};
     return true;
 }
 
-ValueMap value_map_of(Printer *pr, const Op *op, const AffineMap *map, size_t start) {
+AppliedMap applied_map_of(Printer *pr, const Op *op, const AffineMap *map, size_t start) {
     size_t count = affine_map_input_count(map);
     const Value **values = ARENA_ARRAY(&pr->scratch, const Value *, count + 1);
     for (size_t i = 0; i < count; i++)
         values[i] = op_operand(op, start + i);
-    ValueMap applied = {pr, *map, values, values + map->dim_count};
+    AppliedMap applied = {pr, *map, values, values + map->dim_count};
     bool may_fold = false;
     for (size_t i = 0; count > 1 && i < map->result_count; i++)
         may_fold |= map->results[i]->left != NULL;
@@ -75,7 +75,7 @@ ValueMap value_map_of(Printer *pr, const Op *op, const AffineMap *map, size_t st
 }
 
 static void write_value(void *data, const AffineExpr *leaf) {
-    const ValueMap *applied = data;
+    const AppliedMap *applied = data;
     if (leaf->kind == AFFINE_DIM) {
         print_value(applied->pr, applied->dims[leaf->value]);
     } else {
@@ -85,7 +85,7 @@ static void write_value(void *data, const AffineExpr *leaf) {
     }
 }
 
-void print_value_map(ValueMap *applied, size_t first, size_t count) {
+void print_value_map(AppliedMap *applied, size_t first, size_t count) {
     Speller speller = {.out = applied->pr->out, .write_leaf = write_value, .data = applied};
     for (size_t i = 0; i < count; i++) {
         put_comma(applied->pr, i);
@@ -95,7 +95,7 @@ void print_value_map(ValueMap *applied, size_t first, size_t count) {
 
 void print_subscripts(Printer *pr, const Op *op, const AffineMap *map, size_t start) {
     ArenaMark mark = arena_mark(&pr->scratch);
-    ValueMap applied = value_map_of(pr, op, map, start);
+    AppliedMap applied = applied_map_of(pr, op, map, start);
     print_value_map(&applied, 0, map->result_count);
     arena_release(&pr->scratch, mark);
 }

@@ -113,8 +113,9 @@ static void add_value_edges(BlockGraph *graph, const Op *root) {
     for (const Op *op = root; op; op = walk_next(root, op))
         for (size_t i = 0; i < op->operand_count; i++) {
             const Op *maker = value_op(op_operand(op, i));
-            Node *node =
-                maker && maker->block == root->block ? map_get(&graph->node_of, maker) : NULL;
+            Node *node = maker && maker->block == root->block
+                             ? value_map_get(&graph->node_of, op_result(maker, 0))
+                             : NULL;
             if (node)
                 add_edge(graph, node);
         }
@@ -150,7 +151,7 @@ Node *block_graph_add(BlockGraph *graph, Op *op) {
     add_memory_edges(graph, node);
     add_value_edges(graph, op);
     if (op->result_count)
-        map_put(&graph->node_of, op, node);
+        value_map_put(&graph->node_of, op_result(op, 0), node);
     return node;
 }
 
@@ -260,5 +261,5 @@ void block_graph_merge(BlockGraph *graph, Node *kept, Node *gone) {
                 VEC_PUSH(graph->analysis->arena, edges, few.items[i]);
     }
     if (kept->nest.op->result_count)
-        map_put(&graph->node_of, kept->nest.op, kept);
+        value_map_put(&graph->node_of, op_result(kept->nest.op, 0), kept);
 }

@@ -31,9 +31,9 @@ typedef struct {
 typedef struct {
     Analysis *analysis;
     Node *last;
-    Map node_of;    /* an Op with results -> Node */
-    Map history_of; /* Storage -> History */
-    History world;  /* unknown ops write it, and whatever is not free to run anywhere reads it */
+    ValueMap node_of; /* the first result of an op -> Node */
+    Map history_of;   /* Storage -> History */
+    History world;    /* unknown ops write it, and whatever is not free to run anywhere reads it */
     NodeVec partners, movers;
     Direction movers_go;
     uint32_t stamp;

@@ -119,6 +119,40 @@ static Op *take_carried_values(Analysis *analysis, Op *host, Op *guest) {
     return host;
 }
 
+static const Linear *renamed(const FusionPlan *plan, const LinearPair *ivs,
+                             const Linear *subscript) {
+    for (size_t i = 0; i < plan->pair_count; i++)
+        if (subscript == ivs[i].first)
+            return ivs[i].second;
+    return subscript->count == 0 ? subscript : NULL;
+}
+
+/* The usual guest dissolves whole and has just its variables for subscripts, so its summary serves
+ * with the host's in their place. Returns false, having added nothing, for any other. */
+static bool take_summary(Analysis *analysis, const FusionPlan *plan, const LinearPair *ivs) {
+    Nest *host = plan->host;
+    const Nest *guest = plan->guest;
+    AccessVec *accesses = &host->footprint.accesses;
+    size_t own_count = accesses->count, loops = guest->loop_count;
+    for (size_t i = 0; i < guest->footprint.accesses.count; i++) {
+        Access access = guest->footprint.accesses.items[i];
+        const Linear **subscripts =
+            access.subscripts ? ARENA_ARRAY(analysis->arena, const Linear *, access_rank(&access))
+                              : NULL;
+        bool is_plain = subscripts != NULL;
+        for (size_t d = 0; is_plain && d < access_rank(&access); d++)
+            is_plain = (subscripts[d] = renamed(plan, ivs, access.subscripts[d])) != NULL;
+        if (!is_plain) {
+            accesses->count = own_count;
+            return false;
+        }
+        access.subscripts = subscripts;
+        VEC_PUSH(analysis->arena, accesses, access);
+    }
+    host->size += guest->size - 2 * loops; /* each had a terminator */
+    return true;
+}
+
 bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
     Nest *host = plan->host;
     Op *guest = plan->guest->op;
@@ -127,6 +161,12 @@ bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
     bool is_reshaped = reshape_host(analysis, plan, depth);
     Block *body = host->band.levels[depth - 1].dim.iv->owner.block;
     op_move(guest, body, plan->guest_is_first ? body->first : body->last);
+    LinearPair ivs[MAX_FUSED_LEVELS];
+    for (size_t i = 0; i < plan->pair_count; i++)
+        ivs[i] = (LinearPair){
+            linear_of(&analysis->linears, plan->guest->band.levels[plan->pairs[i].guest].dim.iv),
+            linear_of(&analysis->linears, host->band.levels[plan->pairs[i].host].dim.iv)};
+    bool has_inner_loops = nest_has_inner_loops(analysis, plan->guest);
     Dissolved dissolved = replace_variables(analysis, plan, depth);
     bool has_results = guest->result_count > 0;
     if (has_results && plan->guest->band.levels->dim.is_parallel)
@@ -139,8 +179,12 @@ bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
     linears_forget(&analysis->linears, guest);
     nest_rebuild(analysis->cx, analysis->arena, guest, dissolved.inner, dissolved.kept.items,
                  dissolved.kept.count, 0);
-    for (Op *op = before ? before->next : body->first; op != after; op = op->next)
-        nest_extend(analysis, host, op);
+    bool is_usual = dissolved.is_verbatim && !dissolved.kept.count &&
+                    dissolved.inner == plan->guest->band.inner && !has_inner_loops &&
+                    !has_results && !plan->guest->makes_memrefs && !plan->guest->footprint.unknown;
+    if (!is_usual || !take_summary(analysis, plan, ivs))
+        for (Op *op = before ? before->next : body->first; op != after; op = op->next)
+            nest_extend(analysis, host, op);
     if (has_results)
         nest_extend(analysis, host, body->last);
     if (is_reshaped || has_results || depth < host->band.count)
