@@ -13,6 +13,9 @@
 enum { OPTION_ROWS, OPTION_BYTES };
 enum { DEFAULT_ROWS = 4, DEFAULT_BYTES = 128, MAX_BYTES = 4096 };
 
+/* Four waiting sums would fill a vector, which LLVM then feeds with slow gathers. */
+enum { WAITING_ROWS = 3 };
+
 /* Copies of a larger body would crowd the registers and the code, and a shorter sum is left to
  * the compiler, which unrolls it. */
 enum { MAX_BODY = 128, MAX_LEVELS = 8, LEAST_TERMS = 12 };
@@ -86,9 +89,9 @@ static bool holds_costly_op(const Op *root) {
 static bool jam_level(PassRun *run, Analysis *analysis, Nest *nest, size_t index) {
     const Band *band = &nest->band;
     const Level *level = &band->levels[index];
-    int64_t rows = option_or(run, OPTION_ROWS, DEFAULT_ROWS, MAX_JAM_FACTOR);
     bool waits = !run->settings.fast_math &&
                  longest_run(analysis, level->op, level->op, true) >= 4 * LEAST_TERMS;
+    int64_t rows = option_or(run, OPTION_ROWS, waits ? WAITING_ROWS : DEFAULT_ROWS, MAX_JAM_FACTOR);
     bool shares = !level->dim.is_parallel && rows_share_stores(nest, level) &&
                   longest_run(analysis, level->op, level->op, false) >= LEAST_TERMS;
     if (rows < 2 || level_estimated_trips(level) < 2 * rows || !(waits || shares) ||
@@ -156,7 +159,7 @@ static void block_function(PassRun *run, Op *function) {
 }
 
 static const OptionInfo options[] = {
-    [OPTION_ROWS] = {"rows", OPTION_INTEGER, "the iterations that share an inner loop (4)", 1},
+    [OPTION_ROWS] = {"rows", OPTION_INTEGER, "the iterations that share an inner loop (3 or 4)", 1},
     [OPTION_BYTES] = {"bytes", OPTION_INTEGER, "the width of a register tile (128)", 1},
 };
 

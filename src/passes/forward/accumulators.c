@@ -16,17 +16,16 @@ typedef struct {
 
 static bool gather(Analysis *analysis, const Footprint *footprint, const Op *loop,
                    Accumulator *cell) {
-    bool is_read = false;
     for (size_t i = 0; i < footprint->accesses.count; i++) {
         const Access *access = &footprint->accesses.items[i];
         if (access_same_element(access, &cell->store) && op_parent(access->op) == loop) {
             VEC_PUSH(analysis->arena, &cell->ops, access->op);
-            is_read |= op_is_load(access->op);
         } else if (accesses_may_overlap(analysis, access, &cell->store, loop)) {
             return false;
         }
     }
-    return is_read;
+    /* A cell that is set before it is read hands nothing on. */
+    return op_is_load(cell->ops.items[0]);
 }
 
 /* Then a load and a store of the cell can neither trap nor race, even if the loop does not run. */
