@@ -212,7 +212,18 @@ void region_take(Region *region, Region *from);
 Op *walk_past(const Op *root, const Op *op);
 Op *op_first_child(const Op *op);
 
+/* Ops lie in memory much as they are walked, which a processor can't tell from a list. */
+static inline void prefetch_later_ops(const Op *op) {
+#ifdef __GNUC__
+    enum { LOOKAHEAD = 2048, CACHE_LINE = 64, OP_SPAN = 3 * CACHE_LINE };
+    for (uintptr_t offset = 0; offset < OP_SPAN; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)op + LOOKAHEAD + offset));
+#endif
+    (void)op;
+}
+
 static inline Op *walk_next(const Op *root, const Op *op) {
+    prefetch_later_ops(op);
     Op *next = op->region_count ? op_first_child(op) : op == root ? NULL : op->next;
     return next ? next : walk_past(root, op);
 }
