@@ -15,9 +15,10 @@ static const Name *place_of(const Tracer *t, const Op *op) {
     return context_name(t->before->cx, (Text){(const char *)&op->offset, sizeof op->offset});
 }
 
-/* Integer ops and constants are merged and moved between nests, so they tell no origin. */
+/* Integer ops and constants are merged and moved between nests, and a loop outlives the work that
+ * it came with, so they tell no origin. */
 static bool shows_origin(const Op *op) {
-    if (op_is(op, OP_ARITH_CONSTANT) || op_has(op, TERMINATOR))
+    if (op_is(op, OP_ARITH_CONSTANT) || op_has(op, TERMINATOR) || op_starts_band(op))
         return false;
     return !op_has(op, PURE) ||
            (op->result_count && op_result(op, 0)->type->kind != TYPE_INDEX && !op_has(op, VIEW));
@@ -43,6 +44,9 @@ static void find_origins(Tracer *t, Box *box) {
             VEC_PUSH(t->arena, &box->nests, box->origin = nest);
         }
     }
+    /* A loop of integer ops alone has only its own place to go by. */
+    if (!box->origin && (box->origin = map_get(&t->nest_at, place_of(t, box->cost->op))))
+        VEC_PUSH(t->arena, &box->nests, box->origin);
 }
 
 /* A nest that was peeled or recomputed is in several boxes, and is drawn in the fullest. */
@@ -129,7 +133,9 @@ static void add_obstacle(Tracer *t, Box *first, Box *second) {
     Obstacle obstacle = {owner(t, first, verdict.dependence.source),
                          owner(t, second, verdict.dependence.sink),
                          verdict_describe(t->after, &verdict, false)};
-    if (obstacle.from != obstacle.to)
+    /* The leftover iterations of a blocked loop are nests of their own, but are drawn in its box.
+     */
+    if (obstacle.from->box != obstacle.to->box)
         VEC_PUSH(t->arena, &t->graph.obstacles, obstacle);
 }
 
