@@ -292,6 +292,16 @@ static bool are_simple_twins(Analysis *analysis, Nest *first, Nest *second) {
     return a->count == b->count;
 }
 
+static bool are_of_one_dialect(Analysis *analysis, Nest *first, Nest *second) {
+    const Band *a = nest_band(analysis, first), *b = nest_band(analysis, second);
+    size_t affine = 0;
+    for (size_t i = 0; i < a->count; i++)
+        affine += loop_is_affine(a->levels[i].op);
+    for (size_t i = 0; i < b->count; i++)
+        affine += loop_is_affine(b->levels[i].op);
+    return affine == 0 || affine == a->count + b->count;
+}
+
 static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy policy,
                      Sharing sharing) {
     Verdict verdict = fusion_screen(first, second, &sharing);
@@ -300,6 +310,9 @@ static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy
     if (!sharing.conflicts.count && !sharing.shared_read.first &&
         (policy.for_speed || !policy.are_adjacent || !are_simple_twins(analysis, first, second)))
         return (Verdict){.reason = FUSE_NO_SHARED_DATA};
+    const Op *affine_only = first->affine_only ? first->affine_only : second->affine_only;
+    if (affine_only && !are_of_one_dialect(analysis, first, second))
+        return (Verdict){.reason = FUSE_STAYS_AFFINE, .culprit = affine_only};
 
     /* Only the guest is walked again, so a long chain takes linear time if it is the smaller. */
     bool has_results = first->op->result_count || second->op->result_count;

@@ -14,6 +14,7 @@ typedef enum {
     FUSE_BOUNDS_DIFFER,
     FUSE_USES_RESULT,
     FUSE_UNKNOWN_OP,
+    FUSE_STAYS_AFFINE,
     FUSE_TOO_LARGE,
     FUSE_RESULTS_DIFFER,
     FUSE_SERIALIZES,   /* one loop is parallel and the other can't be */
@@ -48,7 +49,7 @@ typedef struct {
 typedef struct {
     FuseReason reason;
     Dependence dependence;  /* its source is in the first nest */
-    const Op *culprit;      /* of FUSE_UNKNOWN_OP */
+    const Op *culprit;      /* of FUSE_UNKNOWN_OP and FUSE_STAYS_AFFINE */
     AccessPair shared;      /* through which the nests share a buffer, if they do */
     const Linear *trips[2]; /* of FUSE_BOUNDS_DIFFER: those of the outer levels, or NULL */
     FusionPlan plan;        /* of FUSE_OK */

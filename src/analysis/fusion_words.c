@@ -49,6 +49,10 @@ static const char *describe_reason(Analysis *analysis, const Verdict *verdict) {
         return text_format(analysis->arena, "the effects of '%s' at %s are unknown",
                            verdict->culprit->info->name.chars,
                            op_place_describe(analysis, verdict->culprit));
+    case FUSE_STAYS_AFFINE:
+        return text_format(
+            analysis->arena, "they mix scf and affine loops, and '%s' at %s needs affine ones",
+            verdict->culprit->info->name.chars, op_place_describe(analysis, verdict->culprit));
     case FUSE_TOO_LARGE:
         return "they have too many accesses to one buffer to compare";
     case FUSE_RESULTS_DIFFER:

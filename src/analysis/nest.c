@@ -1,6 +1,7 @@
 #include "analysis/nest.h"
 
 #include "analysis/dependence.h"
+#include "ir/affine_rules.h"
 #include "ir/limits.h"
 
 enum { MAX_BAND_LOOPS = 16 };
@@ -12,6 +13,9 @@ static bool has_plain_variable(const Op *loop) {
 static Op *next_in_band(const Op *outer, const Op *loop) {
     Op *child = loop_only_child(loop);
     if (!op_starts_band(child) || !has_plain_variable(loop) || !has_plain_variable(child))
+        return NULL;
+    /* Rebuilding a band of two dialects may leave only scf loops. */
+    if (loop_is_affine(child) != loop_is_affine(loop) && !affine_is_convertible(child))
         return NULL;
     for (size_t i = 0; i < child->operand_count; i++)
         if (value_is_inside(op_operand(child, i), outer))
@@ -81,6 +85,8 @@ void nest_extend(Analysis *analysis, Nest *nest, const Op *op) {
         nest->size++;
         nest->loop_count += op_iterates(inner);
         nest->makes_memrefs |= op_has(inner, VIEW | ALLOCATES);
+        if (op_is_affine_only(inner))
+            nest->affine_only = inner;
     }
 }
 

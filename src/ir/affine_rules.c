@@ -138,3 +138,10 @@ bool affine_is_valid_symbol(const Value *value, const Block *block) {
 bool affine_is_valid_dim(const Value *value, const Block *block) {
     return affine_possible_role(value, block, NULL) >= ROLE_DIM;
 }
+
+bool affine_is_convertible(const Op *root) {
+    for (const Op *op = root; op; op = walk_next(root, op))
+        if (op_is_affine_only(op))
+            return false;
+    return true;
+}

@@ -12,6 +12,16 @@ bool affine_is_valid_dim(const Value *value, const Block *block);
 
 bool affine_is_induction_variable(const Value *value);
 
+/* Whether no op of another dialect can stand in for it, should its operands break the rules. */
+static inline bool op_is_affine_only(const Op *op) {
+    return op_is(op, OP_AFFINE_VECTOR_LOAD) || op_is(op, OP_AFFINE_VECTOR_STORE) ||
+           op_is(op, OP_AFFINE_PREFETCH) || op_is(op, OP_AFFINE_DMA_START) ||
+           op_is(op, OP_AFFINE_DMA_WAIT);
+}
+
+/* False where it holds such an op. Then a pass must leave every dimension a dimension. */
+bool affine_is_convertible(const Op *root);
+
 /* Each role allows what those before it allow. */
 typedef enum { ROLE_NONE = 1, ROLE_DIM, ROLE_SYMBOL } AffineRole;
 

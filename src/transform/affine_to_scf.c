@@ -1,7 +1,6 @@
 #include "transform/affine_to_scf.h"
 
 #include "analysis/access.h"
-#include "ir/affine_rules.h"
 #include "transform/indices.h"
 #include "transform/loops.h"
 #include "transform/reductions.h"
@@ -152,15 +151,6 @@ void affine_repair(Context *cx, Arena *arena, Op *root) {
         else if (!keeps_rules(ops.items[i]))
             convert(cx, arena, ops.items[i]);
     }
-}
-
-bool affine_is_convertible(const Op *root) {
-    for (const Op *op = root; op; op = walk_next(root, op))
-        if (op_is(op, OP_AFFINE_VECTOR_LOAD) || op_is(op, OP_AFFINE_VECTOR_STORE) ||
-            op_is(op, OP_AFFINE_PREFETCH) || op_is(op, OP_AFFINE_DMA_START) ||
-            op_is(op, OP_AFFINE_DMA_WAIT))
-            return false;
-    return true;
 }
 
 size_t affine_to_scf(Context *cx, Arena *arena, Op *root) {

@@ -2,15 +2,11 @@
 #ifndef PLOOPT_TRANSFORM_AFFINE_TO_SCF_H
 #define PLOOPT_TRANSFORM_AFFINE_TO_SCF_H
 
-#include "ir/op.h"
+#include "ir/affine_rules.h"
 
 /* Rewrites those in the regions of `root` whose operands break the affine rules, so that a pass may
  * move and build ops without minding them. */
 void affine_repair(Context *cx, Arena *arena, Op *root);
-
-/* False where it holds an affine op that has no such form, such as affine.vector_load. Then a pass
- * must leave every dimension a dimension. */
-bool affine_is_convertible(const Op *root);
 
 /* Rewrites all of them, if the root is convertible, and returns how many. */
 size_t affine_to_scf(Context *cx, Arena *arena, Op *root);

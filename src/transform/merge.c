@@ -181,7 +181,8 @@ bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
                  dissolved.kept.count, 0);
     bool is_usual = dissolved.is_verbatim && !dissolved.kept.count &&
                     dissolved.inner == plan->guest->band.inner && !has_inner_loops &&
-                    !has_results && !plan->guest->makes_memrefs && !plan->guest->footprint.unknown;
+                    !has_results && !plan->guest->makes_memrefs && !plan->guest->affine_only &&
+                    !plan->guest->footprint.unknown;
     if (!is_usual || !take_summary(analysis, plan, ivs))
         for (Op *op = before ? before->next : body->first; op != after; op = op->next)
             nest_extend(analysis, host, op);
@@ -189,5 +190,6 @@ bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
         nest_extend(analysis, host, body->last);
     if (is_reshaped || has_results || depth < host->band.count)
         host->band = (Band){0};
-    return !dissolved.is_verbatim;
+    /* Rebuilding a band of two dialects may give an affine loop's variable to an scf loop. */
+    return !dissolved.is_verbatim || is_reshaped || dissolved.kept.count > 0;
 }
