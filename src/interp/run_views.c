@@ -1,7 +1,9 @@
 /* Runs the ops that give another view of the same elements. None of them traps: a view that
- * contradicts its type is poison, and one that leaves its buffer faults only when it is used. */
+ * contradicts its type or a subview that leaves its source is poison, and any other view that
+ * leaves its buffer faults only when it is used. */
 #include "interp/program.h"
 #include "ir/scalar.h"
+#include "support/checked.h"
 
 typedef struct {
     size_t rank;
@@ -40,9 +42,29 @@ Array *slice_of(Machine *m, const Instruction *in, const Array *whole, size_t fi
     return view;
 }
 
+/* A row that is too long runs into the next one, so checking each address would not show it. */
+static bool leaves_source(const Slice *slice, const Array *source) {
+    bool leaves = false;
+    for (size_t d = 0; d < slice->rank; d++) {
+        if (slice->sizes[d] <= 0)
+            return false;
+        int64_t first = slice->offsets[d], size = source->dims[d].size, last;
+        leaves |= !checked_mul(slice->sizes[d] - 1, slice->strides[d], &last) ||
+                  !checked_add(first, last, &last) || first < 0 || first >= size || last < 0 ||
+                  last >= size;
+    }
+    return leaves;
+}
+
 static void run_subview(Machine *m, const Instruction *in) {
-    if (!pass_on_undefined(m, in))
-        set_array_result(m, in, slice_of(m, in, operand_array(m, in, 0), 1, result_type(in)));
+    if (pass_on_undefined(m, in))
+        return;
+    const Array *source = operand_array(m, in, 0);
+    set_array_result(m, in, slice_of(m, in, source, 1, result_type(in)));
+    Slice slice = {0};
+    read_slice(m, in, 1, &slice);
+    if (leaves_source(&slice, source))
+        set_result(m, in, 0, machine_undefined(m, SLOT_POISON));
 }
 
 static void run_reinterpret_cast(Machine *m, const Instruction *in) {
