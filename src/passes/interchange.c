@@ -4,8 +4,8 @@
 #include "analysis/locality.h"
 #include "analysis/update.h"
 #include "passes/pass.h"
-#include "transform/affine_to_scf.h"
 #include "transform/loops.h"
+#include "transform/repair.h"
 
 enum { OPTION_SUMS_INSIDE };
 enum { MAX_LEVELS = 16, SHORT_LOOP = 8, MAX_ACCESSES = 256 };
@@ -184,7 +184,7 @@ static void interchange_function(PassRun *run, Op *function) {
         if (op_is_flat(band_of(analysis, bands.items[i]).inner))
             count += interchange_band(run, analysis, bands.items[i]);
     if (count)
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
     run->changes += count;
 }
 

@@ -1,6 +1,7 @@
 #include "transform/affine_to_scf.h"
 
 #include "analysis/access.h"
+#include "ir/affine_rules.h"
 #include "transform/indices.h"
 #include "transform/loops.h"
 #include "transform/reductions.h"

@@ -2,10 +2,9 @@
 #ifndef PLOOPT_TRANSFORM_AFFINE_TO_SCF_H
 #define PLOOPT_TRANSFORM_AFFINE_TO_SCF_H
 
-#include "ir/affine_rules.h"
+#include "ir/op.h"
 
-/* Rewrites those in the regions of `root` whose operands break the affine rules, so that a pass may
- * move and build ops without minding them. */
+/* Rewrites those in the regions of `root` whose operands break the affine rules. */
 void affine_repair(Context *cx, Arena *arena, Op *root);
 
 /* Rewrites all of them, if the root is convertible, and returns how many. */

@@ -2,7 +2,7 @@
  *
  * Where a loop op is replaced, its induction variables and the ops of its body live on in the new
  * one, so linear forms and accesses stay valid unless bounds change. Affine ops may be left with
- * operands that the affine rules forbid: a pass that can cause that ends with affine_repair. */
+ * operands that the affine rules forbid: a pass that can cause that ends with function_repair. */
 #ifndef PLOOPT_TRANSFORM_LOOPS_H
 #define PLOOPT_TRANSFORM_LOOPS_H
 

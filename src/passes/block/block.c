@@ -4,10 +4,11 @@
 #include "passes/block/transposition.h"
 
 #include "analysis/locality.h"
+#include "ir/affine_rules.h"
 #include "passes/pass.h"
-#include "transform/affine_to_scf.h"
 #include "transform/jam.h"
 #include "transform/loops.h"
+#include "transform/repair.h"
 #include "transform/spread.h"
 
 enum { OPTION_ROWS, OPTION_BYTES };
@@ -154,7 +155,7 @@ static void block_function(PassRun *run, Op *function) {
         i = is_blocked ? end : i + 1;
     }
     if (count)
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
     run->changes += count;
 }
 

@@ -3,7 +3,7 @@
 #include "passes/forward/forward.h"
 
 #include "analysis/access_index.h"
-#include "transform/affine_to_scf.h"
+#include "ir/affine_rules.h"
 #include "transform/indices.h"
 #include "transform/loops.h"
 

@@ -2,8 +2,8 @@
 #include "passes/forward/forward.h"
 
 #include "analysis/effects.h"
-#include "transform/affine_to_scf.h"
 #include "transform/dead_code.h"
+#include "transform/repair.h"
 
 /* Whether the op does nothing but write, free or view this buffer, and read others. */
 static bool only_fills(const Op *user, const Value *buffer) {
@@ -88,7 +88,7 @@ static void forward_function(PassRun *run, Op *function) {
         arena_release(run->arena, mark);
     }
     if (run->changes != at_start)
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

@@ -2,8 +2,8 @@
 #include "passes/fuse/sweep.h"
 
 #include "analysis/locality.h"
-#include "transform/affine_to_scf.h"
 #include "transform/merge.h"
+#include "transform/repair.h"
 
 enum { OPTION_SHIFT, OPTION_FOR_SPEED };
 
@@ -95,7 +95,7 @@ static void fuse_function(PassRun *run, Op *function) {
                    .for_speed = run->options[OPTION_FOR_SPEED].is_set};
     fuse_regions(&fuser, function);
     if (fuser.needs_repair)
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

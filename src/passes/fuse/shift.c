@@ -3,8 +3,8 @@
 #include "passes/fuse/pipeline.h"
 
 #include "analysis/locality.h"
+#include "ir/affine_rules.h"
 #include "support/checked.h"
-#include "transform/affine_to_scf.h"
 #include "transform/loops.h"
 #include "transform/merge.h"
 

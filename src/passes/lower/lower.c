@@ -2,7 +2,7 @@
 #include "passes/lower/lower.h"
 
 #include "analysis/lmhlo.h"
-#include "transform/affine_to_scf.h"
+#include "transform/repair.h"
 
 enum { OPTION_SEQUENTIAL };
 
@@ -104,7 +104,7 @@ static void lower_function(PassRun *run, Op *function) {
             run->changes++;
     }
     lmhlo_finish(&lowering);
-    affine_repair(run->cx, run->arena, function);
+    function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

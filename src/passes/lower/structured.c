@@ -1,8 +1,8 @@
 /* Lowers linalg ops and memref.copy. The loops that are proved parallel go outside, and the others
  * keep their order within them, so each element is computed by the same steps as before. */
 #include "analysis/structured.h"
+#include "ir/affine_rules.h"
 #include "passes/lower/lower.h"
-#include "transform/affine_to_scf.h"
 #include "transform/indices.h"
 #include "transform/tiles.h"
 

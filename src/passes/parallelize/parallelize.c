@@ -3,9 +3,10 @@
 
 #include "analysis/dependence.h"
 #include "analysis/update.h"
+#include "ir/affine_rules.h"
 #include "passes/pass.h"
-#include "transform/affine_to_scf.h"
 #include "transform/loops.h"
+#include "transform/repair.h"
 
 enum { OPTION_SUMS };
 
@@ -74,7 +75,7 @@ static void parallelize_function(PassRun *run, Op *function) {
     if (run->options[OPTION_SUMS].is_set)
         split_sums(run, analysis, function);
     if (run->changes != before)
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

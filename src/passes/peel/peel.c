@@ -1,11 +1,12 @@
 /* peel: splits each loop into one of full steps and one for the partial last step. Outer loops go
  * first, since settling their minima often leaves nothing to peel inside. */
+#include "ir/affine_rules.h"
 #include "ir/clone.h"
 #include "passes/pass.h"
 #include "passes/peel/extremes.h"
 #include "passes/peel/split_point.h"
-#include "transform/affine_to_scf.h"
 #include "transform/loops.h"
+#include "transform/repair.h"
 
 enum { OPTION_DIMS, OPTION_SKIP_PARTIAL };
 
@@ -154,7 +155,7 @@ static void peel_function(PassRun *run, Op *function) {
     size_t changes = run->changes;
     peel_inside(&peeler, function, 1);
     if (run->changes > changes)
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

@@ -4,9 +4,9 @@
 #include "analysis/dependence.h"
 #include "ir/limits.h"
 #include "passes/pass.h"
-#include "transform/affine_to_scf.h"
 #include "transform/dead_code.h"
 #include "transform/indices.h"
+#include "transform/repair.h"
 
 enum { MAX_USERS = 128 };
 
@@ -171,7 +171,7 @@ static void shrink_function(PassRun *run, Op *function) {
         count += shrink_buffer(run, analysis, allocations.items[i]);
     if (count) {
         erase_dead_ops(run->arena, function);
-        affine_repair(run->cx, run->arena, function);
+        function_repair(run->cx, run->arena, function);
     }
     run->changes += count;
 }

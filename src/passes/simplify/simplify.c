@@ -5,6 +5,7 @@
 #include "passes/pass.h"
 #include "transform/affine_to_scf.h"
 #include "transform/dead_code.h"
+#include "transform/repair.h"
 
 enum { OPTION_PLAIN };
 
@@ -159,8 +160,8 @@ static size_t simplify_round(PassRun *run, Op *function) {
                     .has_affine_ops = holds_affine_op(function)};
     simplify_regions(&s, function);
     s.changes += erase_dead_ops(arena, function);
-    if (s.has_affine_ops && s.changes)
-        affine_repair(run->cx, arena, function);
+    if (s.changes)
+        function_repair(run->cx, arena, function);
     arena_release(arena, mark);
     return s.changes;
 }
