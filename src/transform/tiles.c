@@ -1,6 +1,7 @@
 /* A subscript that a level touches is a sum of loops with positive factors, and a constant. On a
  * subview that starts where that sum puts the tile's origin, the op needs no other map. */
 #include "transform/tiles.h"
+
 #include "ir/affine_rules.h"
 
 static bool is_rising(const AffineExpr *expr) {
