@@ -7,6 +7,8 @@
 #include "transform/indices.h"
 #include "transform/loops.h"
 
+#include <assert.h>
+
 enum { MAX_ACCUMULATORS = 16, MAX_LOOKBACK = 64 };
 
 typedef struct {
@@ -24,6 +26,7 @@ static bool gather(Analysis *analysis, const Footprint *footprint, const Op *loo
             return false;
         }
     }
+    assert(cell->ops.items); /* The store is one of them. */
     /* A cell that is set before it is read hands nothing on. */
     return op_is_load(cell->ops.items[0]);
 }
