@@ -98,8 +98,11 @@ static const Linear *of_induction_variable(Linears *linears, Value *iv) {
     enum { USUAL_RANK = 4 }; /* small, because this recurses */
     LoopDim dims[USUAL_RANK];
     const Op *op = value_loop(iv);
-    Loop loop = loop_dim_count(op) <= USUAL_RANK ? loop_view_into(linears->arena, op, dims)
-                                                 : loop_view(linears->arena, op);
+    Loop loop;
+    if (loop_dim_count(op) <= USUAL_RANK)
+        loop_view_into(linears->arena, op, &loop, dims);
+    else
+        loop = loop_view(linears->arena, op);
     for (size_t d = 0; d < loop.dim_count; d++) {
         if (value_map_get(&linears->of_value, loop.dims[d].iv))
             continue;

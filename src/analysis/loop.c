@@ -62,22 +62,23 @@ static void view_listed_bounds(Loop *loop) {
     loop->is_unsigned = op_is(op, OP_SCF_FOR) && op_attr(op, "unsignedCmp");
 }
 
-Loop loop_view_into(Arena *arena, const Op *op, LoopDim *dims) {
-    Loop loop = {
-        .op = (Op *)op, .body = op_body(op), .dims = dims, .dim_count = loop_dim_count(op)};
+void loop_view_into(Arena *arena, const Op *op, Loop *loop, LoopDim *dims) {
+    *loop =
+        (Loop){.op = (Op *)op, .body = op_body(op), .dims = dims, .dim_count = loop_dim_count(op)};
     if (op_is(op, OP_AFFINE_FOR))
-        view_affine_for(arena, &loop);
+        view_affine_for(arena, loop);
     else if (op_is(op, OP_AFFINE_PARALLEL))
-        view_affine_parallel(arena, &loop);
+        view_affine_parallel(arena, loop);
     else
-        view_listed_bounds(&loop);
-    for (size_t d = 0; d < loop.dim_count; d++)
-        loop.dims[d].iv = loop.body->args[d];
-    return loop;
+        view_listed_bounds(loop);
+    for (size_t d = 0; d < loop->dim_count; d++)
+        dims[d].iv = loop->body->args[d];
 }
 
 Loop loop_view(Arena *arena, const Op *op) {
-    return loop_view_into(arena, op, ARENA_ARRAY(arena, LoopDim, loop_dim_count(op)));
+    Loop loop;
+    loop_view_into(arena, op, &loop, ARENA_ARRAY(arena, LoopDim, loop_dim_count(op)));
+    return loop;
 }
 
 size_t loop_dim_count(const Op *loop) {

@@ -38,8 +38,8 @@ static inline bool loop_is_affine(const Op *loop) {
 
 Loop loop_view(Arena *arena, const Op *op);
 
-/* The same, with the dimensions in the caller's array. */
-Loop loop_view_into(Arena *arena, const Op *op, LoopDim *dims);
+/* The same, in the caller's memory. */
+void loop_view_into(Arena *arena, const Op *op, Loop *loop, LoopDim *dims);
 
 size_t loop_dim_count(const Op *loop);
 

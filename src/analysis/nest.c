@@ -26,7 +26,8 @@ static Op *next_in_band(const Op *outer, const Op *loop) {
 static void add_levels(Analysis *analysis, Band *band, Op *op) {
     LoopDim dims[MAX_RANK];
     assert(loop_dim_count(op) <= MAX_RANK);
-    Loop loop = loop_view_into(analysis->arena, op, dims);
+    Loop loop;
+    loop_view_into(analysis->arena, op, &loop, dims);
     bool is_unsigned = loop.is_unsigned;
     loop.is_unsigned = false; /* its span still tells whether another loop has the same bounds */
     for (size_t d = 0; d < loop.dim_count; d++) {

@@ -142,15 +142,14 @@ static void parse_generic_form(Parser *p, Draft *d) {
 /* (`%name` (`:` count)?),+ `=` */
 static void parse_result_names(Parser *p, Draft *d) {
     do {
-        Definition name = parse_definition(p);
+        VEC_PUSH(&p->scratch, &d->names, parse_definition(p));
         if (accept(&p->lex, ':')) {
             const char *at = p->lex.at;
             int64_t count = take_integer(&p->lex);
             if (count < 1 || count > INT32_MAX)
                 fail_at(&p->lex, at, "expected a positive number of results");
-            name.count = (size_t)count;
+            VEC_LAST(&d->names).count = (size_t)count;
         }
-        VEC_PUSH(&p->scratch, &d->names, name);
     } while (accept(&p->lex, ','));
     expect(&p->lex, '=');
 }
