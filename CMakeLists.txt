@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(ploopt VERSION 0.1.0 LANGUAGES C DESCRIPTION "A loop-fusion optimizer for MLIR-like IR")
 
 option(PLOOPT_LTO "Optimize the command across files in Release builds, where the compiler can" ON)
+option(PLOOPT_PGO "With PLOOPT_LTO and GCC, optimize the command by a profile taken in the build" ON)
 option(PLOOPT_WERROR "Treat warnings as errors" OFF)
 set(PLOOPT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(PLOOPT_TESTS AUTO CACHE STRING "ON, OFF, or AUTO for the tests whose tools are installed")
