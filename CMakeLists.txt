@@ -33,7 +33,9 @@ if(PLOOPT_SANITIZE)
   add_compile_definitions(PLOOPT_EXACT_CHUNKS)
 endif()
 
-find_library(MATH_LIBRARY m)
+# The linker is asked, because find_library does not search a compiler's own sysroot.
+include(CheckLibraryExists)
+check_library_exists(m fma "" HAS_LIBM)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 
 function(ploopt_compile_sources target)
@@ -41,7 +43,7 @@ function(ploopt_compile_sources target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include
                              PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(${target} PRIVATE PLOOPT_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(${target} PUBLIC $<$<BOOL:${MATH_LIBRARY}>:m>)
+  target_link_libraries(${target} PUBLIC $<$<BOOL:${HAS_LIBM}>:m>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 endfunction()
 

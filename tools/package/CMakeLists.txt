@@ -24,7 +24,7 @@ foreach(library ploopt_shared ploopt_static)
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  if(MATH_LIBRARY)
+  if(HAS_LIBM)
     target_link_libraries(${library} PRIVATE m)
   endif()
 endforeach()
