@@ -86,10 +86,20 @@ Value *pack(Analysis *analysis, Builder *b, Op *load, const Op *lanes, int64_t l
     Level levels[MAX_PACKED_LOOPS + 1];
     size_t count = packed_levels(analysis, load, lanes, levels);
     Value *source = op_memref(load);
+    const Linear *read_at[MAX_PACKED_LOOPS + 1];
+    for (size_t i = 0; i < count; i++) {
+        read_at[i] =
+            linear_sub(linears, linear_of(linears, levels[i].dim.iv), levels[i].span.lower);
+        if (!read_at[i])
+            return NULL;
+    }
+    for (size_t d = 0; d < (size_t)source->type->rank; d++)
+        if (!is_made_of_variables(op_subscript(linears, load, d), block_parent(b->block)))
+            return NULL;
     Value *buffer = allocate_pack(analysis, b, levels, count, lane_count, source->type->element);
 
     Value *old[MAX_PACKED_LOOPS + 1], *indices[MAX_RANK], *slots[MAX_PACKED_LOOPS + 1];
-    const Linear *fresh[MAX_PACKED_LOOPS + 1], *read_at[MAX_PACKED_LOOPS + 1];
+    const Linear *fresh[MAX_PACKED_LOOPS + 1];
     LoopDim dims[MAX_PACKED_LOOPS + 1];
     for (size_t i = 0; i < count; i++) {
         old[i] = levels[i].dim.iv;
@@ -103,7 +113,6 @@ Value *pack(Analysis *analysis, Builder *b, Op *load, const Op *lanes, int64_t l
         iv->name = old[i]->name;
         fresh[i] = linear_of(linears, iv);
         slots[i] = build_binary(&body, OP_ARITH_SUBI, iv, levels[i].dim.lower.value);
-        read_at[i] = linear_sub(linears, linear_of(linears, old[i]), levels[i].span.lower);
     }
     for (size_t d = 0; d < (size_t)source->type->rank; d++)
         indices[d] = build_linear(&body, analysis->arena,

@@ -186,7 +186,8 @@ static void build_tiles(Analysis *analysis, Op *op, Tile tile, bool is_rest) {
         b = builder_at_start(b.cx, outer);
         Value *buffer = pack(analysis, &b, packed.items[i], lanes, tile.lanes);
         b = builder_at_end(b.cx, outer);
-        build_op(&b, OP_MEMREF_DEALLOC, VALUES(buffer));
+        if (buffer)
+            build_op(&b, OP_MEMREF_DEALLOC, VALUES(buffer));
     }
     if (rows)
         jam_rows(analysis, rows, tile);

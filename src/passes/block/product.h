@@ -29,7 +29,8 @@ bool load_is_summed(const Access *access, const Band *band);
 bool can_pack(Analysis *analysis, const Nest *nest, const Access *load, Tile tile);
 
 /* Gathers it at `b`, makes the load read the result, and returns that buffer. `lanes`
- * is the parallel loop around the load. */
+ * is the parallel loop around the load.
+ * Returns NULL, and changes nothing, if tiling took a subscript past the limits of linear forms. */
 Value *pack(Analysis *analysis, Builder *b, Op *load, const Op *lanes, int64_t lane_count);
 
 #endif
