@@ -161,7 +161,7 @@ static void run_named(void *data) {
             c->status = STATUS_OK;
             return;
         }
-        record_fault(c, &progress, &c->outcomes[BEFORE].machine.fault);
+        record_fault(c, &progress, &c->outcomes[BEFORE].interpreter.fault);
     }
     report_fault(c, SEVERITY_ERROR, &progress.fault);
     if (function_type(function)->inputs.count)
@@ -191,8 +191,8 @@ static void report_not_checked(Checker *c, const Op *function, const Fault *faul
 /* Returns false, after an error, if the two differ on this input. */
 static bool try_plan(Checker *c, const Op *before, const Op *after, unsigned number,
                      Progress *progress) {
-    const Fault *first = &c->outcomes[BEFORE].machine.fault;
-    const Fault *second = &c->outcomes[AFTER].machine.fault;
+    const Fault *first = &c->outcomes[BEFORE].interpreter.fault;
+    const Fault *second = &c->outcomes[AFTER].interpreter.fault;
     bool is_compared = run_plan(c, BEFORE, before, number) && run_plan(c, AFTER, after, number) &&
                        outcome_compare(&c->outcomes[BEFORE], &c->outcomes[AFTER],
                                        c->options->fast_math, &c->difference);
@@ -267,8 +267,8 @@ static void check_all(void *data) {
 static Status run_checker(Checker *c, void (*body)(void *data)) {
     c->arena.heap = c->input.heap = c->difference.heap = &c->cx->heap;
     Status raised = trap_protect(&c->cx->trap, body, c);
-    machine_free(&c->outcomes[BEFORE].machine);
-    machine_free(&c->outcomes[AFTER].machine);
+    interp_free(&c->outcomes[BEFORE].interpreter);
+    interp_free(&c->outcomes[AFTER].interpreter);
     buffer_free(&c->input);
     buffer_free(&c->difference);
     arena_free(&c->arena);

@@ -22,37 +22,37 @@ static uint64_t box_count(int rank, const int64_t *sizes) {
 static size_t array_bytes(int rank) { return sizeof(Array) + (size_t)rank * sizeof(Extent); }
 
 /* It has no storage yet. */
-static Array *describe(Machine *m, const Type *element, int rank, const int64_t *sizes) {
+static Array *describe(Interpreter *m, const Type *element, int rank, const int64_t *sizes) {
     if (!scalar_type_is_supported(element))
-        machine_fault(m, FAULT_UNSUPPORTED, "the interpreter has no elements of type %s",
-                      element->text.chars);
+        interp_fault(m, FAULT_UNSUPPORTED, "the interpreter has no elements of type %s",
+                     element->text.chars);
     for (int d = 0; d < rank; d++)
         if (sizes[d] < 0)
-            machine_fault(m, FAULT_UNDEFINED, "negative size %" PRId64, sizes[d]);
-    Array *array = machine_allocate(m, 1, array_bytes(rank));
+            interp_fault(m, FAULT_UNDEFINED, "negative size %" PRId64, sizes[d]);
+    Array *array = interp_allocate(m, 1, array_bytes(rank));
     *array = (Array){.element = element, .span = 1, .rank = rank};
     array_set_contiguous(array, sizes);
     return array;
 }
 
-static Array *with_storage(Machine *m, Array *array, StorageKind kind, uint64_t count) {
-    Slot *cells = machine_allocate(m, count, sizeof(Slot));
-    machine_spend(m, count / 4);
+static Array *with_storage(Interpreter *m, Array *array, StorageKind kind, uint64_t count) {
+    Slot *cells = interp_allocate(m, count, sizeof(Slot));
+    interp_spend(m, count / 4);
     for (uint64_t i = 0; i < count; i++)
         cells[i] = (Slot){.kind = SLOT_UNINITIALIZED};
-    array->storage = machine_allocate(m, 1, sizeof(Storage));
+    array->storage = interp_allocate(m, 1, sizeof(Storage));
     *array->storage =
         (Storage){.cells = cells, .count = count, .references = 1, .kind = kind, .depth = m->depth};
     return array;
 }
 
-Array *array_create(Machine *m, StorageKind kind, const Type *element, int rank,
+Array *array_create(Interpreter *m, StorageKind kind, const Type *element, int rank,
                     const int64_t *sizes) {
     return with_storage(m, describe(m, element, rank, sizes), kind, box_count(rank, sizes));
 }
 
 /* A layout with no strided form can't be observed through a view, so any will do. */
-Array *array_create_typed(Machine *m, StorageKind kind, const Type *type, const int64_t *sizes,
+Array *array_create_typed(Interpreter *m, StorageKind kind, const Type *type, const int64_t *sizes,
                           int64_t gap) {
     int64_t strides[MAX_RANK], offset = 0;
     if (!type_is_memref(type) || !type->layout || !type_strides(type, strides, &offset))
@@ -78,14 +78,14 @@ Array *array_create_typed(Machine *m, StorageKind kind, const Type *type, const 
     return with_storage(m, array, kind, saturating_add(above, below));
 }
 
-Array *array_create_like(Machine *m, const Array *shape, const Type *element) {
+Array *array_create_like(Interpreter *m, const Array *shape, const Type *element) {
     int64_t sizes[MAX_RANK];
     array_sizes(shape, sizes);
     return array_create(m, STORAGE_VALUE, element, shape->rank, sizes);
 }
 
-Array *array_view(Machine *m, const Array *source, int rank) {
-    Array *view = machine_allocate(m, 1, array_bytes(rank));
+Array *array_view(Interpreter *m, const Array *source, int rank) {
+    Array *view = interp_allocate(m, 1, array_bytes(rank));
     *view = *source;
     view->references = 0;
     view->rank = rank;
@@ -102,40 +102,40 @@ void array_set_contiguous(Array *array, const int64_t *sizes) {
     }
 }
 
-Array *array_clone(Machine *m, const Array *source) {
+Array *array_clone(Interpreter *m, const Array *source) {
     Array *clone = array_create_like(m, source, source->element);
     array_copy(m, source, clone);
     return clone;
 }
 
-void array_copy(Machine *m, const Array *from, const Array *to) {
+void array_copy(Interpreter *m, const Array *from, const Array *to) {
     array_need_same_shape(m, from, to);
     for (Cursor c = cursor_over(m, from); c.left; cursor_next(&c))
         array_write(m, to, c.at, array_read(m, from, c.at));
 }
 
-void array_fill(Machine *m, const Array *array, Slot value) {
+void array_fill(Interpreter *m, const Array *array, Slot value) {
     for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c))
         array_write(m, array, c.at, value);
 }
 
-void storage_free(Machine *m, Storage *storage) {
+void storage_free(Interpreter *m, Storage *storage) {
     race_forget(m, storage);
-    machine_release(m, storage->cells, storage->count, sizeof(Slot));
+    interp_release(m, storage->cells, storage->count, sizeof(Slot));
     storage->cells = NULL;
     storage->count = 0;
     storage->is_freed = true;
     storage->freed_at = m->op->offset;
 }
 
-void array_discard(Machine *m, Array *array) {
+void array_discard(Interpreter *m, Array *array) {
     if (array->references)
         return;
     if (--array->storage->references == 0) {
         storage_free(m, array->storage);
-        machine_release(m, array->storage, 1, sizeof(Storage));
+        interp_release(m, array->storage, 1, sizeof(Storage));
     }
-    machine_release(m, array, 1, array_bytes(array->rank));
+    interp_release(m, array, 1, array_bytes(array->rank));
 }
 
 void array_sizes(const Array *array, int64_t *sizes) {
@@ -149,18 +149,18 @@ uint64_t array_count(const Array *array) {
     return box_count(array->rank, sizes);
 }
 
-void array_need_rank(Machine *m, const Array *array, size_t rank) {
+void array_need_rank(Interpreter *m, const Array *array, size_t rank) {
     if ((size_t)array->rank != rank)
-        machine_fault(m, FAULT_UNDEFINED, "an operand has rank %d, not %zu", array->rank, rank);
+        interp_fault(m, FAULT_UNDEFINED, "an operand has rank %d, not %zu", array->rank, rank);
 }
 
-void array_need_same_shape(Machine *m, const Array *a, const Array *b) {
+void array_need_same_shape(Interpreter *m, const Array *a, const Array *b) {
     array_need_rank(m, b, (size_t)a->rank);
     for (int d = 0; d < a->rank; d++)
         if (a->dims[d].size != b->dims[d].size)
-            machine_fault(m, FAULT_UNDEFINED,
-                          "the operands have sizes %" PRId64 " and %" PRId64 " in dimension %d",
-                          a->dims[d].size, b->dims[d].size, d);
+            interp_fault(m, FAULT_UNDEFINED,
+                         "the operands have sizes %" PRId64 " and %" PRId64 " in dimension %d",
+                         a->dims[d].size, b->dims[d].size, d);
 }
 
 bool array_has_type(const Array *array, const Type *type) {
@@ -181,15 +181,15 @@ bool array_has_type(const Array *array, const Type *type) {
     return !has_layout || offset == DYNAMIC || offset == array->offset;
 }
 
-Cursor cursor_in(Machine *m, int rank, const int64_t *sizes) {
+Cursor cursor_in(Interpreter *m, int rank, const int64_t *sizes) {
     Cursor cursor = {.left = box_count(rank, sizes), .rank = rank};
-    machine_spend(m, cursor.left);
+    interp_spend(m, cursor.left);
     for (int d = 0; d < rank; d++)
         cursor.sizes[d] = sizes[d];
     return cursor;
 }
 
-Cursor cursor_over(Machine *m, const Array *array) {
+Cursor cursor_over(Interpreter *m, const Array *array) {
     int64_t sizes[MAX_RANK];
     array_sizes(array, sizes);
     return cursor_in(m, array->rank, sizes);

@@ -3,7 +3,7 @@
 #ifndef PLOOPT_INTERP_ARRAY_H
 #define PLOOPT_INTERP_ARRAY_H
 
-#include "interp/machine.h"
+#include "interp/interpreter.h"
 #include "ir/limits.h"
 
 typedef enum {
@@ -22,7 +22,7 @@ typedef struct {
     History *histories; /* one for each cell, from its first access in a parallel loop */
     size_t references;
     StorageKind kind;
-    unsigned depth; /* the machine's, when it was made */
+    unsigned depth; /* the interpreter's, when it was made */
     bool is_freed;
     SourceOffset freed_at;
 } Storage;
@@ -44,38 +44,38 @@ struct Array {
 };
 
 /* Uninitialised and contiguous. */
-Array *array_create(Machine *m, StorageKind kind, const Type *element, int rank,
+Array *array_create(Interpreter *m, StorageKind kind, const Type *element, int rank,
                     const int64_t *sizes);
 
 /* Of the given sizes and the layout of `type`. A dynamic offset or stride leaves `gap` elements
  * unused. */
-Array *array_create_typed(Machine *m, StorageKind kind, const Type *type, const int64_t *sizes,
+Array *array_create_typed(Interpreter *m, StorageKind kind, const Type *type, const int64_t *sizes,
                           int64_t gap);
 
 /* An uninitialised tensor of the same shape. */
-Array *array_create_like(Machine *m, const Array *shape, const Type *element);
+Array *array_create_like(Interpreter *m, const Array *shape, const Type *element);
 
 /* Shares the storage and the offset of `source`. The caller sets its dimensions. */
-Array *array_view(Machine *m, const Array *source, int rank);
+Array *array_view(Interpreter *m, const Array *source, int rank);
 
 /* Sets the sizes, and row-major strides. */
 void array_set_contiguous(Array *array, const int64_t *sizes);
 
 /* A contiguous tensor with the same elements. */
-Array *array_clone(Machine *m, const Array *source);
-void array_copy(Machine *m, const Array *from, const Array *to);
-void array_fill(Machine *m, const Array *array, Slot value);
+Array *array_clone(Interpreter *m, const Array *source);
+void array_copy(Interpreter *m, const Array *from, const Array *to);
+void array_fill(Interpreter *m, const Array *array, Slot value);
 
 /* Frees it if no slot holds it. */
-void array_discard(Machine *m, Array *array);
-void storage_free(Machine *m, Storage *storage);
+void array_discard(Interpreter *m, Array *array);
+void storage_free(Interpreter *m, Storage *storage);
 
 void array_sizes(const Array *array, int64_t *sizes);
 
 /* UINT64_MAX where that overflows. */
 uint64_t array_count(const Array *array);
-void array_need_same_shape(Machine *m, const Array *a, const Array *b);
-void array_need_rank(Machine *m, const Array *array, size_t rank);
+void array_need_same_shape(Interpreter *m, const Array *a, const Array *b);
+void array_need_rank(Interpreter *m, const Array *array, size_t rank);
 
 /* Whether its sizes, strides and offset are those that the type fixes. */
 bool array_has_type(const Array *array, const Type *type);
@@ -85,39 +85,40 @@ static inline void slot_retain(Slot slot) {
         slot.array->references++;
 }
 
-static inline void slot_release(Machine *m, Slot slot) {
+static inline void slot_release(Interpreter *m, Slot slot) {
     if (slot.kind == SLOT_ARRAY && --slot.array->references == 0)
         array_discard(m, slot.array);
 }
 
-static inline void slot_assign(Machine *m, Slot *slot, Slot value) {
+static inline void slot_assign(Interpreter *m, Slot *slot, Slot value) {
     slot_retain(value);
     slot_release(m, *slot);
     *slot = value;
 }
 
-_Noreturn void array_fault_subscript(Machine *m, const Array *array, int dim, int64_t subscript);
+_Noreturn void array_fault_subscript(Interpreter *m, const Array *array, int dim,
+                                     int64_t subscript);
 
 /* Adds one subscript to a position, which starts as the array's offset. */
-static inline uint64_t array_step(Machine *m, const Array *array, uint64_t position, int dim,
+static inline uint64_t array_step(Interpreter *m, const Array *array, uint64_t position, int dim,
                                   int64_t subscript) {
     if (subscript < 0 || subscript >= array->dims[dim].size)
         array_fault_subscript(m, array, dim, subscript);
     return position + (uint64_t)subscript * (uint64_t)array->dims[dim].stride;
 }
 
-uint64_t array_position(Machine *m, const Array *array, const int64_t *subscripts);
+uint64_t array_position(Interpreter *m, const Array *array, const int64_t *subscripts);
 
 /* The position of the element that is `index`th in row-major order. */
-uint64_t array_flat_position(Machine *m, const Array *array, uint64_t index);
+uint64_t array_flat_position(Interpreter *m, const Array *array, uint64_t index);
 
 typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } AccessKind;
 
-Slot array_load_slowly(Machine *m, const Array *array, uint64_t position, AccessKind kind);
-void array_store_slowly(Machine *m, const Array *array, uint64_t position, Slot value,
+Slot array_load_slowly(Interpreter *m, const Array *array, uint64_t position, AccessKind kind);
+void array_store_slowly(Interpreter *m, const Array *array, uint64_t position, Slot value,
                         AccessKind kind);
 
-static inline Slot array_load(Machine *m, const Array *array, uint64_t position) {
+static inline Slot array_load(Interpreter *m, const Array *array, uint64_t position) {
     const Storage *storage = array->storage;
     uint64_t cell = array->base + position;
     if (array->span == 1 && cell < storage->count && !m->section &&
@@ -126,7 +127,7 @@ static inline Slot array_load(Machine *m, const Array *array, uint64_t position)
     return array_load_slowly(m, array, position, ACCESS_READ);
 }
 
-static inline void array_store(Machine *m, const Array *array, uint64_t position, Slot value) {
+static inline void array_store(Interpreter *m, const Array *array, uint64_t position, Slot value) {
     const Storage *storage = array->storage;
     uint64_t cell = array->base + position;
     if (array->span == 1 && cell < storage->count && !m->section &&
@@ -136,11 +137,11 @@ static inline void array_store(Machine *m, const Array *array, uint64_t position
         array_store_slowly(m, array, position, value, ACCESS_WRITE);
 }
 
-static inline Slot array_read(Machine *m, const Array *array, const int64_t *subscripts) {
+static inline Slot array_read(Interpreter *m, const Array *array, const int64_t *subscripts) {
     return array_load(m, array, array_position(m, array, subscripts));
 }
 
-static inline void array_write(Machine *m, const Array *array, const int64_t *subscripts,
+static inline void array_write(Interpreter *m, const Array *array, const int64_t *subscripts,
                                Slot value) {
     array_store(m, array, array_position(m, array, subscripts), value);
 }
@@ -153,8 +154,8 @@ typedef struct {
     int64_t at[MAX_RANK], sizes[MAX_RANK];
 } Cursor;
 
-Cursor cursor_in(Machine *m, int rank, const int64_t *sizes);
-Cursor cursor_over(Machine *m, const Array *array);
+Cursor cursor_in(Interpreter *m, int rank, const int64_t *sizes);
+Cursor cursor_over(Interpreter *m, const Array *array);
 
 static inline void cursor_next(Cursor *cursor) {
     assert(cursor->rank >= 0 && cursor->rank <= MAX_RANK);

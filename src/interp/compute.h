@@ -2,18 +2,18 @@
 #ifndef PLOOPT_INTERP_COMPUTE_H
 #define PLOOPT_INTERP_COMPUTE_H
 
-#include "interp/machine.h"
+#include "interp/interpreter.h"
 #include "ir/scalar.h"
 
 /* Faults on a division by zero or by an undefined value. */
-Slot compute_scalar(Machine *m, const ScalarOp *scalar, const Slot *operands, size_t count);
+Slot compute_scalar(Interpreter *m, const ScalarOp *scalar, const Slot *operands, size_t count);
 
 /* For ops whose operands and result have one type. */
-Slot compute_unary(Machine *m, OpKind kind, const Type *type, Slot operand);
-Slot compute_binary(Machine *m, OpKind kind, const Type *type, Slot left, Slot right);
+Slot compute_unary(Interpreter *m, OpKind kind, const Type *type, Slot operand);
+Slot compute_binary(Interpreter *m, OpKind kind, const Type *type, Slot left, Slot right);
 
 /* `kind` is a value of MLIR's AtomicRMWKind, as in memref.atomic_rmw and affine.parallel. */
-Slot compute_reduction(Machine *m, int64_t kind, const Type *type, Slot total, Slot value);
-Slot reduction_identity(Machine *m, int64_t kind, const Type *type);
+Slot compute_reduction(Interpreter *m, int64_t kind, const Type *type, Slot total, Slot value);
+Slot reduction_identity(Interpreter *m, int64_t kind, const Type *type);
 
 #endif

@@ -6,12 +6,12 @@
 #include "ir/scalar.h"
 
 /* Small, so that a deep network whose weights are left out stays finite. */
-static void write_seeded(Machine *m, Text name, const Array *array) {
+static void write_seeded(Interpreter *m, Text name, const Array *array) {
     Random random = {hash_bytes(m->seed, name.chars, name.length)};
     inputs_fill(m, &random, array, (ElementRange){.is_signed = true, .integer = 4, .real = 0.125});
 }
 
-void constant_write(Machine *m, const Attr *value, const Array *array) {
+void constant_write(Interpreter *m, const Attr *value, const Array *array) {
     Text blob = {0};
     size_t byte_size = type_byte_size(array->element);
     uint64_t count = array_count(array), position = 0;
@@ -22,11 +22,11 @@ void constant_write(Machine *m, const Attr *value, const Array *array) {
             return;
         }
         if (blob.length / (2 * byte_size) < count)
-            machine_fault(m, FAULT_UNSUPPORTED, "the resource is shorter than its type");
+            interp_fault(m, FAULT_UNSUPPORTED, "the resource is shorter than its type");
     } else if (!value || value->kind != ATTR_DENSE ||
                (value->count != 1 && value->count != count) ||
                value->type->element != array->element) {
-        machine_fault(m, FAULT_UNSUPPORTED, "the interpreter cannot read this constant");
+        interp_fault(m, FAULT_UNSUPPORTED, "the interpreter cannot read this constant");
     }
     for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c), position++) {
         uint64_t bits = blob.chars ? resource_bits(blob, byte_size, (size_t)position)
@@ -35,7 +35,7 @@ void constant_write(Machine *m, const Attr *value, const Array *array) {
     }
 }
 
-Array *global_array(Machine *m, const Op *global) {
+Array *global_array(Interpreter *m, const Op *global) {
     Array *array = map_get(&m->globals, global);
     if (array)
         return array;

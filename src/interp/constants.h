@@ -6,9 +6,9 @@
 
 /* Writes dense elements or a dense_resource to the array. A resource that the file leaves out is
  * given seeded values that depend on its name. */
-void constant_write(Machine *m, const Attr *value, const Array *array);
+void constant_write(Interpreter *m, const Attr *value, const Array *array);
 
 /* The buffer of a memref.global, which is made on first use. */
-Array *global_array(Machine *m, const Op *global);
+Array *global_array(Interpreter *m, const Op *global);
 
 #endif

@@ -34,12 +34,12 @@ const Formulas *formulas_of(Arena *arena, const AffineMap *map, const uint32_t *
     return formulas;
 }
 
-int64_t formula_evaluate_tree(Machine *m, const Formulas *formulas, const AffineExpr *expr) {
+int64_t formula_evaluate_tree(Interpreter *m, const Formulas *formulas, const AffineExpr *expr) {
     if (expr->kind == AFFINE_CONSTANT)
         return expr->value;
     if (expr->kind == AFFINE_DIM || expr->kind == AFFINE_SYMBOL)
-        return machine_need(m, m->slots[leaf_slot(formulas, expr)], "an index");
-    machine_spend(m, 1);
+        return interp_need(m, m->slots[leaf_slot(formulas, expr)], "an index");
+    interp_spend(m, 1);
     int64_t left = formula_evaluate_tree(m, formulas, expr->left);
     int64_t right = formula_evaluate_tree(m, formulas, expr->right);
     if (expr->kind == AFFINE_ADD)
@@ -47,16 +47,16 @@ int64_t formula_evaluate_tree(Machine *m, const Formulas *formulas, const Affine
     if (expr->kind == AFFINE_MUL)
         return (int64_t)((uint64_t)left * (uint64_t)right);
     if (right == 0)
-        machine_fault(m, FAULT_UNDEFINED, "division by zero");
+        interp_fault(m, FAULT_UNDEFINED, "division by zero");
     if (right < 0)
-        machine_fault(m, FAULT_UNDEFINED, "affine division by %" PRId64 ", which is negative",
-                      right);
+        interp_fault(m, FAULT_UNDEFINED, "affine division by %" PRId64 ", which is negative",
+                     right);
     if (expr->kind == AFFINE_MOD)
         return floor_mod(left, right);
     return expr->kind == AFFINE_FLOORDIV ? floor_div(left, right) : ceil_div(left, right);
 }
 
-int64_t formulas_extreme(Machine *m, const Formulas *formulas, size_t first, size_t count,
+int64_t formulas_extreme(Interpreter *m, const Formulas *formulas, size_t first, size_t count,
                          bool is_greatest) {
     int64_t best = is_greatest ? INT64_MIN : INT64_MAX;
     for (size_t i = first; i < first + count; i++) {
@@ -67,7 +67,7 @@ int64_t formulas_extreme(Machine *m, const Formulas *formulas, size_t first, siz
     return best;
 }
 
-bool formulas_hold(Machine *m, const Formulas *formulas) {
+bool formulas_hold(Interpreter *m, const Formulas *formulas) {
     bool holds = true;
     for (size_t i = 0; i < formulas->map->result_count; i++) {
         int64_t value = formula_evaluate(m, formulas, i);

@@ -16,7 +16,7 @@ static Slot random_scalar(Random *random, const Type *type, ElementRange range) 
         float_encode(type->format, range.real * (range.is_signed ? 2 * unit - 1 : unit)));
 }
 
-void inputs_fill(Machine *m, Random *random, const Array *array, ElementRange range) {
+void inputs_fill(Interpreter *m, Random *random, const Array *array, ElementRange range) {
     for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c))
         array_write(m, array, c.at, random_scalar(random, array->element, range));
 }
@@ -29,7 +29,7 @@ static ElementRange element_range(const InputPlan *plan, const Type *element) {
     return (ElementRange){false, last < LARGEST_SUBSCRIPT ? last : LARGEST_SUBSCRIPT, 2};
 }
 
-static Array *make_array(Machine *m, const Type *type, const InputPlan *plan) {
+static Array *make_array(Interpreter *m, const Type *type, const InputPlan *plan) {
     int64_t sizes[MAX_RANK];
     int rank = type->rank == UNRANKED ? UNRANKED_RANK : type->rank;
     for (int d = 0; d < rank; d++) {
@@ -43,7 +43,7 @@ static Array *make_array(Machine *m, const Type *type, const InputPlan *plan) {
 }
 
 /* Moves the array into the storage of an earlier buffer, up to two elements from its start. */
-static Array *overlap(Machine *m, Random *random, Array *array, Array **host) {
+static Array *overlap(Interpreter *m, Random *random, Array *array, Array **host) {
     Storage *own = array->storage;
     if (!*host) {
         int64_t size = (int64_t)own->count + 2;
@@ -60,15 +60,15 @@ static Array *overlap(Machine *m, Random *random, Array *array, Array **host) {
     return moved;
 }
 
-void inputs_make(Machine *m, TypeList types, const InputPlan *plan, uint64_t seed,
+void inputs_make(Interpreter *m, TypeList types, const InputPlan *plan, uint64_t seed,
                  Slot *arguments) {
     Random random = {seed};
     Map hosts = {.arena = &m->arena}; /* by element type */
     for (size_t i = 0; i < types.count; i++) {
         const Type *type = types.items[i], *element = type_element_or_self(type);
         if (!scalar_type_is_supported(element) || type->scalable)
-            machine_fault(m, FAULT_UNSUPPORTED, "the interpreter has no values of type %s",
-                          type->text.chars);
+            interp_fault(m, FAULT_UNSUPPORTED, "the interpreter has no values of type %s",
+                         type->text.chars);
         if (type_is_shaped(type)) {
             Array *array = make_array(m, type, plan);
             if (plan->overlaps && type_is_memref(type)) {

@@ -1,4 +1,4 @@
-/* Seeded arguments for a function. The same plan gives the same arguments in any machine. */
+/* Seeded arguments for a function. The same plan gives the same arguments in any interpreter. */
 #ifndef PLOOPT_INTERP_INPUTS_H
 #define PLOOPT_INTERP_INPUTS_H
 
@@ -21,8 +21,9 @@ typedef struct {
 } ElementRange;
 
 /* Each of `arguments` holds a reference. Faults on a type that the interpreter lacks. */
-void inputs_make(Machine *m, TypeList types, const InputPlan *plan, uint64_t seed, Slot *arguments);
+void inputs_make(Interpreter *m, TypeList types, const InputPlan *plan, uint64_t seed,
+                 Slot *arguments);
 
-void inputs_fill(Machine *m, Random *random, const Array *array, ElementRange range);
+void inputs_fill(Interpreter *m, Random *random, const Array *array, ElementRange range);
 
 #endif

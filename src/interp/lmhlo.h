@@ -5,19 +5,19 @@
 #include "interp/program.h"
 
 /* The last operand of an op whose `input_count` + 1 operands are all buffers. */
-const Array *lmhlo_output(Machine *m, const Instruction *in, size_t input_count);
+const Array *lmhlo_output(Interpreter *m, const Instruction *in, size_t input_count);
 
-int64_t lmhlo_integer(Machine *m, const Attr *attr);
+int64_t lmhlo_integer(Interpreter *m, const Attr *attr);
 
 /* Reads `count` integers from an attribute, each `otherwise` if it is NULL, or from a buffer. */
-void lmhlo_list(Machine *m, const Attr *list, int count, int64_t otherwise, int64_t *values);
-void lmhlo_vector(Machine *m, const Array *vector, int count, int64_t *values);
+void lmhlo_list(Interpreter *m, const Attr *list, int count, int64_t otherwise, int64_t *values);
+void lmhlo_vector(Interpreter *m, const Array *vector, int count, int64_t *values);
 
 /* The position of `wanted` among the values, or -1. */
 int lmhlo_find(const int64_t *values, int count, int64_t wanted);
 
 /* As lmhlo.convert does. */
-Slot lmhlo_convert(Machine *m, const Type *from, const Type *to, Slot value);
+Slot lmhlo_convert(Interpreter *m, const Type *from, const Type *to, Slot value);
 
 Handler lmhlo_run_gather;
 

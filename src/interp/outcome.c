@@ -5,19 +5,19 @@
 #include "ir/scalar.h"
 
 /* Faults on an element that can't be read, and if `use` is given, on one that is undefined. */
-static void read_all(Machine *m, Slot slot, const char *use) {
+static void read_all(Interpreter *m, Slot slot, const char *use) {
     if (slot.kind != SLOT_ARRAY)
         return;
     for (Cursor c = cursor_over(m, slot.array); c.left; cursor_next(&c)) {
         Slot element = array_read(m, slot.array, c.at);
         if (use)
-            machine_need(m, element, use);
+            interp_need(m, element, use);
     }
 }
 
 static void run(void *data) {
     Outcome *outcome = data;
-    Machine *m = &outcome->machine;
+    Interpreter *m = &outcome->interpreter;
     const Type *type = outcome->type;
     m->op = outcome->function;
     outcome->arguments = ARENA_ARRAY(&m->arena, Slot, type->inputs.count);
@@ -27,10 +27,10 @@ static void run(void *data) {
     for (size_t i = 0; i < type->results.count; i++) {
         const Type *result = type->results.items[i];
         if (!scalar_type_is_supported(type_element_or_self(result)))
-            machine_fault(m, FAULT_UNSUPPORTED, "the interpreter has no values of type %s",
-                          result->text.chars);
+            interp_fault(m, FAULT_UNSUPPORTED, "the interpreter has no values of type %s",
+                         result->text.chars);
         if (slot_is_undefined(outcome->results[i]))
-            machine_fault_undefined(m, outcome->results[i], "the result");
+            interp_fault_undefined(m, outcome->results[i], "the result");
         read_all(m, outcome->results[i], NULL);
     }
     /* What is left to read is bounded by what was paid for. */
@@ -38,13 +38,13 @@ static void run(void *data) {
 }
 
 bool outcome_run(Outcome *outcome, Program *program, const Op *function, const Trial *trial) {
-    machine_free(&outcome->machine);
+    interp_free(&outcome->interpreter);
     *outcome = (Outcome){.function = function,
                          .type = function_type(function),
                          .plan = trial->plan,
                          .input_seed = random_bits(&(Random){trial->seed}) + trial->number};
-    machine_init(&outcome->machine, program, trial->budget, trial->seed);
-    return machine_protect(&outcome->machine, run, outcome);
+    interp_init(&outcome->interpreter, program, trial->budget, trial->seed);
+    return interp_protect(&outcome->interpreter, run, outcome);
 }
 
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct {
 static void print_results(void *data) {
     Printing *printing = data;
     Outcome *outcome = printing->outcome;
-    Machine *m = &outcome->machine;
+    Interpreter *m = &outcome->interpreter;
     for (size_t i = 0; i < outcome->type->results.count; i++)
         read_all(m, outcome->results[i], "the result");
     for (size_t i = 0; i < outcome->type->inputs.count; i++) {
@@ -74,7 +74,7 @@ static void print_results(void *data) {
 }
 
 bool outcome_print_results(Outcome *outcome, Buffer *out) {
-    return machine_protect(&outcome->machine, print_results, &(Printing){outcome, out});
+    return interp_protect(&outcome->interpreter, print_results, &(Printing){outcome, out});
 }
 
 void outcome_print_arguments(const Outcome *outcome, Buffer *out) {

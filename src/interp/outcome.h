@@ -6,7 +6,7 @@
 #include "interp/program.h"
 
 typedef struct {
-    Machine machine; /* its `fault` says why a run failed */
+    Interpreter interpreter; /* its `fault` says why a run failed */
     const Op *function;
     const Type *type;
     const InputPlan *plan;
@@ -34,7 +34,7 @@ void outcome_print_arguments(const Outcome *outcome, Buffer *out);
 
 /* Describes the first value of `after` that differs from a defined value of `before`, as in
  * "result 0 at [1, 2] is 3, not 4". Leaves `difference` empty if they agree. False, with a fault in
- * either machine, if they could not be compared. */
+ * either interpreter, if they could not be compared. */
 bool outcome_compare(Outcome *before, Outcome *after, bool is_tolerant, Buffer *difference);
 
 #endif

@@ -34,7 +34,7 @@ static void describe_values(const Comparison *c, const Type *type, Slot before, 
     show_scalar(c->out, type, before);
 }
 
-static double largest_magnitude(Machine *m, const Array *array) {
+static double largest_magnitude(Interpreter *m, const Array *array) {
     double largest = 1;
     for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c)) {
         Slot element = array_read(m, array, c.at);
@@ -60,7 +60,7 @@ static bool shapes_agree(const Comparison *c, const Array *before, const Array *
 
 /* Each of these appends the rest of a sentence if it finds a difference. */
 static bool arrays_agree(const Comparison *c, const Array *before, const Array *after) {
-    Machine *first = &c->before->machine, *second = &c->after->machine;
+    Interpreter *first = &c->before->interpreter, *second = &c->after->interpreter;
     if (before->storage->is_freed != after->storage->is_freed) {
         buffer_add(c->out, after->storage->is_freed ? " is freed" : " is not freed");
         return false;
@@ -109,22 +109,22 @@ static bool lists_agree(const Comparison *c, const char *noun, TypeList types, c
 
 /* The global of this name that the outcome's function would see, or NULL. */
 static const Op *find_global(Outcome *outcome, Text name) {
-    Program *program = outcome->machine.program;
+    Program *program = outcome->interpreter.program;
     const Op *global =
         symbols_find(&program->symbols, outcome->function, attr_symbol(program->cx, name));
     return op_is(global, OP_MEMREF_GLOBAL) && !op_attr(global, "constant") ? global : NULL;
 }
 
 /* Covers the globals that `user` used and both modules have. */
-static bool globals_agree(const Comparison *c, const Machine *user) {
+static bool globals_agree(const Comparison *c, const Interpreter *user) {
     for (size_t i = 0; i < user->used_globals.count; i++) {
         Text name = symbol_name(user->used_globals.items[i]);
         const Op *before = find_global(c->before, name), *after = find_global(c->after, name);
         if (!before || !after)
             continue;
         buffer_add_format(c->out, "the global @%s", name.chars);
-        if (!arrays_agree(c, global_array(&c->before->machine, before),
-                          global_array(&c->after->machine, after)))
+        if (!arrays_agree(c, global_array(&c->before->interpreter, before),
+                          global_array(&c->after->interpreter, after)))
             return false;
         c->out->length = 0;
     }
@@ -136,18 +136,18 @@ static void compare(void *data) {
     const Outcome *before = c->before, *after = c->after;
     if (lists_agree(c, "result", before->type->results, before->results, after->results) &&
         lists_agree(c, "argument", before->type->inputs, before->arguments, after->arguments) &&
-        globals_agree(c, &before->machine))
-        globals_agree(c, &after->machine);
+        globals_agree(c, &before->interpreter))
+        globals_agree(c, &after->interpreter);
 }
 
 static void compare_protected(void *data) {
     const Comparison *c = data;
-    machine_protect(&c->after->machine, compare, data);
+    interp_protect(&c->after->interpreter, compare, data);
 }
 
 bool outcome_compare(Outcome *before, Outcome *after, bool is_tolerant, Buffer *difference) {
     Comparison comparison = {before, after, is_tolerant, difference};
     difference->length = 0;
-    return machine_protect(&before->machine, compare_protected, &comparison) &&
-           after->machine.fault.kind == FAULT_NONE;
+    return interp_protect(&before->interpreter, compare_protected, &comparison) &&
+           after->interpreter.fault.kind == FAULT_NONE;
 }

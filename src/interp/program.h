@@ -7,7 +7,7 @@
 #include "ir/symbols.h"
 
 typedef struct Instruction Instruction;
-typedef void Handler(Machine *m, const Instruction *in);
+typedef void Handler(Interpreter *m, const Instruction *in);
 
 enum { RULE_ATTRS = 3 };
 
@@ -74,61 +74,61 @@ void prepare_symbol(Program *program, Instruction *in);
 Handler run_unsupported;
 
 /* Runs a block, or a region from its entry block, and returns the terminator that ended it. */
-const Instruction *run_region(Machine *m, const Code *code);
+const Instruction *run_region(Interpreter *m, const Code *code);
 
 /* Calls a function. The arguments are borrowed, and each result holds a reference. */
-void run_function(Machine *m, const Op *function, const Slot *arguments, Slot *results);
+void run_function(Interpreter *m, const Op *function, const Slot *arguments, Slot *results);
 
 /* Assigns to consecutive slots, all at once. */
-void assign_slots(Machine *m, uint32_t first, const uint32_t *sources, size_t count);
+void assign_slots(Interpreter *m, uint32_t first, const uint32_t *sources, size_t count);
 
-static inline Slot operand_slot(const Machine *m, const Instruction *in, size_t index) {
+static inline Slot operand_slot(const Interpreter *m, const Instruction *in, size_t index) {
     return m->slots[in->operands[index]];
 }
 
 /* `use` names the operand in the fault if it is undefined. */
-static inline int64_t operand_integer(Machine *m, const Instruction *in, size_t index,
+static inline int64_t operand_integer(Interpreter *m, const Instruction *in, size_t index,
                                       const char *use) {
-    return machine_need(m, operand_slot(m, in, index), use);
+    return interp_need(m, operand_slot(m, in, index), use);
 }
 
-static inline Array *operand_array(Machine *m, const Instruction *in, size_t index) {
+static inline Array *operand_array(Interpreter *m, const Instruction *in, size_t index) {
     Slot slot = operand_slot(m, in, index);
     if (slot.kind != SLOT_ARRAY)
-        machine_fault_undefined(m, slot, "a shaped operand");
+        interp_fault_undefined(m, slot, "a shaped operand");
     return slot.array;
 }
 
-static inline void set_result(Machine *m, const Instruction *in, size_t index, Slot value) {
+static inline void set_result(Interpreter *m, const Instruction *in, size_t index, Slot value) {
     slot_assign(m, &m->slots[in->first_result + index], value);
 }
 
-static inline void set_array_result(Machine *m, const Instruction *in, Array *array) {
+static inline void set_array_result(Interpreter *m, const Instruction *in, Array *array) {
     set_result(m, in, 0, slot_of_array(array));
 }
 
 static inline const Type *result_type(const Instruction *in) { return op_result(in->op, 0)->type; }
 
 /* For an op that can't trap: if an operand is undefined, makes the results so and returns true. */
-bool pass_on_undefined(Machine *m, const Instruction *in);
+bool pass_on_undefined(Interpreter *m, const Instruction *in);
 
 /* Fills in each DYNAMIC of `fixed` from the operands, starting at `*next` and advancing it. */
-void read_mixed(Machine *m, const Instruction *in, const int64_t *fixed, size_t count, size_t *next,
-                int64_t *values);
+void read_mixed(Interpreter *m, const Instruction *in, const int64_t *fixed, size_t count,
+                size_t *next, int64_t *values);
 
 /* Makes the op's result a new array, whose dynamic sizes are the operands from `first_size` on. */
-Array *create_result(Machine *m, const Instruction *in, StorageKind kind, size_t first_size);
+Array *create_result(Interpreter *m, const Instruction *in, StorageKind kind, size_t first_size);
 
 /* The position in the array that the operands from `first` on, as subscripts, give. */
-uint64_t operand_position(Machine *m, const Instruction *in, const Array *array, size_t first);
+uint64_t operand_position(Interpreter *m, const Instruction *in, const Array *array, size_t first);
 
 /* The view of `whole` that the op's offsets, sizes and strides give, from operand `first` on. It
  * drops dimensions of size 1 until it has the rank of `part`. No slot holds it yet. */
-Array *slice_of(Machine *m, const Instruction *in, const Array *whole, size_t first,
+Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_t first,
                 const Type *part);
 
 /* Copies the first `count` operands into `whole`, one after another along `dim`. */
-void concatenate_operands(Machine *m, const Instruction *in, size_t count, int64_t dim,
+void concatenate_operands(Interpreter *m, const Instruction *in, size_t count, int64_t dim,
                           const Array *whole);
 
 #endif

@@ -10,26 +10,26 @@ struct History {
     SourceOffset offsets[ACCESS_KINDS];
 };
 
-static bool is_concurrent(const Machine *m, uint64_t time) {
+static bool is_concurrent(const Interpreter *m, uint64_t time) {
     const Section *section = m->section;
     while (section && time < section->start)
         section = section->outer;
     return section && time < section->iteration_start;
 }
 
-_Noreturn static void fault(Machine *m, const History *history, AccessKind earlier,
+_Noreturn static void fault(Interpreter *m, const History *history, AccessKind earlier,
                             AccessKind kind) {
-    machine_note(m, history->offsets[earlier], "the other iteration's access is here");
-    machine_fault(
+    interp_note(m, history->offsets[earlier], "the other iteration's access is here");
+    interp_fault(
         m, FAULT_UNDEFINED, "race in a parallel loop: this %s an element that another iteration %s",
         kind == ACCESS_READ ? "reads" : "writes", earlier == ACCESS_READ ? "reads" : "writes");
 }
 
-void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind) {
+void race_record(Interpreter *m, Storage *storage, uint64_t cell, AccessKind kind) {
     if (storage->kind == STORAGE_CONSTANT || storage->kind == STORAGE_VALUE)
         return;
     if (!storage->histories) {
-        storage->histories = machine_allocate(m, storage->count, sizeof(History));
+        storage->histories = interp_allocate(m, storage->count, sizeof(History));
         memset(storage->histories, 0, (size_t)storage->count * sizeof(History));
     }
     History *history = &storage->histories[cell];
@@ -47,7 +47,7 @@ void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind) {
     }
 }
 
-void race_forget(Machine *m, Storage *storage) {
-    machine_release(m, storage->histories, storage->count, sizeof(History));
+void race_forget(Interpreter *m, Storage *storage) {
+    interp_release(m, storage->histories, storage->count, sizeof(History));
     storage->histories = NULL;
 }

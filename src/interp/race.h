@@ -4,20 +4,20 @@
 
 #include "interp/array.h"
 
-static inline void race_enter_loop(Machine *m, Section *section) {
+static inline void race_enter_loop(Interpreter *m, Section *section) {
     m->clock++;
     *section = (Section){m->clock, m->clock, m->section};
     m->section = section;
 }
 
-static inline void race_next_iteration(Machine *m) { m->section->iteration_start = ++m->clock; }
-static inline void race_leave_loop(Machine *m) { m->section = m->section->outer; }
+static inline void race_next_iteration(Interpreter *m) { m->section->iteration_start = ++m->clock; }
+static inline void race_leave_loop(Interpreter *m) { m->section = m->section->outer; }
 
 /* For an access within a parallel loop. Faults if it conflicts with another iteration's. Tensors
  * are values, and never race. */
-void race_record(Machine *m, Storage *storage, uint64_t cell, AccessKind kind);
+void race_record(Interpreter *m, Storage *storage, uint64_t cell, AccessKind kind);
 
 /* Drops what was recorded of the storage. */
-void race_forget(Machine *m, Storage *storage);
+void race_forget(Interpreter *m, Storage *storage);
 
 #endif

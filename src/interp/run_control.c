@@ -5,12 +5,12 @@
 /* Regions and calls within one another. Each takes a few frames of the C stack. */
 enum { MAX_DEPTH = 1500 };
 
-void run_unsupported(Machine *m, const Instruction *in) {
+void run_unsupported(Interpreter *m, const Instruction *in) {
     (void)in;
-    machine_fault_unsupported(m);
+    interp_fault_unsupported(m);
 }
 
-bool pass_on_undefined(Machine *m, const Instruction *in) {
+bool pass_on_undefined(Interpreter *m, const Instruction *in) {
     for (size_t i = 0; i < in->op->operand_count; i++) {
         Slot slot = operand_slot(m, in, i);
         if (!slot_is_undefined(slot))
@@ -22,19 +22,19 @@ bool pass_on_undefined(Machine *m, const Instruction *in) {
     return false;
 }
 
-void read_mixed(Machine *m, const Instruction *in, const int64_t *fixed, size_t count, size_t *next,
-                int64_t *values) {
+void read_mixed(Interpreter *m, const Instruction *in, const int64_t *fixed, size_t count,
+                size_t *next, int64_t *values) {
     if (count > MAX_RANK)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     for (size_t i = 0; i < count; i++) {
         if (fixed[i] == DYNAMIC && *next >= in->op->operand_count)
-            machine_fault_unsupported(m);
+            interp_fault_unsupported(m);
         values[i] =
             fixed[i] == DYNAMIC ? operand_integer(m, in, (*next)++, "a size or offset") : fixed[i];
     }
 }
 
-void assign_slots(Machine *m, uint32_t first, const uint32_t *sources, size_t count) {
+void assign_slots(Interpreter *m, uint32_t first, const uint32_t *sources, size_t count) {
     if (count <= 1) {
         if (count)
             slot_assign(m, &m->slots[first], m->slots[sources[0]]);
@@ -59,7 +59,7 @@ static size_t find_case(const Attr *cases, int64_t flag) {
     return i;
 }
 
-static size_t choose_successor(Machine *m, const Instruction *in) {
+static size_t choose_successor(Interpreter *m, const Instruction *in) {
     m->op = in->op;
     int64_t flag = operand_integer(m, in, 0, "a branch");
     if (op_is(in->op, OP_CF_COND_BR))
@@ -68,7 +68,7 @@ static size_t choose_successor(Machine *m, const Instruction *in) {
 }
 
 /* The operands for all successors follow the flag, in order. */
-static const Code *take_branch(Machine *m, const Instruction *in) {
+static const Code *take_branch(Interpreter *m, const Instruction *in) {
     bool has_flag = !op_is(in->op, OP_CF_BR);
     size_t chosen = has_flag ? choose_successor(m, in) : 0, first = has_flag;
     for (size_t i = 0; i < chosen; i++)
@@ -78,12 +78,12 @@ static const Code *take_branch(Machine *m, const Instruction *in) {
     return target;
 }
 
-const Instruction *run_region(Machine *m, const Code *code) {
+const Instruction *run_region(Interpreter *m, const Code *code) {
     const Op *owner = m->op;
     if (++m->depth > MAX_DEPTH)
-        machine_fault(m, FAULT_BUDGET, "calls and regions nest more than %d deep", MAX_DEPTH);
+        interp_fault(m, FAULT_BUDGET, "calls and regions nest more than %d deep", MAX_DEPTH);
     for (;;) {
-        machine_spend(m, code->count + 1);
+        interp_spend(m, code->count + 1);
         const Instruction *in = code->instructions, *past = in + code->count;
         for (; in != past; in++) {
             m->op = in->op;
@@ -99,24 +99,24 @@ const Instruction *run_region(Machine *m, const Code *code) {
 }
 
 /* Runs a region, if it is not empty, whose terminator gives the op's results. */
-static void run_for_results(Machine *m, const Instruction *in, size_t region) {
+static void run_for_results(Interpreter *m, const Instruction *in, size_t region) {
     if (region >= in->op->region_count || !in->regions[region])
         return;
     const Instruction *end = run_region(m, in->regions[region]);
     if (in->op->result_count == 0)
         return;
     if (!end || end->op->operand_count != in->op->result_count)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     assign_slots(m, in->first_result, end->operands, in->op->result_count);
 }
 
-static void run_scope(Machine *m, const Instruction *in) { run_for_results(m, in, 0); }
+static void run_scope(Interpreter *m, const Instruction *in) { run_for_results(m, in, 0); }
 
-static void run_if(Machine *m, const Instruction *in) {
+static void run_if(Interpreter *m, const Instruction *in) {
     run_for_results(m, in, operand_integer(m, in, 0, "a condition") ? 0 : 1);
 }
 
-static void run_affine_if(Machine *m, const Instruction *in) {
+static void run_affine_if(Interpreter *m, const Instruction *in) {
     run_for_results(m, in, formulas_hold(m, in->data) ? 0 : 1);
 }
 
@@ -125,12 +125,12 @@ static void prepare_affine_if(Program *program, Instruction *in) {
 }
 
 /* The default region is the first. */
-static void run_index_switch(Machine *m, const Instruction *in) {
+static void run_index_switch(Interpreter *m, const Instruction *in) {
     size_t found = find_case(in->attrs[0], operand_integer(m, in, 0, "a switch"));
     run_for_results(m, in, (found + 1) % in->op->region_count);
 }
 
-static void run_while(Machine *m, const Instruction *in) {
+static void run_while(Interpreter *m, const Instruction *in) {
     const Code *before = in->regions[0], *after = in->regions[1];
     for (const Instruction *source = in;; source = run_region(m, after)) {
         assign_slots(m, before->first_argument, source->operands, before->argument_count);
@@ -143,31 +143,31 @@ static void run_while(Machine *m, const Instruction *in) {
     }
 }
 
-static void run_assert(Machine *m, const Instruction *in) {
+static void run_assert(Interpreter *m, const Instruction *in) {
     if (!operand_integer(m, in, 0, "an assertion"))
-        machine_fault(m, FAULT_UNDEFINED, "the assertion fails");
+        interp_fault(m, FAULT_UNDEFINED, "the assertion fails");
 }
 
 /* A stack buffer does not outlive the function that made it. */
-static void end_lifetime(Machine *m, Slot slot) {
+static void end_lifetime(Interpreter *m, Slot slot) {
     Storage *storage = slot.kind == SLOT_ARRAY ? slot.array->storage : NULL;
     if (storage && storage->kind == STORAGE_STACK && storage->depth > m->depth)
         storage_free(m, storage);
 }
 
-void run_function(Machine *m, const Op *function, const Slot *arguments, Slot *results) {
+void run_function(Interpreter *m, const Op *function, const Slot *arguments, Slot *results) {
     const Routine *routine = program_routine(m->program, function);
     size_t result_count = function_type(function)->results.count;
-    machine_spend(m, routine->slot_count / 8);
+    interp_spend(m, routine->slot_count / 8);
     Slot *caller = m->slots;
-    Slot *slots = m->slots = machine_allocate(m, routine->slot_count + 1, sizeof(Slot));
+    Slot *slots = m->slots = interp_allocate(m, routine->slot_count + 1, sizeof(Slot));
     memset(slots, 0, routine->slot_count * sizeof(Slot));
     for (size_t i = 0; i < routine->entry->argument_count; i++)
         slot_assign(m, &slots[routine->entry->first_argument + i], arguments[i]);
 
     const Instruction *end = run_region(m, routine->entry);
     if (!end || end->op->operand_count != result_count)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     m->op = end->op;
     for (size_t i = 0; i < result_count; i++)
         slot_retain(results[i] = operand_slot(m, end, i));
@@ -175,15 +175,15 @@ void run_function(Machine *m, const Op *function, const Slot *arguments, Slot *r
         end_lifetime(m, slots[i]);
         slot_release(m, slots[i]);
     }
-    machine_release(m, slots, routine->slot_count + 1, sizeof(Slot));
+    interp_release(m, slots, routine->slot_count + 1, sizeof(Slot));
     m->slots = caller;
 }
 
-static void call(Machine *m, const Instruction *in, const Op *callee, size_t first_operand) {
+static void call(Interpreter *m, const Instruction *in, const Op *callee, size_t first_operand) {
     if (!op_is(callee, OP_FUNC_FUNC))
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     if (!op_body(callee))
-        machine_fault(m, FAULT_UNSUPPORTED, "@%s has no body to run", symbol_name(callee).chars);
+        interp_fault(m, FAULT_UNSUPPORTED, "@%s has no body to run", symbol_name(callee).chars);
     size_t count = in->op->operand_count - first_operand;
     ArenaMark mark = arena_mark(&m->stack);
     Slot *values = ARENA_ARRAY(&m->stack, Slot, count + in->op->result_count);
@@ -197,14 +197,14 @@ static void call(Machine *m, const Instruction *in, const Op *callee, size_t fir
     arena_release(&m->stack, mark);
 }
 
-static void run_call(Machine *m, const Instruction *in) { call(m, in, in->data, 0); }
+static void run_call(Interpreter *m, const Instruction *in) { call(m, in, in->data, 0); }
 
-static void run_call_indirect(Machine *m, const Instruction *in) {
+static void run_call_indirect(Interpreter *m, const Instruction *in) {
     operand_integer(m, in, 0, "a callee");
     call(m, in, operand_slot(m, in, 0).function, 1);
 }
 
-static void run_function_constant(Machine *m, const Instruction *in) {
+static void run_function_constant(Interpreter *m, const Instruction *in) {
     m->slots[in->first_result] = (Slot){.function = in->data};
 }
 

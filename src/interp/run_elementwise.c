@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static void run_on_scalars(Machine *m, const Instruction *in) {
+static void run_on_scalars(Interpreter *m, const Instruction *in) {
     const ScalarOp *scalars = in->data;
     Slot operands[SCALAR_MAX_OPERANDS] = {0};
     for (size_t i = 0; i < in->op->operand_count; i++)
@@ -14,7 +14,7 @@ static void run_on_scalars(Machine *m, const Instruction *in) {
             compute_scalar(m, &scalars[r], operands, in->op->operand_count);
 }
 
-static void run_on_arrays(Machine *m, const Instruction *in) {
+static void run_on_arrays(Interpreter *m, const Instruction *in) {
     const ScalarOp *scalars = in->data;
     size_t count = in->op->operand_count;
     if (pass_on_undefined(m, in))
@@ -35,7 +35,7 @@ static void run_on_arrays(Machine *m, const Instruction *in) {
 }
 
 /* Picks a whole value of any type. */
-static void run_select(Machine *m, const Instruction *in) {
+static void run_select(Interpreter *m, const Instruction *in) {
     Slot condition = operand_slot(m, in, 0);
     set_result(m, in, 0,
                condition.kind == SLOT_DEFINED ? operand_slot(m, in, condition.bits ? 1 : 2)
@@ -44,7 +44,7 @@ static void run_select(Machine *m, const Instruction *in) {
 
 /* The commonest ops are done in place. An undefined operand or a NaN takes the general way. */
 #define QUICK_HANDLER(name, Number, Bits, operator, is_plain)                                      \
-    static void name(Machine *m, const Instruction *in) {                                          \
+    static void name(Interpreter *m, const Instruction *in) {                                      \
         Slot left = operand_slot(m, in, 0), right = operand_slot(m, in, 1);                        \
         union {                                                                                    \
             Bits bits;                                                                             \

@@ -7,11 +7,11 @@
 
 #include <inttypes.h>
 
-static void run_scalar_constant(Machine *m, const Instruction *in) {
+static void run_scalar_constant(Interpreter *m, const Instruction *in) {
     m->slots[in->first_result] = slot_of_bits(in->attrs[0]->bits);
 }
 
-static void run_dense_constant(Machine *m, const Instruction *in) {
+static void run_dense_constant(Interpreter *m, const Instruction *in) {
     const Type *type = result_type(in);
     if (m->slots[in->first_result].kind == SLOT_ARRAY)
         return; /* from an earlier iteration */
@@ -34,12 +34,12 @@ static void prepare_constant(Program *program, Instruction *in) {
         in->run = run_scalar_constant;
 }
 
-static void run_undefined(Machine *m, const Instruction *in) {
+static void run_undefined(Interpreter *m, const Instruction *in) {
     SlotKind kind = op_is(in->op, OP_UB_POISON) ? SLOT_POISON : SLOT_UNINITIALIZED;
-    set_result(m, in, 0, machine_undefined(m, kind));
+    set_result(m, in, 0, interp_undefined(m, kind));
 }
 
-static void run_affine(Machine *m, const Instruction *in) {
+static void run_affine(Interpreter *m, const Instruction *in) {
     const Formulas *formulas = in->data;
     if (!pass_on_undefined(m, in))
         m->slots[in->first_result] = slot_of_integer(formulas_extreme(
@@ -51,28 +51,28 @@ static void prepare_affine(Program *program, Instruction *in) {
 }
 
 /* The last `count` - 1 entries of the basis matter; an outer bound before them is only a hint. */
-static const int64_t *read_basis(Machine *m, const Instruction *in, size_t first_operand,
+static const int64_t *read_basis(Interpreter *m, const Instruction *in, size_t first_operand,
                                  size_t count, int64_t *basis) {
     const Attr *fixed = in->attrs[0];
     read_mixed(m, in, fixed->numbers, fixed->count, &first_operand, basis);
     return basis + fixed->count - (count - 1);
 }
 
-static void run_delinearize(Machine *m, const Instruction *in) {
+static void run_delinearize(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     int64_t entries[MAX_RANK], rest = operand_integer(m, in, 0, "an index");
     const int64_t *basis = read_basis(m, in, 1, in->op->result_count, entries);
     for (size_t r = in->op->result_count - 1; r > 0; r--) {
         if (basis[r - 1] <= 0)
-            machine_fault(m, FAULT_UNDEFINED, "the basis is not positive");
+            interp_fault(m, FAULT_UNDEFINED, "the basis is not positive");
         set_result(m, in, r, slot_of_integer(floor_mod(rest, basis[r - 1])));
         rest = floor_div(rest, basis[r - 1]);
     }
     set_result(m, in, 0, slot_of_integer(rest));
 }
 
-static void run_linearize(Machine *m, const Instruction *in) {
+static void run_linearize(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     size_t count = op_segment(in->op, 0).count;
@@ -86,27 +86,27 @@ static void run_linearize(Machine *m, const Instruction *in) {
     set_result(m, in, 0, slot_of_bits(sum));
 }
 
-static void run_dim(Machine *m, const Instruction *in) {
+static void run_dim(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *array = operand_array(m, in, 0);
     int64_t dim = operand_integer(m, in, 1, "a dimension");
     if (dim < 0 || dim >= array->rank)
-        machine_fault(m, FAULT_UNDEFINED, "there is no dimension %" PRId64 " at rank %d", dim,
-                      array->rank);
+        interp_fault(m, FAULT_UNDEFINED, "there is no dimension %" PRId64 " at rank %d", dim,
+                     array->rank);
     set_result(m, in, 0, slot_of_integer(array->dims[dim].size));
 }
 
-static void run_rank(Machine *m, const Instruction *in) {
+static void run_rank(Interpreter *m, const Instruction *in) {
     if (!pass_on_undefined(m, in))
         set_result(m, in, 0, slot_of_integer(operand_array(m, in, 0)->rank));
 }
 
-static void run_shape_of(Machine *m, const Instruction *in) {
+static void run_shape_of(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     if (result_type(in)->kind != TYPE_TENSOR || operand_slot(m, in, 0).kind != SLOT_ARRAY)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     const Array *array = operand_array(m, in, 0);
     Array *shape =
         array_create(m, STORAGE_VALUE, result_type(in)->element, 1, &(int64_t){array->rank});
@@ -116,13 +116,13 @@ static void run_shape_of(Machine *m, const Instruction *in) {
 }
 
 /* Only a cast that keeps the bits of an integer has a meaning. */
-static void run_unrealized_cast(Machine *m, const Instruction *in) {
+static void run_unrealized_cast(Interpreter *m, const Instruction *in) {
     if (in->op->operand_count != 1 || in->op->result_count != 1)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     const Type *from = op_operand(in->op, 0)->type, *to = result_type(in);
     if (!type_is_integer_or_index(from) || !type_is_integer_or_index(to) ||
         from->width != to->width)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     set_result(m, in, 0, operand_slot(m, in, 0));
 }
 

@@ -26,14 +26,14 @@ static void prepare(Program *program, Instruction *in) {
 
 /* The array of each operand, or NULL for one that the body sees whole. A tensor output is a copy,
  * which is the op's result. */
-static const Array **gather_arrays(Machine *m, const Instruction *in, size_t input_count) {
+static const Array **gather_arrays(Interpreter *m, const Instruction *in, size_t input_count) {
     const Array **arrays = ARENA_ARRAY(&m->stack, const Array *, in->op->operand_count);
     for (size_t i = 0, r = 0; i < in->op->operand_count; i++) {
         const Type *type = op_operand(in->op, i)->type;
         if (!linalg_is_indexed(type) && i < input_count)
             continue;
         if (!linalg_is_indexed(type))
-            machine_fault_unsupported(m);
+            interp_fault_unsupported(m);
         Array *array = operand_array(m, in, i);
         if (i >= input_count && type->kind == TYPE_TENSOR && r < in->op->result_count) {
             array = array_clone(m, array);
@@ -44,7 +44,7 @@ static const Array **gather_arrays(Machine *m, const Instruction *in, size_t inp
     return arrays;
 }
 
-static Cursor iteration_space(Machine *m, const Structured *structured, const Array **arrays) {
+static Cursor iteration_space(Interpreter *m, const Structured *structured, const Array **arrays) {
     int64_t sizes[MAX_RANK] = {0};
     bool is_known[MAX_RANK] = {0};
     for (size_t i = 0; i < structured->input_count + structured->output_count; i++) {
@@ -56,9 +56,9 @@ static Cursor iteration_space(Machine *m, const Structured *structured, const Ar
                 continue;
             int64_t loop = map->results[d]->value, size = arrays[i]->dims[d].size;
             if (is_known[loop] && sizes[loop] != size)
-                machine_fault(m, FAULT_UNDEFINED,
-                              "the operands give loop %" PRId64 " sizes %" PRId64 " and %" PRId64,
-                              loop, sizes[loop], size);
+                interp_fault(m, FAULT_UNDEFINED,
+                             "the operands give loop %" PRId64 " sizes %" PRId64 " and %" PRId64,
+                             loop, sizes[loop], size);
             is_known[loop] = true;
             sizes[loop] = size;
         }
@@ -66,7 +66,7 @@ static Cursor iteration_space(Machine *m, const Structured *structured, const Ar
     return cursor_in(m, (int)structured->loop_count, sizes);
 }
 
-static void run_point(Machine *m, const Instruction *in, const Array **arrays) {
+static void run_point(Interpreter *m, const Instruction *in, const Array **arrays) {
     const Prepared *prepared = in->data;
     const Structured *structured = &prepared->structured;
     const Code *body = in->regions[0];
@@ -84,7 +84,7 @@ static void run_point(Machine *m, const Instruction *in, const Array **arrays) {
                     operand_slot(m, yield, r));
 }
 
-static void run_structured(Machine *m, const Instruction *in) {
+static void run_structured(Interpreter *m, const Instruction *in) {
     const Prepared *prepared = in->data;
     ArenaMark mark = arena_mark(&m->stack);
     const Array **arrays = gather_arrays(m, in, prepared->structured.input_count);

@@ -4,11 +4,11 @@
 #include "interp/lmhlo.h"
 #include "support/checked.h"
 
-static void run_constant(Machine *m, const Instruction *in) {
+static void run_constant(Interpreter *m, const Instruction *in) {
     constant_write(m, in->attrs[0], lmhlo_output(m, in, 0));
 }
 
-static void run_select(Machine *m, const Instruction *in) {
+static void run_select(Interpreter *m, const Instruction *in) {
     const Array *out = lmhlo_output(m, in, 3), *condition = operand_array(m, in, 0);
     for (size_t i = condition->rank == 0; i < 3; i++)
         array_need_same_shape(m, out, operand_array(m, in, i));
@@ -25,11 +25,12 @@ typedef struct {
     int64_t dims[MAX_RANK], starts[MAX_RANK], steps[MAX_RANK];
 } Selection;
 
-static void copy_selection(Machine *m, const Array *from, const Array *out, const Selection *s) {
+static void copy_selection(Interpreter *m, const Array *from, const Array *out,
+                           const Selection *s) {
     int64_t at[MAX_RANK];
     for (int d = 0; d < from->rank; d++)
         if (s->dims[d] < 0 || s->dims[d] >= out->rank)
-            machine_fault_unsupported(m);
+            interp_fault_unsupported(m);
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c)) {
         for (int d = 0; d < from->rank; d++)
             at[d] = (int64_t)((uint64_t)s->starts[d] +
@@ -38,7 +39,7 @@ static void copy_selection(Machine *m, const Array *from, const Array *out, cons
     }
 }
 
-static void run_broadcast(Machine *m, const Instruction *in) {
+static void run_broadcast(Interpreter *m, const Instruction *in) {
     bool is_dynamic = op_is(in->op, OP_LMHLO_DYNAMIC_BROADCAST_IN_DIM);
     const Array *out = lmhlo_output(m, in, 1 + is_dynamic), *from = operand_array(m, in, 0);
     Selection selection = {0};
@@ -49,13 +50,13 @@ static void run_broadcast(Machine *m, const Instruction *in) {
             selection.dims[d] = out->rank - from->rank + d;
         int64_t dim = selection.dims[d], size = from->dims[d].size;
         if (size != 1 && dim >= 0 && dim < out->rank && size != out->dims[dim].size)
-            machine_fault(m, FAULT_UNDEFINED, "dimension %d cannot be broadcast to the output", d);
+            interp_fault(m, FAULT_UNDEFINED, "dimension %d cannot be broadcast to the output", d);
         selection.steps[d] = size != 1;
     }
     copy_selection(m, from, out, &selection);
 }
 
-static void run_transpose(Machine *m, const Instruction *in) {
+static void run_transpose(Interpreter *m, const Instruction *in) {
     const Array *out = lmhlo_output(m, in, 1), *from = operand_array(m, in, 0);
     array_need_rank(m, from, (size_t)out->rank);
     int64_t permutation[MAX_RANK];
@@ -64,14 +65,14 @@ static void run_transpose(Machine *m, const Instruction *in) {
     for (int d = 0; d < out->rank; d++) {
         int64_t source = permutation[d];
         if (source < 0 || source >= out->rank || from->dims[source].size != out->dims[d].size)
-            machine_fault(m, FAULT_UNDEFINED, "the output is not the transposed shape");
+            interp_fault(m, FAULT_UNDEFINED, "the output is not the transposed shape");
         selection.dims[source] = d;
         selection.steps[source] = 1;
     }
     copy_selection(m, from, out, &selection);
 }
 
-static void run_slice(Machine *m, const Instruction *in) {
+static void run_slice(Interpreter *m, const Instruction *in) {
     bool is_dynamic = op_is(in->op, OP_LMHLO_REAL_DYNAMIC_SLICE);
     const Array *out = lmhlo_output(m, in, is_dynamic ? 4 : 1), *from = operand_array(m, in, 0);
     array_need_rank(m, from, (size_t)out->rank);
@@ -88,26 +89,26 @@ static void run_slice(Machine *m, const Instruction *in) {
     copy_selection(m, from, out, &selection);
 }
 
-static void run_reshape(Machine *m, const Instruction *in) {
+static void run_reshape(Interpreter *m, const Instruction *in) {
     const Array *out = lmhlo_output(m, in, op_is(in->op, OP_LMHLO_RESHAPE) ? 1 : 2);
     const Array *from = operand_array(m, in, 0);
     if (array_count(from) != array_count(out))
-        machine_fault(m, FAULT_UNDEFINED, "the operands differ in their numbers of elements");
+        interp_fault(m, FAULT_UNDEFINED, "the operands differ in their numbers of elements");
     uint64_t index = 0;
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c))
         array_write(m, out, c.at, array_load(m, from, array_flat_position(m, from, index++)));
 }
 
-static void run_concatenate(Machine *m, const Instruction *in) {
+static void run_concatenate(Interpreter *m, const Instruction *in) {
     size_t count = in->op->operand_count ? in->op->operand_count - 1 : 0;
     concatenate_operands(m, in, count, lmhlo_integer(m, in->attrs[0]), lmhlo_output(m, in, count));
 }
 
-static void run_iota(Machine *m, const Instruction *in) {
+static void run_iota(Interpreter *m, const Instruction *in) {
     const Array *out = lmhlo_output(m, in, 1);
     int64_t dim = lmhlo_integer(m, in->attrs[0]);
     if (dim < 0 || dim >= out->rank)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     const Type *index = type_index(m->program->cx);
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c))
         array_write(m, out, c.at,
@@ -124,7 +125,7 @@ static bool undo_padding(int64_t place, int64_t low, int64_t dilation, int64_t s
     return place % dilation == 0 && *subscript < size;
 }
 
-static void run_pad(Machine *m, const Instruction *in) {
+static void run_pad(Interpreter *m, const Instruction *in) {
     const Array *out = lmhlo_output(m, in, 5), *from = operand_array(m, in, 0);
     const Array *padding = operand_array(m, in, 1);
     int64_t low[MAX_RANK], interior[MAX_RANK], at[MAX_RANK];
@@ -134,7 +135,7 @@ static void run_pad(Machine *m, const Instruction *in) {
     lmhlo_vector(m, operand_array(m, in, 4), out->rank, interior);
     for (int d = 0; d < out->rank; d++)
         if (interior[d] < 0 || interior[d] == INT64_MAX)
-            machine_fault(m, FAULT_UNDEFINED, "the interior padding is out of range");
+            interp_fault(m, FAULT_UNDEFINED, "the interior padding is out of range");
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c)) {
         bool is_inside = true;
         for (int d = 0; d < out->rank; d++)
@@ -145,10 +146,10 @@ static void run_pad(Machine *m, const Instruction *in) {
 
 /* A reduction of `count` inputs has as many initial values and outputs. Its body takes a buffer of
  * rank 0 for each total, for each element and for each new total. Returns the first of those. */
-static const Slot *start_reduction(Machine *m, const Instruction *in, size_t count) {
+static const Slot *start_reduction(Interpreter *m, const Instruction *in, size_t count) {
     const Code *body = in->op->region_count ? in->regions[0] : NULL;
     if (count == 0 || !body || body->argument_count != 3 * count)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     const Array *first_output = lmhlo_output(m, in, 3 * count - 1);
     for (size_t i = 0; i < count; i++) {
         const Array *init = operand_array(m, in, count + i);
@@ -160,7 +161,7 @@ static const Slot *start_reduction(Machine *m, const Instruction *in, size_t cou
     for (size_t i = 0; i < 3 * count; i++) {
         const Type *type = op_body(in->op)->args[i]->type;
         if (!type_is_memref(type) || type->rank != 0)
-            machine_fault_unsupported(m);
+            interp_fault_unsupported(m);
         slot_assign(m, &m->slots[body->first_argument + i],
                     slot_of_array(array_create(m, STORAGE_STACK, type->element, 0, NULL)));
     }
@@ -168,8 +169,8 @@ static const Slot *start_reduction(Machine *m, const Instruction *in, size_t cou
 }
 
 /* Folds the inputs' elements at `from`, or the initial values if that is NULL, into the outputs. */
-static void reduce_into(Machine *m, const Instruction *in, const Slot *cells, const int64_t *from,
-                        const int64_t *to) {
+static void reduce_into(Interpreter *m, const Instruction *in, const Slot *cells,
+                        const int64_t *from, const int64_t *to) {
     size_t count = in->op->operand_count / 3;
     for (size_t i = 0; i < count; i++) {
         const Array *input = operand_array(m, in, from ? i : count + i);
@@ -181,7 +182,7 @@ static void reduce_into(Machine *m, const Instruction *in, const Slot *cells, co
         array_write(m, operand_array(m, in, i), to, array_load(m, cells[i].array, 0));
 }
 
-static void run_reduce(Machine *m, const Instruction *in) {
+static void run_reduce(Interpreter *m, const Instruction *in) {
     size_t count = in->op->operand_count / 3;
     const Slot *cells = start_reduction(m, in, count);
     const Array *from = operand_array(m, in, 0), *out = operand_array(m, in, 2 * count);
@@ -194,7 +195,7 @@ static void run_reduce(Machine *m, const Instruction *in) {
     array_need_rank(m, out, (size_t)rank);
     for (int d = 0; d < rank; d++)
         if (out->dims[d].size != from->dims[kept[d]].size)
-            machine_fault(m, FAULT_UNDEFINED, "the output is not the reduced shape");
+            interp_fault(m, FAULT_UNDEFINED, "the output is not the reduced shape");
     for (Cursor c = cursor_over(m, from); c.left; cursor_next(&c)) {
         for (int d = 0; d < rank; d++)
             to[d] = c.at[kept[d]];
@@ -202,7 +203,7 @@ static void run_reduce(Machine *m, const Instruction *in) {
     }
 }
 
-static void run_reduce_window(Machine *m, const Instruction *in) {
+static void run_reduce_window(Interpreter *m, const Instruction *in) {
     size_t count = in->op->operand_count / 3;
     const Slot *cells = start_reduction(m, in, count);
     const Array *from = operand_array(m, in, 0), *out = operand_array(m, in, 2 * count);

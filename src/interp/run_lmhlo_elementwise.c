@@ -39,7 +39,7 @@ static const struct {
 };
 
 /* The direction is a string, or the last word of an attribute of the mhlo dialect. */
-static int predicate_of(Machine *m, const Attr *direction, const Type *type) {
+static int predicate_of(Interpreter *m, const Attr *direction, const Type *type) {
     static const struct {
         const char *name;
         int on_floats, on_signed, on_unsigned;
@@ -52,10 +52,10 @@ static int predicate_of(Machine *m, const Attr *direction, const Type *type) {
             return type->kind == TYPE_FLOAT ? directions[i].on_floats
                    : is_unsigned(type)      ? directions[i].on_unsigned
                                             : directions[i].on_signed;
-    machine_fault_unsupported(m);
+    interp_fault_unsupported(m);
 }
 
-Slot lmhlo_convert(Machine *m, const Type *from, const Type *to, Slot value) {
+Slot lmhlo_convert(Interpreter *m, const Type *from, const Type *to, Slot value) {
     bool from_float = from->kind == TYPE_FLOAT, to_float = to->kind == TYPE_FLOAT;
     ScalarOp scalar = {.operand = from, .result = to};
     if (from == to)
@@ -89,7 +89,7 @@ static Slot sign_of(const Type *type, Slot value) {
 }
 
 /* The ops with no equivalent. */
-static Slot compute_other(Machine *m, const ScalarOp *scalar, Slot value) {
+static Slot compute_other(Interpreter *m, const ScalarOp *scalar, Slot value) {
     const Type *type = scalar->operand;
     bool is_integer = type->kind != TYPE_FLOAT;
     if (op_is(m->op, OP_LMHLO_CONVERT) || op_is(m->op, OP_LMHLO_COPY))
@@ -100,10 +100,10 @@ static Slot compute_other(Machine *m, const ScalarOp *scalar, Slot value) {
         return compute_binary(m, OP_ARITH_XORI, type, value, slot_of_integer(-1));
     if (op_is(m->op, OP_LMHLO_NEGATE))
         return compute_binary(m, OP_ARITH_SUBI, type, slot_of_bits(0), value);
-    machine_fault_unsupported(m);
+    interp_fault_unsupported(m);
 }
 
-static void run_elementwise(Machine *m, const Instruction *in) {
+static void run_elementwise(Interpreter *m, const Instruction *in) {
     OpKind kind = op_kind(in->op);
     size_t count = equivalents[kind].operand_count == 2 ? 2 : 1;
     const Array *out = lmhlo_output(m, in, count);
@@ -119,7 +119,7 @@ static void run_elementwise(Machine *m, const Instruction *in) {
     bool is_test = kind == OP_LMHLO_COMPARE || kind == OP_LMHLO_IS_FINITE;
     if (right->element != type ||
         (is_test ? out->element->width != 1 : kind != OP_LMHLO_CONVERT && out->element != type))
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     if (kind == OP_LMHLO_COMPARE)
         scalar.predicate = predicate_of(m, in->attrs[0], type);
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c)) {

@@ -27,16 +27,16 @@ static Field field_in_text(const char *text, const char *name) {
 }
 
 /* Older IR has a dictionary where newer IR has an attribute of the mhlo dialect. */
-static Field field_of(Machine *m, const Attr *numbers, const char *name) {
+static Field field_of(Interpreter *m, const Attr *numbers, const char *name) {
     if (!numbers || (numbers->kind != ATTR_DICTIONARY && numbers->kind != ATTR_OPAQUE))
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     if (numbers->kind == ATTR_OPAQUE)
         return field_in_text(numbers->text.chars, name);
     const Attr *entry = dictionary_get(numbers, name);
     if (!entry || entry->kind == ATTR_INTEGER)
         return (Field){{entry ? entry->integer : 0}, entry != NULL};
     if (entry->kind != ATTR_DENSE || attr_list_length(entry) > MAX_RANK)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     Field field = {.count = (int)attr_list_length(entry)};
     lmhlo_list(m, entry, field.count, 0, field.values);
     return field;
@@ -51,7 +51,7 @@ typedef struct {
 
 /* Where the slice starts that holds the output's element at `at`. Starts are clamped so that the
  * slice lies within the source. */
-static void find_start(Machine *m, const Gather *g, const Cursor *at, int64_t *start) {
+static void find_start(Interpreter *m, const Gather *g, const Cursor *at, int64_t *start) {
     int64_t where[MAX_RANK + 2] = {0};
     for (int d = 0, next = 0; d < at->rank; d++)
         if (lmhlo_find(g->offset_dims.values, g->offset_dims.count, d) < 0) {
@@ -61,15 +61,15 @@ static void find_start(Machine *m, const Gather *g, const Cursor *at, int64_t *s
     for (int i = 0; i < g->start_dims.count; i++) {
         int64_t dim = g->start_dims.values[i];
         if (dim < 0 || dim >= g->source->rank)
-            machine_fault_unsupported(m);
+            interp_fault_unsupported(m);
         where[g->vector_dim] = i;
-        int64_t wanted = machine_need(m, array_read(m, g->indices, where), "a subscript");
+        int64_t wanted = interp_need(m, array_read(m, g->indices, where), "a subscript");
         int64_t last = g->source->dims[dim].size - g->slice_sizes[dim];
         start[dim] = wanted < 0 ? 0 : wanted > last ? last : wanted;
     }
 }
 
-void lmhlo_run_gather(Machine *m, const Instruction *in) {
+void lmhlo_run_gather(Interpreter *m, const Instruction *in) {
     bool is_dynamic = op_is(in->op, OP_LMHLO_DYNAMIC_GATHER);
     const Array *out = lmhlo_output(m, in, 2 + is_dynamic);
     Gather g = {.source = operand_array(m, in, 0),
@@ -80,14 +80,14 @@ void lmhlo_run_gather(Machine *m, const Instruction *in) {
                 .vector_dim = field_of(m, in->attrs[0], "index_vector_dim").values[0]};
     if (g.vector_dim < 0 || g.vector_dim > g.indices->rank ||
         g.offset_dims.count + g.collapsed_dims.count != g.source->rank)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     if (is_dynamic)
         lmhlo_vector(m, operand_array(m, in, 2), g.source->rank, g.slice_sizes);
     else
         lmhlo_list(m, in->attrs[1], g.source->rank, 1, g.slice_sizes);
     for (int d = 0; d < g.source->rank; d++)
         if (g.slice_sizes[d] < 0 || g.slice_sizes[d] > g.source->dims[d].size)
-            machine_fault(m, FAULT_BOUNDS, "access out of bounds: the slice exceeds its source");
+            interp_fault(m, FAULT_BOUNDS, "access out of bounds: the slice exceeds its source");
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c)) {
         int64_t from[MAX_RANK] = {0};
         find_start(m, &g, &c, from);
@@ -96,7 +96,7 @@ void lmhlo_run_gather(Machine *m, const Instruction *in) {
                 continue;
             int64_t dim = g.offset_dims.values[next++];
             if (dim < 0 || dim >= out->rank)
-                machine_fault_unsupported(m);
+                interp_fault_unsupported(m);
             from[d] += c.at[dim];
         }
         array_write(m, out, c.at, array_read(m, g.source, from));

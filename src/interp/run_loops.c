@@ -14,33 +14,33 @@ typedef struct {
     uint32_t slot;
 } Range;
 
-static Range range_of(Machine *m, int64_t lower, int64_t upper, int64_t step) {
+static Range range_of(Interpreter *m, int64_t lower, int64_t upper, int64_t step) {
     if (step <= 0)
-        machine_fault(m, FAULT_UNDEFINED, "the step %" PRId64 " is not positive", step);
+        interp_fault(m, FAULT_UNDEFINED, "the step %" PRId64 " is not positive", step);
     uint64_t count =
         lower < upper ? ((uint64_t)upper - (uint64_t)lower - 1) / (uint64_t)step + 1 : 0;
     return (Range){.lower = (uint64_t)lower, .step = (uint64_t)step, .count = count};
 }
 
 /* For a loop that lists its lower bounds, then its upper bounds, then its steps. */
-static Range listed_range(Machine *m, const Instruction *in, size_t dim, size_t dim_count) {
+static Range listed_range(Interpreter *m, const Instruction *in, size_t dim, size_t dim_count) {
     int64_t lower = operand_integer(m, in, dim, "a loop bound");
     int64_t upper = operand_integer(m, in, dim_count + dim, "a loop bound");
     return range_of(m, lower, upper, operand_integer(m, in, 2 * dim_count + dim, "a step"));
 }
 
-static Range unsigned_range(Machine *m, const Instruction *in, unsigned width) {
+static Range unsigned_range(Interpreter *m, const Instruction *in, unsigned width) {
     uint64_t bounds[3];
     for (size_t i = 0; i < COUNT_OF(bounds); i++)
         bounds[i] = zero_extend((uint64_t)operand_integer(m, in, i, "a loop bound"), width);
     if (bounds[2] == 0)
-        machine_fault(m, FAULT_UNDEFINED, "the step 0 is not positive");
+        interp_fault(m, FAULT_UNDEFINED, "the step 0 is not positive");
     uint64_t count = bounds[0] < bounds[1] ? (bounds[1] - bounds[0] - 1) / bounds[2] + 1 : 0;
     return (Range){.lower = bounds[0], .step = bounds[2], .count = count};
 }
 
 /* The carried values start as the op's last operands. */
-static void run_sequential(Machine *m, const Instruction *in, Range range, unsigned width) {
+static void run_sequential(Interpreter *m, const Instruction *in, Range range, unsigned width) {
     const Code *body = in->regions[0];
     size_t carried = in->op->result_count;
     const uint32_t *values = in->operands + in->op->operand_count - carried;
@@ -53,10 +53,10 @@ static void run_sequential(Machine *m, const Instruction *in, Range range, unsig
     assign_slots(m, in->first_result, values, carried);
 }
 
-static void run_for(Machine *m, const Instruction *in) {
+static void run_for(Interpreter *m, const Instruction *in) {
     const Type *type = op_operand(in->op, 0)->type;
     if (!scalar_type_is_supported(type))
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     Range range = in->attrs[0] ? unsigned_range(m, in, type->width) : listed_range(m, in, 0, 1);
     run_sequential(m, in, range, type->width);
 }
@@ -78,7 +78,7 @@ static void prepare_bounds(Program *program, Instruction *in) {
     in->data = bounds;
 }
 
-static void run_affine_for(Machine *m, const Instruction *in) {
+static void run_affine_for(Interpreter *m, const Instruction *in) {
     const AffineBounds *bounds = in->data;
     int64_t lower = formulas_extreme(m, bounds->lower, 0, bounds->lower->map->result_count, true);
     int64_t upper = formulas_extreme(m, bounds->upper, 0, bounds->upper->map->result_count, false);
@@ -94,7 +94,7 @@ typedef struct {
     ArenaMark mark;
 } Space;
 
-static Space space_create(Machine *m, size_t dim_count) {
+static Space space_create(Interpreter *m, size_t dim_count) {
     Space space = {.mark = arena_mark(&m->stack)};
     space.ranges = ARENA_ARRAY(&m->stack, Range, dim_count);
     return space;
@@ -109,7 +109,7 @@ static void space_add(Space *space, const Instruction *in, size_t dim, Range ran
 }
 
 /* Sets the induction variables to the next point. False after the last, which ends the space. */
-static bool space_next(Machine *m, Space *space) {
+static bool space_next(Interpreter *m, Space *space) {
     size_t changed = 0;
     if (!space->has_begun) {
         space->has_begun = true;
@@ -136,7 +136,7 @@ static bool space_next(Machine *m, Space *space) {
     return true;
 }
 
-static void run_parallel(Machine *m, const Instruction *in) {
+static void run_parallel(Interpreter *m, const Instruction *in) {
     const Code *body = in->regions[0];
     size_t dim_count = body->argument_count;
     Space space = space_create(m, dim_count);
@@ -155,14 +155,14 @@ static void run_parallel(Machine *m, const Instruction *in) {
     }
 }
 
-static int64_t take_group(Machine *m, const Formulas *formulas, const Attr *groups, size_t dim,
+static int64_t take_group(Interpreter *m, const Formulas *formulas, const Attr *groups, size_t dim,
                           size_t *next, bool is_greatest) {
     size_t count = (size_t)attr_list_integer(groups, dim);
     *next += count;
     return formulas_extreme(m, formulas, *next - count, count, is_greatest);
 }
 
-static void run_affine_parallel(Machine *m, const Instruction *in) {
+static void run_affine_parallel(Interpreter *m, const Instruction *in) {
     const AffineBounds *bounds = in->data;
     const Attr *steps = in->attrs[0], *reductions = in->attrs[1];
     const Code *body = in->regions[0];
@@ -186,7 +186,7 @@ static void run_affine_parallel(Machine *m, const Instruction *in) {
 }
 
 /* Each shared output is copied once, and tensor.parallel_insert_slice then writes it in place. */
-static void run_forall(Machine *m, const Instruction *in) {
+static void run_forall(Interpreter *m, const Instruction *in) {
     const Code *body = in->regions[0];
     size_t dim_count = in->attrs[0]->count, next = 0;
     Space space = space_create(m, dim_count);
@@ -213,14 +213,14 @@ static bool is_reduction(const Attr *iterators, size_t dim) {
 }
 
 /* Gives each tensor among the outs the value of the next result. */
-static void pass_tensors(Machine *m, const Instruction *in, OperandRange outs,
+static void pass_tensors(Interpreter *m, const Instruction *in, OperandRange outs,
                          uint32_t first_slot) {
     for (size_t i = 0, r = 0; i < outs.count; i++)
         if (op_operand(in->op, outs.start + i)->type->kind == TYPE_TENSOR)
             slot_assign(m, &m->slots[first_slot + i], m->slots[in->first_result + r++]);
 }
 
-static void run_gml_loop(Machine *m, const Instruction *in) {
+static void run_gml_loop(Interpreter *m, const Instruction *in) {
     const Code *body = in->regions[0];
     size_t dim_count = op_segment(in->op, 0).count;
     OperandRange outs = op_segment(in->op, 4);

@@ -4,7 +4,7 @@
 #include "interp/formula.h"
 #include "interp/program.h"
 
-Array *create_result(Machine *m, const Instruction *in, StorageKind kind, size_t first_size) {
+Array *create_result(Interpreter *m, const Instruction *in, StorageKind kind, size_t first_size) {
     const Type *type = result_type(in);
     int64_t sizes[MAX_RANK];
     read_mixed(m, in, type->shape, (size_t)type->rank, &first_size, sizes);
@@ -13,22 +13,22 @@ Array *create_result(Machine *m, const Instruction *in, StorageKind kind, size_t
     return array;
 }
 
-static void run_alloc(Machine *m, const Instruction *in) {
+static void run_alloc(Interpreter *m, const Instruction *in) {
     create_result(m, in, op_is(in->op, OP_MEMREF_ALLOC) ? STORAGE_HEAP : STORAGE_STACK, 0);
 }
 
-static void run_dealloc(Machine *m, const Instruction *in) {
+static void run_dealloc(Interpreter *m, const Instruction *in) {
     Storage *storage = operand_array(m, in, 0)->storage;
     if (storage->is_freed) {
-        machine_note(m, storage->freed_at, "the buffer was freed here");
-        machine_fault(m, FAULT_UNDEFINED, "the buffer is freed twice");
+        interp_note(m, storage->freed_at, "the buffer was freed here");
+        interp_fault(m, FAULT_UNDEFINED, "the buffer is freed twice");
     }
     if (storage->kind != STORAGE_HEAP)
-        machine_fault(m, FAULT_UNDEFINED, "the freed buffer did not come from memref.alloc");
+        interp_fault(m, FAULT_UNDEFINED, "the freed buffer did not come from memref.alloc");
     storage_free(m, storage);
 }
 
-static void run_realloc(Machine *m, const Instruction *in) {
+static void run_realloc(Interpreter *m, const Instruction *in) {
     const Array *from = operand_array(m, in, 0), *to = create_result(m, in, STORAGE_HEAP, 1);
     const Array *shorter = from->dims[0].size < to->dims[0].size ? from : to;
     for (Cursor c = cursor_over(m, shorter); c.left; cursor_next(&c))
@@ -36,7 +36,7 @@ static void run_realloc(Machine *m, const Instruction *in) {
     run_dealloc(m, in);
 }
 
-uint64_t operand_position(Machine *m, const Instruction *in, const Array *array, size_t first) {
+uint64_t operand_position(Interpreter *m, const Instruction *in, const Array *array, size_t first) {
     uint64_t position = (uint64_t)array->offset;
     for (int d = 0; d < array->rank; d++)
         position = array_step(m, array, position, d,
@@ -44,22 +44,22 @@ uint64_t operand_position(Machine *m, const Instruction *in, const Array *array,
     return position;
 }
 
-static void run_load(Machine *m, const Instruction *in) {
+static void run_load(Interpreter *m, const Instruction *in) {
     const Array *array = operand_array(m, in, 0);
     m->slots[in->first_result] = array_load(m, array, operand_position(m, in, array, 1));
 }
 
-static void run_store(Machine *m, const Instruction *in) {
+static void run_store(Interpreter *m, const Instruction *in) {
     const Array *array = operand_array(m, in, 1);
     array_store(m, array, operand_position(m, in, array, 2), operand_slot(m, in, 0));
 }
 
-static void run_affine_load(Machine *m, const Instruction *in) {
+static void run_affine_load(Interpreter *m, const Instruction *in) {
     const Array *array = operand_array(m, in, 0);
     m->slots[in->first_result] = array_load(m, array, formulas_position(m, in->data, array));
 }
 
-static void run_affine_store(Machine *m, const Instruction *in) {
+static void run_affine_store(Interpreter *m, const Instruction *in) {
     const Array *array = operand_array(m, in, 1);
     array_store(m, array, formulas_position(m, in->data, array), operand_slot(m, in, 0));
 }
@@ -69,7 +69,7 @@ static void prepare_subscripts(Program *program, Instruction *in) {
     in->data = formulas_of(program->arena, in->attrs[0]->map, in->operands + first);
 }
 
-static void run_atomic(Machine *m, const Instruction *in) {
+static void run_atomic(Interpreter *m, const Instruction *in) {
     const Array *array = operand_array(m, in, 1);
     uint64_t position = operand_position(m, in, array, 2);
     Slot old = array_load_slowly(m, array, position, ACCESS_ATOMIC);
@@ -79,7 +79,7 @@ static void run_atomic(Machine *m, const Instruction *in) {
     set_result(m, in, 0, old);
 }
 
-static void run_generic_atomic(Machine *m, const Instruction *in) {
+static void run_generic_atomic(Interpreter *m, const Instruction *in) {
     const Array *array = operand_array(m, in, 0);
     uint64_t position = operand_position(m, in, array, 1);
     Slot old = array_load_slowly(m, array, position, ACCESS_ATOMIC);
@@ -89,26 +89,26 @@ static void run_generic_atomic(Machine *m, const Instruction *in) {
     set_result(m, in, 0, old);
 }
 
-static void run_copy(Machine *m, const Instruction *in) {
+static void run_copy(Interpreter *m, const Instruction *in) {
     array_copy(m, operand_array(m, in, 0), operand_array(m, in, 1));
 }
 
-static void run_get_global(Machine *m, const Instruction *in) {
+static void run_get_global(Interpreter *m, const Instruction *in) {
     if (!op_is(in->data, OP_MEMREF_GLOBAL))
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     set_array_result(m, in, global_array(m, in->data));
 }
 
-static void run_nothing(Machine *m, const Instruction *in) {
+static void run_nothing(Interpreter *m, const Instruction *in) {
     (void)m;
     (void)in;
 }
 
-static void run_to_tensor(Machine *m, const Instruction *in) {
+static void run_to_tensor(Interpreter *m, const Instruction *in) {
     set_array_result(m, in, array_clone(m, operand_array(m, in, 0)));
 }
 
-static void run_to_buffer(Machine *m, const Instruction *in) {
+static void run_to_buffer(Interpreter *m, const Instruction *in) {
     Array *buffer = array_clone(m, operand_array(m, in, 0));
     buffer->storage->kind = STORAGE_HEAP;
     set_array_result(m, in, buffer);

@@ -3,30 +3,32 @@
 #include "ir/scalar.h"
 #include "support/checked.h"
 
-static void run_empty(Machine *m, const Instruction *in) { create_result(m, in, STORAGE_VALUE, 0); }
+static void run_empty(Interpreter *m, const Instruction *in) {
+    create_result(m, in, STORAGE_VALUE, 0);
+}
 
-static void run_splat(Machine *m, const Instruction *in) {
+static void run_splat(Interpreter *m, const Instruction *in) {
     array_fill(m, create_result(m, in, STORAGE_VALUE, 1), operand_slot(m, in, 0));
 }
 
-static void run_from_elements(Machine *m, const Instruction *in) {
+static void run_from_elements(Interpreter *m, const Instruction *in) {
     const Array *result = create_result(m, in, STORAGE_VALUE, 0);
     for (size_t i = 0; i < in->op->operand_count; i++)
         array_store(m, result, i, operand_slot(m, in, i));
 }
 
-static Array *clone_as_result(Machine *m, const Instruction *in, size_t operand) {
+static Array *clone_as_result(Interpreter *m, const Instruction *in, size_t operand) {
     Array *result = array_clone(m, operand_array(m, in, operand));
     set_array_result(m, in, result);
     return result;
 }
 
-static void run_insert(Machine *m, const Instruction *in) {
+static void run_insert(Interpreter *m, const Instruction *in) {
     const Array *result = clone_as_result(m, in, 1);
     array_store(m, result, operand_position(m, in, result, 2), operand_slot(m, in, 0));
 }
 
-static void run_bitcast(Machine *m, const Instruction *in) {
+static void run_bitcast(Interpreter *m, const Instruction *in) {
     const Array *source = operand_array(m, in, 0);
     Array *result = array_create_like(m, source, result_type(in)->element);
     for (Cursor c = cursor_over(m, source); c.left; cursor_next(&c)) {
@@ -37,13 +39,13 @@ static void run_bitcast(Machine *m, const Instruction *in) {
     set_array_result(m, in, result);
 }
 
-static void run_extract_slice(Machine *m, const Instruction *in) {
+static void run_extract_slice(Interpreter *m, const Instruction *in) {
     Array *slice = slice_of(m, in, operand_array(m, in, 0), 1, result_type(in));
     set_array_result(m, in, array_clone(m, slice));
     array_discard(m, slice);
 }
 
-static void run_insert_slice(Machine *m, const Instruction *in) {
+static void run_insert_slice(Interpreter *m, const Instruction *in) {
     const Array *whole = in->op->result_count ? clone_as_result(m, in, 1) : operand_array(m, in, 1);
     Array *slice = slice_of(m, in, whole, 2, op_operand(in->op, 0)->type);
     array_copy(m, operand_array(m, in, 0), slice);
@@ -51,26 +53,26 @@ static void run_insert_slice(Machine *m, const Instruction *in) {
 }
 
 /* The element that the op's region yields for these subscripts. */
-static Slot generate(Machine *m, const Instruction *in, const int64_t *subscripts) {
+static Slot generate(Interpreter *m, const Instruction *in, const int64_t *subscripts) {
     const Code *body = in->regions[0];
     for (size_t d = 0; d < body->argument_count; d++)
         m->slots[body->first_argument + d] = slot_of_integer(subscripts[d]);
     return operand_slot(m, run_region(m, body), 0);
 }
 
-static void run_generate(Machine *m, const Instruction *in) {
+static void run_generate(Interpreter *m, const Instruction *in) {
     const Array *result = create_result(m, in, STORAGE_VALUE, 0);
     for (Cursor c = cursor_over(m, result); c.left; cursor_next(&c))
         array_write(m, result, c.at, generate(m, in, c.at));
 }
 
-static int64_t add_sizes(Machine *m, int64_t a, int64_t b) {
+static int64_t add_sizes(Interpreter *m, int64_t a, int64_t b) {
     if (!checked_add(a, b, &a))
-        machine_fault(m, FAULT_UNDEFINED, "a size overflows");
+        interp_fault(m, FAULT_UNDEFINED, "a size overflows");
     return a;
 }
 
-static void run_pad(Machine *m, const Instruction *in) {
+static void run_pad(Interpreter *m, const Instruction *in) {
     const Array *source = operand_array(m, in, 0);
     int64_t low[MAX_RANK], sizes[MAX_RANK], from[MAX_RANK];
     size_t rank = (size_t)source->rank, next = 1;
@@ -91,10 +93,10 @@ static void run_pad(Machine *m, const Instruction *in) {
     }
 }
 
-void concatenate_operands(Machine *m, const Instruction *in, size_t count, int64_t dim,
+void concatenate_operands(Interpreter *m, const Instruction *in, size_t count, int64_t dim,
                           const Array *whole) {
     if (dim < 0 || dim >= whole->rank)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     Array *part = array_view(m, whole, whole->rank);
     memcpy(part->dims, whole->dims, (size_t)whole->rank * sizeof(Extent));
     int64_t done = 0;
@@ -110,14 +112,14 @@ void concatenate_operands(Machine *m, const Instruction *in, size_t count, int64
     }
     array_discard(m, part);
     if (done != whole->dims[dim].size)
-        machine_fault(m, FAULT_UNDEFINED, "the sizes of the parts do not add up to the whole");
+        interp_fault(m, FAULT_UNDEFINED, "the sizes of the parts do not add up to the whole");
 }
 
-static void run_concat(Machine *m, const Instruction *in) {
+static void run_concat(Interpreter *m, const Instruction *in) {
     const Array *first = operand_array(m, in, 0);
     int64_t sizes[MAX_RANK] = {0}, dim = in->attrs[0]->integer;
     if (dim < 0 || dim >= first->rank)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     array_sizes(first, sizes);
     for (size_t i = 1; i < in->op->operand_count; i++) {
         array_need_rank(m, operand_array(m, in, i), (size_t)first->rank);

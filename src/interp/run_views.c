@@ -10,20 +10,20 @@ typedef struct {
     int64_t offsets[MAX_RANK], sizes[MAX_RANK], strides[MAX_RANK];
 } Slice;
 
-static void read_slice(Machine *m, const Instruction *in, size_t first, Slice *slice) {
+static void read_slice(Interpreter *m, const Instruction *in, size_t first, Slice *slice) {
     slice->rank = in->attrs[1]->count;
     read_mixed(m, in, in->attrs[0]->numbers, in->attrs[0]->count, &first, slice->offsets);
     read_mixed(m, in, in->attrs[1]->numbers, slice->rank, &first, slice->sizes);
     read_mixed(m, in, in->attrs[2]->numbers, slice->rank, &first, slice->strides);
 }
 
-static void set_view(Machine *m, const Instruction *in, Array *view) {
+static void set_view(Interpreter *m, const Instruction *in, Array *view) {
     set_array_result(m, in, view);
     if (!array_has_type(view, result_type(in)))
-        set_result(m, in, 0, machine_undefined(m, SLOT_POISON));
+        set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
-Array *slice_of(Machine *m, const Instruction *in, const Array *whole, size_t first,
+Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_t first,
                 const Type *part) {
     Slice slice = {0};
     read_slice(m, in, first, &slice);
@@ -56,7 +56,7 @@ static bool leaves_source(const Slice *slice, const Array *source) {
     return leaves;
 }
 
-static void run_subview(Machine *m, const Instruction *in) {
+static void run_subview(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *source = operand_array(m, in, 0);
@@ -64,10 +64,10 @@ static void run_subview(Machine *m, const Instruction *in) {
     Slice slice = {0};
     read_slice(m, in, 1, &slice);
     if (leaves_source(&slice, source))
-        set_result(m, in, 0, machine_undefined(m, SLOT_POISON));
+        set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
-static void run_reinterpret_cast(Machine *m, const Instruction *in) {
+static void run_reinterpret_cast(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     Slice slice = {0};
@@ -79,17 +79,17 @@ static void run_reinterpret_cast(Machine *m, const Instruction *in) {
     set_view(m, in, view);
 }
 
-static void run_cast(Machine *m, const Instruction *in) {
+static void run_cast(Interpreter *m, const Instruction *in) {
     if (!pass_on_undefined(m, in))
         set_view(m, in, operand_array(m, in, 0));
 }
 
-static void run_identity(Machine *m, const Instruction *in) {
+static void run_identity(Interpreter *m, const Instruction *in) {
     assign_slots(m, in->first_result, in->operands, in->op->result_count);
 }
 
 /* A group takes the stride of its innermost dimension that has several elements. */
-static void run_collapse(Machine *m, const Instruction *in) {
+static void run_collapse(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *source = operand_array(m, in, 0);
@@ -110,10 +110,10 @@ static void run_collapse(Machine *m, const Instruction *in) {
     }
     set_array_result(m, in, view);
     if (!is_contiguous && array_count(view) > 0)
-        set_result(m, in, 0, machine_undefined(m, SLOT_POISON));
+        set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
-static void run_expand(Machine *m, const Instruction *in) {
+static void run_expand(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *source = operand_array(m, in, 0);
@@ -135,10 +135,10 @@ static void run_expand(Machine *m, const Instruction *in) {
     }
     set_array_result(m, in, view);
     if (!is_exact)
-        set_result(m, in, 0, machine_undefined(m, SLOT_POISON));
+        set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
-static void run_transpose(Machine *m, const Instruction *in) {
+static void run_transpose(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *source = operand_array(m, in, 0);
@@ -148,12 +148,12 @@ static void run_transpose(Machine *m, const Instruction *in) {
     set_array_result(m, in, view);
 }
 
-static void run_byte_view(Machine *m, const Instruction *in) {
+static void run_byte_view(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Type *type = result_type(in);
     if (!scalar_type_is_supported(type->element) || type->element->width % 8 != 0)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     int64_t sizes[MAX_RANK];
     read_mixed(m, in, type->shape, (size_t)type->rank, &(size_t){2}, sizes);
     Array *view = array_view(m, operand_array(m, in, 0), type->rank);
@@ -165,24 +165,24 @@ static void run_byte_view(Machine *m, const Instruction *in) {
     set_array_result(m, in, view);
 }
 
-static void run_reshape(Machine *m, const Instruction *in) {
+static void run_reshape(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *source = operand_array(m, in, 0), *shape = operand_array(m, in, 1);
     int64_t sizes[MAX_RANK], rank = shape->dims[0].size;
     if (rank < 0 || rank > MAX_RANK)
-        machine_fault_unsupported(m);
+        interp_fault_unsupported(m);
     for (int64_t d = 0; d < rank; d++)
-        sizes[d] = machine_need(m, array_read(m, shape, &d), "a size");
+        sizes[d] = interp_need(m, array_read(m, shape, &d), "a size");
     Array *view = array_view(m, source, (int)rank);
     array_set_contiguous(view, sizes);
     bool is_exact = array_count(view) == array_count(source);
     set_view(m, in, view);
     if (!is_exact)
-        set_result(m, in, 0, machine_undefined(m, SLOT_POISON));
+        set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
-static void run_metadata(Machine *m, const Instruction *in) {
+static void run_metadata(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
     const Array *source = operand_array(m, in, 0);

@@ -40,7 +40,7 @@ void show_shape(Buffer *out, const Array *array) {
     buffer_add_text(out, array->element->text);
 }
 
-static void show_from(Machine *m, Buffer *out, const Array *array, int dim, uint64_t position) {
+static void show_from(Interpreter *m, Buffer *out, const Array *array, int dim, uint64_t position) {
     if (dim == array->rank) {
         show_scalar(out, array->element, array_load(m, array, position));
         return;
@@ -53,7 +53,7 @@ static void show_from(Machine *m, Buffer *out, const Array *array, int dim, uint
     buffer_add_char(out, ']');
 }
 
-void show_elements(Machine *m, Buffer *out, const Array *array) {
+void show_elements(Interpreter *m, Buffer *out, const Array *array) {
     if (array_count(array) == 0)
         buffer_add(out, "[]");
     else

@@ -11,6 +11,6 @@ void show_scalar(Buffer *out, const Type *type, Slot value);
 void show_shape(Buffer *out, const Array *array);
 
 /* As nested lists, such as "[[1, 2], [3, 4]]". */
-void show_elements(Machine *m, Buffer *out, const Array *array);
+void show_elements(Interpreter *m, Buffer *out, const Array *array);
 
 #endif

@@ -1,6 +1,6 @@
 /* The state of one run of the interpreter: its values, its budgets, and why it stopped. */
-#ifndef PLOOPT_INTERP_MACHINE_H
-#define PLOOPT_INTERP_MACHINE_H
+#ifndef PLOOPT_INTERP_INTERPRETER_H
+#define PLOOPT_INTERP_INTERPRETER_H
 
 #include "ir/op.h"
 
@@ -78,47 +78,47 @@ typedef struct {
     Arena stack, arena;
     Map globals; /* memref.global -> Array */
     OpVec used_globals;
-} Machine;
+} Interpreter;
 
-/* The machine points into itself, so it must not move afterwards. */
-void machine_init(Machine *m, Program *program, Budget budget, uint64_t seed);
+/* The interpreter points into itself, so it must not move afterwards. */
+void interp_init(Interpreter *m, Program *program, Budget budget, uint64_t seed);
 
-/* Accepts a machine that is all zeros. */
-void machine_free(Machine *m);
+/* Accepts a interpreter that is all zeros. */
+void interp_free(Interpreter *m);
 
 /* Runs `body`, and returns false if it faulted. */
-bool machine_protect(Machine *m, void (*body)(void *data), void *data);
+bool interp_protect(Interpreter *m, void (*body)(void *data), void *data);
 
 /* Stops the run at the current op. */
 PRINTF_LIKE(3, 4)
-_Noreturn void machine_fault(Machine *m, FaultKind kind, const char *format, ...);
+_Noreturn void interp_fault(Interpreter *m, FaultKind kind, const char *format, ...);
 
 /* Gives the next fault a second place. */
-void machine_note(Machine *m, SourceOffset offset, const char *note);
+void interp_note(Interpreter *m, SourceOffset offset, const char *note);
 
 /* `use` says what needed the value, as in "a subscript". */
-_Noreturn void machine_fault_undefined(Machine *m, Slot slot, const char *use);
-_Noreturn void machine_fault_unsupported(Machine *m);
-_Noreturn void machine_fault_steps(Machine *m);
+_Noreturn void interp_fault_undefined(Interpreter *m, Slot slot, const char *use);
+_Noreturn void interp_fault_unsupported(Interpreter *m);
+_Noreturn void interp_fault_steps(Interpreter *m);
 
-static inline void machine_spend(Machine *m, uint64_t steps) {
+static inline void interp_spend(Interpreter *m, uint64_t steps) {
     if (steps > m->steps_left)
-        machine_fault_steps(m);
+        interp_fault_steps(m);
     m->steps_left -= steps;
 }
 
-static inline int64_t machine_need(Machine *m, Slot slot, const char *use) {
+static inline int64_t interp_need(Interpreter *m, Slot slot, const char *use) {
     if (slot.kind != SLOT_DEFINED)
-        machine_fault_undefined(m, slot, use);
+        interp_fault_undefined(m, slot, use);
     return slot.integer;
 }
 
-static inline Slot machine_undefined(const Machine *m, SlotKind kind) {
+static inline Slot interp_undefined(const Interpreter *m, SlotKind kind) {
     return (Slot){.kind = kind, .origin = m->op->offset};
 }
 
 /* Memory that counts against the budget. It is not zeroed. */
-void *machine_allocate(Machine *m, uint64_t count, size_t size);
-void machine_release(Machine *m, void *memory, uint64_t count, size_t size);
+void *interp_allocate(Interpreter *m, uint64_t count, size_t size);
+void interp_release(Interpreter *m, void *memory, uint64_t count, size_t size);
 
 #endif
