@@ -30,7 +30,7 @@ typedef enum {
     PLOOPT_OK = 0,
     PLOOPT_BAD_INPUT = 1,     /* the program is malformed, or can't be run or emitted */
     PLOOPT_BAD_USAGE = 2,     /* a wrong pipeline text or argument */
-    PLOOPT_CHECK_FAILED = 3,  /* two versions of a function compute different results */
+    PLOOPT_CHECK_FAILED = 3,  /* a function's results differ, or a strict check can't run it */
     PLOOPT_NO_MEMORY = 4,     /* from then on, the context can only be destroyed */
     PLOOPT_IO_FAILED = 5,     /* a reader or writer returned false */
     PLOOPT_INTERNAL_ERROR = 6 /* a pass made invalid IR */
@@ -64,7 +64,8 @@ typedef enum {
     PLOOPT_MAX_STEPS = 8,         /* ops that one run of a function may execute */
     PLOOPT_MAX_MEMORY = 9,        /* bytes of buffers that a run may hold at once */
     PLOOPT_SEED = 10,             /* of the arguments that functions are run on */
-    PLOOPT_THREAD_WORK = 11       /* ops that a loop must execute to get threads in C output */
+    PLOOPT_THREAD_WORK = 11,      /* ops that a loop must execute to get threads in C output */
+    PLOOPT_CHECK_STRICT = 12      /* as PLOOPT_CHECK; a function that can't be run fails a check */
 } ploopt_setting;
 
 PLOOPT_API ploopt_status ploopt_set(ploopt_context *context, ploopt_setting setting,

@@ -5,7 +5,7 @@
 #include "driver/pass_manager.h"
 #include "ploopt/ploopt.h"
 
-enum { SETTING_COUNT = PLOOPT_THREAD_WORK + 1 };
+enum { SETTING_COUNT = PLOOPT_CHECK_STRICT + 1 };
 
 struct ploopt_context {
     Context cx;

@@ -117,6 +117,7 @@ CheckOptions api_check_options(const ploopt_context *context) {
     return (CheckOptions){.max_steps = settings[PLOOPT_MAX_STEPS],
                           .max_memory = settings[PLOOPT_MAX_MEMORY],
                           .seed = settings[PLOOPT_SEED],
+                          .is_strict = settings[PLOOPT_CHECK_STRICT],
                           .fast_math = settings[PLOOPT_FAST_MATH],
                           .args_may_alias = settings[PLOOPT_ARGS_MAY_ALIAS]};
 }
@@ -126,7 +127,7 @@ RunOptions api_run_options(const ploopt_context *context, const CheckOptions *ch
     return (RunOptions){.settings = {.fast_math = settings[PLOOPT_FAST_MATH],
                                      .args_may_alias = settings[PLOOPT_ARGS_MAY_ALIAS],
                                      .explain = settings[PLOOPT_EXPLAIN]},
-                        .check = settings[PLOOPT_CHECK] ? check : NULL,
+                        .check = settings[PLOOPT_CHECK] || check->is_strict ? check : NULL,
                         .verify_each = settings[PLOOPT_VERIFY_EACH],
                         .summarize = settings[PLOOPT_SUMMARIZE]};
 }

@@ -181,11 +181,14 @@ static void report_difference(Checker *c, const Op *function, const char *call, 
 }
 
 static void report_not_checked(Checker *c, const Op *function, const Fault *fault) {
-    context_report(c->cx, SEVERITY_WARNING, fault->offset, "@%s not checked: %s",
-                   symbol_name(function).chars, fault->message);
+    bool is_strict = c->options->is_strict;
+    context_report(c->cx, is_strict ? SEVERITY_ERROR : SEVERITY_WARNING, fault->offset,
+                   "@%s not checked: %s", symbol_name(function).chars, fault->message);
     if (fault->note)
         context_report(c->cx, SEVERITY_NOTE, fault->note_offset, "%s", fault->note);
     c->counts->not_checked++;
+    if (is_strict)
+        c->status = STATUS_CHECK_FAILED;
 }
 
 /* Returns false, after an error, if the two differ on this input. */

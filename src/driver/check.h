@@ -13,6 +13,7 @@ typedef struct {
     uint64_t max_steps;  /* ops executed in one run of one function; 0 for the default */
     uint64_t max_memory; /* bytes of buffers alive at once; 0 for the default */
     uint64_t seed;
+    bool is_strict;      /* a function that can't be run is an error */
     bool fast_math;      /* floats need only agree within a tolerance */
     bool args_may_alias; /* some inputs have overlapping buffers */
 } CheckOptions;
@@ -29,7 +30,7 @@ Status check_run(Context *cx, const Op *module, Text name, const CheckOptions *o
 /* Runs each function of `before` and its namesake in `after` on the same inputs, and adds to the
  * counts. `pass` is the pass that made one module of the other, or NULL for two files.
  * A function that can't be run gets a warning. STATUS_CHECK_FAILED, after an error, where one
- * differs. */
+ * differs, or can't be run in a strict check. */
 Status check_modules(Context *cx, const Op *before, const Op *after, const char *pass,
                      const CheckOptions *options, CheckCounts *counts);
 

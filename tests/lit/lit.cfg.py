@@ -43,3 +43,7 @@ features = {
     "sanitizers": params["sanitize"],
 }
 config.available_features.update(name for name, present in features.items() if present)
+
+# "RUN: %with-mlir a | b" runs the pipeline only where the feature is present. lit 14 has no %if.
+config.substitutions += [(f"%with-{name}", "" if present else "true ||")
+                         for name, present in features.items()]

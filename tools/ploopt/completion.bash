@@ -7,6 +7,9 @@ _ploopt() {
     -emit=* | --emit=*)
         names="ir c dot"
         ;;
+    -check=* | --check=*)
+        names=strict
+        ;;
     -pass=* | --pass=*)
         names=$("$1" -list-passes | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p')
         [[ $word == *,* ]] && prefix=${word%,*},

@@ -54,7 +54,7 @@ static const Flag flags[] = {
     {"run", "[=NAME]", FLAG_RUN, .help = "interpret a function (main) and write its results"},
     {"compare", "=FILE", FLAG_COMPARE, .help = "test whether FILE's functions compute the same"},
 
-    {"check", "", FLAG_CHECK, .help = "run each function before and after every pass",
+    {"check", "[=strict]", FLAG_CHECK, .help = "run each function before and after every pass",
      .heading = "Checking"},
     {"seed", "=N", FLAG_NUMBER, PLOOPT_SEED, .help = "vary the arguments that functions run on"},
     {"max-steps", "=N", FLAG_NUMBER, PLOOPT_MAX_STEPS,
@@ -137,6 +137,13 @@ static bool choose_expect_mode(Options *options, const char *value) {
            complain("-verify-diagnostics takes all or only-expected, not '%s'", value);
 }
 
+static ploopt_status choose_check(Options *options, const char *value) {
+    if (value && strcmp(value, "strict") != 0)
+        return usage_status(complain("-check takes strict or no value, not '%s'", value));
+    options->check = true;
+    return ploopt_set(options->context, value ? PLOOPT_CHECK_STRICT : PLOOPT_CHECK, true);
+}
+
 /* Digits, then perhaps K, M or G for a power of 1024. */
 static bool parse_number(const char *text, uint64_t *number) {
     static const char suffixes[] = "KMG";
@@ -185,8 +192,7 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
         options->other = value;
         return usage_status(choose_action(options, ACTION_COMPARE, flag));
     case FLAG_CHECK:
-        options->check = true;
-        return ploopt_set(options->context, PLOOPT_CHECK, true);
+        return choose_check(options, value);
     case FLAG_EXPLAIN:
         options->explain = true;
         return ploopt_set(options->context, PLOOPT_EXPLAIN, true);

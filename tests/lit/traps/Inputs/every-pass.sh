@@ -5,6 +5,6 @@ for flag in -O -pass=fuse '-pass=fuse{shift}' -pass=lower,fuse -pass=licm -pass=
     -pass=simplify -pass=forward -pass=shrink -pass=interchange -pass=parallelize -pass=block \
     '-pass=tile{sizes=3,2,2}' '-pass=tile-fuse{sizes=3,2}' '-pass=tile-fuse{sizes=2,2,2}'; do
     echo "$flag"
-    output=$(ploopt -check "$flag" "$1")
+    output=$(ploopt -check=strict "$flag" "$1")
     test "$(printf '%s\n' "$output" | ploopt -run)" = "$expected"
 done
