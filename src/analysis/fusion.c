@@ -5,7 +5,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/locality.h"
-#include "analysis/update.h"
+#include "analysis/reduction.h"
 #include "support/checked.h"
 
 enum { MAX_RESULTS = 64, MAX_SWAPPED_GUEST = 256, NEAR_DISTANCE = 4 };

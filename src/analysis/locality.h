@@ -2,7 +2,8 @@
 #ifndef PLOOPT_ANALYSIS_LOCALITY_H
 #define PLOOPT_ANALYSIS_LOCALITY_H
 
-#include "analysis/nest.h"
+#include "analysis/contraction.h"
+#include "analysis/stride.h"
 
 /* What is assumed of the machine, and of a size that is not known. */
 enum { CACHE_LINE_BYTES = 64, NEAR_CACHE_BYTES = 256 * 1024, ASSUMED_SIZE = 1024 };
@@ -10,11 +11,6 @@ enum { CACHE_LINE_BYTES = 64, NEAR_CACHE_BYTES = 256 * 1024, ASSUMED_SIZE = 1024
 /* In the time of one vector addition. A temporary too large for the cache costs MEMORY_COST for
  * each element, which goes out to memory and comes back. */
 enum { DIVISION_COST = 8, FUNCTION_COST = 24, MEMORY_COST = 16 };
-
-typedef enum { STRIDE_NONE, STRIDE_UNIT, STRIDE_FAR } Stride;
-
-/* How the access moves when the variable takes a step. */
-Stride access_stride(const Access *access, const Value *iv);
 
 /* ASSUMED_SIZE, or an upper bound below that, where it is not a constant. */
 int64_t level_estimated_trips(const Level *level);
@@ -27,10 +23,5 @@ int64_t op_arithmetic_cost(const Op *op);
 
 /* The number of levels, units too, that are parallel from the outermost on. */
 size_t band_parallel_depth(const Band *band);
-
-/* Whether it is like a matrix product: under two parallel levels, an inner loop reads the same
- * data again for each step of one of them. Such a nest gains more from blocking than from fusion.
- */
-bool nest_is_contraction(Analysis *analysis, Nest *nest);
 
 #endif

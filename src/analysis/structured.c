@@ -1,6 +1,7 @@
 #include "analysis/structured.h"
 
 #include "analysis/effects.h"
+#include "analysis/reduction.h"
 
 const char *space_refusal(const Op *op) {
     bool is_copy = op_is(op, OP_MEMREF_COPY);
@@ -107,14 +108,7 @@ Value *build_extent(Builder *b, const Space *space, size_t loop) {
     return build_dim(b, op_operand(space->op, source.operand), source.dimension);
 }
 
-static bool is_associative(const Op *op, bool fast_math) {
-    return op_has(op, COMMUTATIVE) && !op_attr(op, "overflowFlags") &&
-           (op_has(op, ON_INTEGERS) || fast_math);
-}
-
-static bool has_one_use(const Value *value) { return value->uses && !value->uses->next; }
-
-/* Each output must be combined once, by an associative op, with a value that no output affects. */
+/* Each output must be a reduction. That it is used by nothing else keeps the outputs apart. */
 bool space_is_reorderable(const Space *space, bool fast_math) {
     const Block *body = space->form.body;
     if (space->obstacle || !body)
@@ -125,9 +119,7 @@ bool space_is_reorderable(const Space *space, bool fast_math) {
                 return false;
     for (size_t i = 0; i < space->form.output_count; i++) {
         const Value *old = body->args[space->form.input_count + i];
-        const Value *next = op_operand(body->last, i);
-        if (!has_one_use(old) || !has_one_use(next) || old->uses->user != value_op(next) ||
-            !is_associative(value_op(next), fast_math))
+        if (!reduction_may_reorder(reduction_between(old, &body->last->operands[i]), fast_math))
             return false;
     }
     return true;

@@ -2,7 +2,7 @@
  * the same buffers then agree, which is also what lets them fuse. */
 #include "analysis/dependence.h"
 #include "analysis/locality.h"
-#include "analysis/update.h"
+#include "analysis/reduction.h"
 #include "passes/pass.h"
 #include "transform/loops.h"
 #include "transform/repair.h"
@@ -31,25 +31,9 @@ static int64_t access_reach(const Access *access, const Value *iv) {
     return reach * (access_writes(access) ? 3 : 2);
 }
 
-/* Whether some load comes round again for each step of a free level, as in a matrix product. */
-static bool is_product(const Orderer *o) {
-    size_t free = 0;
-    bool is_reused = false;
-    for (size_t i = 0; i < o->band.count; i++)
-        free += o->is_free[i] && !o->band.levels[i].is_unit;
-    for (size_t k = 0; k < o->nest.footprint.accesses.count; k++) {
-        const Access *access = &o->nest.footprint.accesses.items[k];
-        bool is_summed = false, is_shared = false;
-        for (size_t i = 0; i < o->band.count; i++) {
-            bool moves = access_stride(access, o->band.levels[i].dim.iv) != STRIDE_NONE;
-            is_summed |= moves && !o->is_free[i];
-            is_shared |= !moves && o->is_free[i] && !o->band.levels[i].is_unit;
-        }
-        if (access_writes(access) && is_summed)
-            return false;
-        is_reused |= is_summed && is_shared;
-    }
-    return free >= 2 && is_reused;
+static bool is_product(Orderer *o) {
+    Contraction contraction = contraction_of(o->analysis, &o->nest, o->is_free);
+    return contraction.has_reuse && !contraction.writes_along_sum;
 }
 
 static void choose_order(Orderer *o) {

@@ -2,7 +2,7 @@
 #include "passes/parallelize/partial.h"
 
 #include "analysis/dependence.h"
-#include "analysis/update.h"
+#include "analysis/reduction.h"
 #include "ir/affine_rules.h"
 #include "passes/pass.h"
 #include "transform/loops.h"

@@ -2,7 +2,7 @@
 
 #include "analysis/dependence.h"
 #include "analysis/locality.h"
-#include "analysis/update.h"
+#include "analysis/reduction.h"
 #include "ir/clone.h"
 #include "ir/limits.h"
 #include "transform/indices.h"
@@ -125,7 +125,7 @@ static void start_partial(Analysis *analysis, Builder b, const Sum *sum, Value *
     Value *indices[MAX_RANK];
     const Linear *subscripts[MAX_RANK] = {linear_of(&analysis->linears, strip)};
     size_t rank = (size_t)sum->target->type->rank;
-    Value *neutral = build_neutral(&b, op_kind(sum->update.combiner), sum->target->type->element);
+    Value *neutral = build_neutral(&b, sum->update.combiner, sum->target->type->element);
     b = enter_box(analysis, b, sum, strip, indices);
     build_store(&b, neutral, sum->partial, (ValueList){indices, rank + 1});
     for (size_t d = 0; d < rank; d++)
@@ -140,8 +140,7 @@ static void add_partial(Analysis *analysis, Builder b, const Sum *sum, Value *st
     b = enter_box(analysis, b, sum, strip, indices);
     Value *total = build_load(&b, sum->target, cell);
     Value *part = build_load(&b, sum->partial, (ValueList){indices, cell.count + 1});
-    build_store(&b, build_binary(&b, op_kind(sum->update.combiner), total, part), sum->target,
-                cell);
+    build_store(&b, build_binary(&b, sum->update.combiner, total, part), sum->target, cell);
 }
 
 /* The iterations of the busiest innermost loop, for one iteration of this one. */
