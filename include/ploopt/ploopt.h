@@ -1,7 +1,8 @@
 /* ploopt: reads MLIR text, optimizes its loops, and writes it as IR, C or a picture.
  *
  * A context owns all that is made from it, until it is destroyed. One thread at a time may use a
- * context; separate contexts share nothing. The library never exits, prints or opens a file. */
+ * context; separate contexts share nothing. The library never exits or prints, and opens no file
+ * but those in which the system describes itself, for the target "native". */
 #ifndef PLOOPT_PLOOPT_H
 #define PLOOPT_PLOOPT_H
 
@@ -65,11 +66,17 @@ typedef enum {
     PLOOPT_MAX_MEMORY = 9,        /* bytes of buffers that a run may hold at once */
     PLOOPT_SEED = 10,             /* of the arguments that functions are run on */
     PLOOPT_THREAD_WORK = 11,      /* ops that a loop must execute to get threads in C output */
-    PLOOPT_CHECK_STRICT = 12      /* as PLOOPT_CHECK; a function that can't be run fails a check */
+    PLOOPT_CHECK_STRICT = 12,     /* as PLOOPT_CHECK; a function that can't be run fails a check */
+    PLOOPT_VECTOR_OPS = 13        /* passes may build vector ops; set it where the output is C */
 } ploopt_setting;
 
 PLOOPT_API ploopt_status ploopt_set(ploopt_context *context, ploopt_setting setting,
                                     uint64_t value);
+
+/* Chooses the machine to optimize for, by the text of -target: "generic", which is the default,
+ * "avx2", "avx512", "neon", "native" or "tiny", then any fields to override, as in "avx2,l2=512K".
+ * It also turns PLOOPT_VECTOR_OPS on. A failure changes nothing. */
+PLOOPT_API ploopt_status ploopt_set_target(ploopt_context *context, const char *target);
 
 /* ---- Diagnostics ---- */
 

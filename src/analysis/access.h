@@ -4,6 +4,7 @@
 
 #include "analysis/alias.h"
 #include "analysis/linear.h"
+#include "analysis/machine.h"
 
 /* What a pass knows of one function. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     ModuleFacts *facts;
     Aliases *aliases;
     Linears linears;
+    const Machine *machine;
 } Analysis;
 
 /* Takes one walk of the function. The rest is worked out when asked. */

@@ -5,11 +5,12 @@
 #include "driver/pass_manager.h"
 #include "ploopt/ploopt.h"
 
-enum { SETTING_COUNT = PLOOPT_CHECK_STRICT + 1 };
+enum { SETTING_COUNT = PLOOPT_VECTOR_OPS + 1 };
 
 struct ploopt_context {
     Context cx;
     uint64_t settings[SETTING_COUNT];
+    Machine machine;
     ploopt_handler handler;
     void *handler_data;
     Buffer rendered, first_error;

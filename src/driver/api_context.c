@@ -1,6 +1,8 @@
 /* The public API: contexts, settings and diagnostics. */
 #include "driver/api.h"
 
+#include "driver/target.h"
+
 #include <stdlib.h>
 
 struct ploopt_diagnostic {
@@ -112,6 +114,23 @@ ploopt_status ploopt_set(ploopt_context *context, ploopt_setting setting, uint64
     return api_call(context, set, &(SetCall){context, setting, value});
 }
 
+typedef struct {
+    ploopt_context *context;
+    const char *target;
+} TargetCall;
+
+static void set_target(void *data) {
+    TargetCall *call = data;
+    ploopt_context *context = call->context;
+    context->machine = target_parse(&context->cx, call->target);
+    context->cx.machine = &context->machine;
+    context->settings[PLOOPT_VECTOR_OPS] = true;
+}
+
+ploopt_status ploopt_set_target(ploopt_context *context, const char *target) {
+    return api_call(context, set_target, &(TargetCall){context, target});
+}
+
 CheckOptions api_check_options(const ploopt_context *context) {
     const uint64_t *settings = context->settings;
     return (CheckOptions){.max_steps = settings[PLOOPT_MAX_STEPS],
@@ -126,7 +145,9 @@ RunOptions api_run_options(const ploopt_context *context, const CheckOptions *ch
     const uint64_t *settings = context->settings;
     return (RunOptions){.settings = {.fast_math = settings[PLOOPT_FAST_MATH],
                                      .args_may_alias = settings[PLOOPT_ARGS_MAY_ALIAS],
-                                     .explain = settings[PLOOPT_EXPLAIN]},
+                                     .explain = settings[PLOOPT_EXPLAIN],
+                                     .may_use_vectors = settings[PLOOPT_VECTOR_OPS],
+                                     .thread_work = settings[PLOOPT_THREAD_WORK]},
                         .check = settings[PLOOPT_CHECK] || check->is_strict ? check : NULL,
                         .verify_each = settings[PLOOPT_VERIFY_EACH],
                         .summarize = settings[PLOOPT_SUMMARIZE]};

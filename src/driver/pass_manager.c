@@ -59,6 +59,7 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         .cx = m->cx,
         .arena = &m->function_arena,
         .facts = module_facts_compute(m->cx, &m->pass_arena, m->module, settings.args_may_alias),
+        .machine = machine_of(m->cx),
         .settings = settings,
         .remarks = &m->remarks,
         .options = step->options,

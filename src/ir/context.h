@@ -14,6 +14,7 @@
 typedef struct Type Type;
 typedef struct Attr Attr;
 typedef struct Signature Signature;
+typedef struct Machine Machine;
 
 typedef struct {
     Trap trap;
@@ -24,6 +25,7 @@ typedef struct {
     Map op_infos;                 /* Name -> OpInfo */
     Map map_lists;                /* an array attribute of affine maps -> the maps as a C array */
     const Signature **signatures; /* by the kind of op, as far as they have been needed */
+    const Machine *machine;       /* the target, or NULL for the default: see machine_of */
     const Type *index_type, *bool_type;
     uint32_t op_count, value_count; /* the next ids */
     bool has_function_users;        /* whether any op was made that may call or name a function */

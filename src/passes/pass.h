@@ -2,6 +2,7 @@
 #ifndef PLOOPT_PASSES_PASS_H
 #define PLOOPT_PASSES_PASS_H
 
+#include "analysis/machine.h"
 #include "ir/op.h"
 
 #include <stdbool.h>
@@ -28,12 +29,15 @@ typedef struct {
 
 typedef struct {
     bool fast_math, args_may_alias, explain;
+    bool may_use_vectors; /* whether passes may build ops of the vector dialect */
+    uint64_t thread_work; /* takes the place of the machine's, unless it is 0 */
 } PassSettings;
 
 typedef struct {
     Context *cx;
     Arena *arena; /* scratch, emptied after each function */
     ModuleFacts *facts;
+    const Machine *machine;
     PassSettings settings;
     HashSet *remarks;           /* those of the whole pipeline so far, as Names */
     const OptionValue *options; /* in the order of the pass's OptionInfo */

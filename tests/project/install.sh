@@ -30,7 +30,7 @@ check_prefix() {
     grep -q '^ploopt_parse$' exported
     [ -z "$(grep -v '^ploopt_' exported)" ]
     # It neither exits nor prints, and has no variables outside a context.
-    [ -z "$(nm -u "$libraries/libploopt.a" | grep -wE 'exit|stdout|stderr|printf|puts|fopen')" ]
+    [ -z "$(nm -u "$libraries/libploopt.a" | grep -wE 'exit|stdout|stderr|printf|puts')" ]
     [ -z "$(size -A "$libraries/libploopt.a" | awk '$1 ~ /^\.(data|bss|data\.rel|data\.rel\.local)$/ && $2')" ]
 }
 

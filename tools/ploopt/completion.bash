@@ -10,6 +10,9 @@ _ploopt() {
     -check=* | --check=*)
         names=strict
         ;;
+    -target=* | --target=*)
+        names="generic avx2 avx512 neon native tiny"
+        ;;
     -pass=* | --pass=*)
         names=$("$1" -list-passes | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p')
         [[ $word == *,* ]] && prefix=${word%,*},

@@ -13,6 +13,7 @@ typedef enum {
     FLAG_NUMBER, /* gives a setting its value */
     FLAG_PASS,
     FLAG_STANDARD,
+    FLAG_TARGET,
     FLAG_OUTPUT,
     FLAG_EMIT,
     FLAG_RUN,
@@ -42,6 +43,8 @@ typedef struct {
 static const Flag flags[] = {
     {"O", "", FLAG_STANDARD, .help = "run the standard pipeline", .heading = "Optimizing"},
     {"pass", "=PASS,...", FLAG_PASS, .help = "run passes, as in 'licm,peel{dims=0,1}'; repeatable"},
+    {"target", "=NAME[,FIELD=N]", FLAG_TARGET,
+     .help = "generic, avx2, avx512, neon, native or tiny; 'avx2,l2=1M'"},
     {"fast-math", "", FLAG_SWITCH, PLOOPT_FAST_MATH,
      .help = "let floats be reassociated and approximated"},
     {"args-may-alias", "", FLAG_SWITCH, PLOOPT_ARGS_MAY_ALIAS,
@@ -177,6 +180,8 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
         return ploopt_pipeline_add(options->pipeline, value);
     case FLAG_STANDARD:
         return ploopt_pipeline_add(options->pipeline, ploopt_standard_pipeline());
+    case FLAG_TARGET:
+        return ploopt_set_target(options->context, value);
     case FLAG_OUTPUT:
         if (options->output)
             return usage_status(complain("-o is given twice"));
@@ -298,6 +303,10 @@ ploopt_status options_parse(Options *options, int argc, char **argv) {
     }
     if (options->other && is_standard_stream(options->other) && is_standard_stream(options->input))
         return usage_status(complain("only one of the two files can be standard input"));
+    /* A user's own lowering of the IR may not convert vector ops, but C always has a form for them.
+     */
+    if (options->format != PLOOPT_FORMAT_IR && options->format != PLOOPT_FORMAT_DOT)
+        ploopt_set(options->context, PLOOPT_VECTOR_OPS, true);
     /* Every function has a summary, so a test of remarks would have to expect them all. */
     return ploopt_set(options->context, PLOOPT_SUMMARIZE, options->explain && !options->expect);
 }
