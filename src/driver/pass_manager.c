@@ -14,7 +14,7 @@ typedef struct {
     Op *module;
     const RunOptions *options;
     Arena pipeline_arena, pass_arena, function_arena;
-    Op *function; /* the one at hand */
+    Op *part; /* the function at hand, or the whole module */
     Symbols symbols;
     HashSet remarks;
     /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
@@ -30,7 +30,7 @@ static double seconds_now(void) {
 
 static void verify_body(void *data) {
     Manager *m = data;
-    verify_part(m->cx, m->function, &m->symbols);
+    verify_part(m->cx, m->part, &m->symbols);
 }
 
 /* `pass` is NULL where any of several may be at fault. */
@@ -51,6 +51,13 @@ static void verify_result(Manager *m, const PassInfo *pass) {
 
 typedef enum { VERIFY_LATER, VERIFY_PIPELINE, VERIFY_PASS } Verification;
 
+static void finish_part(Manager *m, Op *part, const PassInfo *pass, Verification verification) {
+    m->part = part;
+    arena_release(&m->function_arena, (ArenaMark){0});
+    if (verification != VERIFY_LATER)
+        verify_result(m, verification == VERIFY_PASS ? pass : NULL);
+}
+
 /* A function is verified, and searched for those inside it, while it is still in the cache. */
 static void run_step(Manager *m, PipelineStep *step, Verification verification) {
     double start = seconds_now();
@@ -65,14 +72,15 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         .options = step->options,
     };
     m->symbols = (Symbols){.tables.arena = &m->pass_arena};
-    for (Op *op = m->module; op; op = walk_next(m->module, op)) {
+    if (step->pass->run_module) {
+        step->pass->run_module(&run, m->module);
+        finish_part(m, m->module, step->pass, verification);
+    }
+    for (Op *op = m->module; op && step->pass->run; op = walk_next(m->module, op)) {
         if (!op_is(op, OP_FUNC_FUNC) || !op_body(op))
             continue;
-        m->function = op;
         step->pass->run(&run, op);
-        arena_release(&m->function_arena, (ArenaMark){0});
-        if (verification != VERIFY_LATER)
-            verify_result(m, verification == VERIFY_PASS ? step->pass : NULL);
+        finish_part(m, op, step->pass, verification);
     }
     arena_release(&m->pass_arena, (ArenaMark){0});
     step->changes += run.changes;

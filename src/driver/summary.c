@@ -7,6 +7,8 @@ Summary *summaries_take(Context *cx, Arena *arena, ModuleFacts *facts, OpVec fun
     Arena scratch = {.heap = &cx->heap};
     for (size_t i = 0; i < functions.count; i++) {
         const Op *function = functions.items[i];
+        if (!function->block)
+            continue;
         FunctionCost cost =
             cost_of_function(analysis_create(cx, &scratch, facts, function), function);
         summaries[i] = (Summary){cost.nests.count, cost.temporaries, cost.traffic};
@@ -19,11 +21,12 @@ Summary *summaries_take(Context *cx, Arena *arena, ModuleFacts *facts, OpVec fun
 void summaries_report(Context *cx, Arena *arena, OpVec functions, const Summary *before,
                       const Summary *after) {
     for (size_t i = 0; i < functions.count; i++)
-        context_report(cx, SEVERITY_REMARK, functions.items[i]->offset,
-                       "@%s: nests %zu -> %zu; temporaries %s -> %s; memory traffic %s -> %s",
-                       symbol_name(functions.items[i]).chars, before[i].nests, after[i].nests,
-                       amount_describe(arena, before[i].temporaries),
-                       amount_describe(arena, after[i].temporaries),
-                       amount_describe(arena, before[i].traffic),
-                       amount_describe(arena, after[i].traffic));
+        if (functions.items[i]->block) /* otherwise it was inlined */
+            context_report(cx, SEVERITY_REMARK, functions.items[i]->offset,
+                           "@%s: nests %zu -> %zu; temporaries %s -> %s; memory traffic %s -> %s",
+                           symbol_name(functions.items[i]).chars, before[i].nests, after[i].nests,
+                           amount_describe(arena, before[i].temporaries),
+                           amount_describe(arena, after[i].temporaries),
+                           amount_describe(arena, before[i].traffic),
+                           amount_describe(arena, after[i].traffic));
 }

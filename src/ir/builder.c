@@ -142,59 +142,67 @@ Op *build_store(Builder *b, Value *value, Value *memref, ValueList indices) {
     return build_joined(b, spec, (ValueList[]){VALUES(value, memref), indices}, 2);
 }
 
-/* A mixed list as an op holds it: DYNAMIC among the numbers wherever an operand stands. */
-typedef struct {
+const Attr *mixed_list_split(Context *cx, const MixedIndex *list, size_t count, Value **operands,
+                             size_t *operand_count) {
     int64_t numbers[MAX_RANK];
-    Value *values[MAX_RANK];
-    size_t value_count;
-} SplitList;
-
-static void split_list(const MixedIndex *list, size_t count, SplitList *split) {
-    split->value_count = 0;
     for (size_t i = 0; i < count; i++) {
-        split->numbers[i] = list[i].value ? DYNAMIC : list[i].constant;
+        numbers[i] = list[i].value ? DYNAMIC : list[i].constant;
         if (list[i].value)
-            split->values[split->value_count++] = list[i].value;
+            operands[(*operand_count)++] = list[i].value;
     }
+    return attr_dense_array(cx, 64, numbers, count);
 }
 
-static const Type *subview_type(Context *cx, const Type *source, const int64_t *offsets,
-                                const int64_t *sizes, const int64_t *steps) {
-    int64_t strides[MAX_RANK], offset;
-    bool is_strided = type_strides(source, strides, &offset);
-    assert(is_strided);
-    for (int i = 0; i < source->rank; i++) {
-        offset = dynamic_add(offset, dynamic_mul(offsets[i], strides[i]));
-        strides[i] = dynamic_mul(strides[i], steps[i]);
+Op *build_slicing(Builder *b, OpKind kind, ValueList shaped, const MixedIndex *const lists[3],
+                  const Type *type) {
+    static const char *const names[] = {"static_offsets", "static_sizes", "static_strides"};
+    size_t rank = (size_t)shaped.items[shaped.count - 1]->type->rank, count = 0;
+    Value *operands[2 + 3 * MAX_RANK];
+    int64_t segments[2 + 3];
+    for (; count < shaped.count; count++) {
+        operands[count] = shaped.items[count];
+        segments[count] = 1;
     }
-    Type type = *source;
-    type.shape = sizes;
-    type.layout = attr_strided(cx, strides, (size_t)source->rank, offset);
-    return type_get(cx, &type);
+    OpSpec spec = {.info = op_info(kind), .results = {&type, 1}};
+    for (size_t i = 0; i < 3; i++) {
+        size_t start = count;
+        const Attr *numbers = mixed_list_split(b->cx, lists[i], rank, operands, &count);
+        spec.attrs = dictionary_with(b->cx, spec.attrs, names[i], numbers);
+        segments[shaped.count + i] = (int64_t)(count - start);
+    }
+    spec.operands = (ValueList){operands, count};
+    Op *op = build(b, spec);
+    op_set_segments(b->cx, op, segments, shaped.count + 3);
+    return op;
+}
+
+static int64_t known_number(MixedIndex index) { return index.value ? DYNAMIC : index.constant; }
+
+Value *build_reduced_subview(Builder *b, Value *source, const MixedIndex *offsets,
+                             const MixedIndex *sizes, const MixedIndex *strides,
+                             const bool *is_dropped) {
+    int64_t shape[MAX_RANK], layout[MAX_RANK], offset;
+    bool is_strided = type_strides(source->type, layout, &offset);
+    assert(is_strided);
+    Type type = *source->type;
+    type.rank = 0;
+    for (int d = 0; d < source->type->rank; d++) {
+        offset = dynamic_add(offset, dynamic_mul(known_number(offsets[d]), layout[d]));
+        if (is_dropped && is_dropped[d])
+            continue;
+        layout[type.rank] = dynamic_mul(layout[d], known_number(strides[d]));
+        shape[type.rank++] = known_number(sizes[d]);
+    }
+    type.shape = shape;
+    type.layout = attr_strided(b->cx, layout, (size_t)type.rank, offset);
+    Op *op = build_slicing(b, OP_MEMREF_SUBVIEW, VALUES(source),
+                           (const MixedIndex *[]){offsets, sizes, strides}, type_get(b->cx, &type));
+    return with_name(b, op_result(op, 0), "subview");
 }
 
 Value *build_subview(Builder *b, Value *source, const MixedIndex *offsets, const MixedIndex *sizes,
                      const MixedIndex *strides) {
-    static const char *const names[] = {"static_offsets", "static_sizes", "static_strides"};
-    const MixedIndex *mixed[] = {offsets, sizes, strides};
-    size_t rank = (size_t)source->type->rank;
-    SplitList split[3];
-    ValueList operands[4] = {VALUES(source)};
-    int64_t segments[4] = {1};
-    const Attr *attrs = NULL;
-    for (size_t i = 0; i < 3; i++) {
-        split_list(mixed[i], rank, &split[i]);
-        operands[i + 1] = (ValueList){split[i].values, split[i].value_count};
-        segments[i + 1] = (int64_t)split[i].value_count;
-        attrs = dictionary_with(b->cx, attrs, names[i],
-                                attr_dense_array(b->cx, 64, split[i].numbers, rank));
-    }
-    const Type *type =
-        subview_type(b->cx, source->type, split[0].numbers, split[1].numbers, split[2].numbers);
-    OpSpec spec = {.info = op_info(OP_MEMREF_SUBVIEW), .results = {&type, 1}, .attrs = attrs};
-    Op *op = build_joined(b, spec, operands, 4);
-    op_set_segments(b->cx, op, segments, 4);
-    return with_name(b, op_result(op, 0), "subview");
+    return build_reduced_subview(b, source, offsets, sizes, strides, NULL);
 }
 
 /* Gives the region an empty block, and returns a builder in it. */

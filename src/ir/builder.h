@@ -97,6 +97,20 @@ typedef struct {
 Value *build_subview(Builder *b, Value *source, const MixedIndex *offsets, const MixedIndex *sizes,
                      const MixedIndex *strides);
 
+/* The same without the dimensions that `is_dropped` marks, which have size 1. */
+Value *build_reduced_subview(Builder *b, Value *source, const MixedIndex *offsets,
+                             const MixedIndex *sizes, const MixedIndex *strides,
+                             const bool *is_dropped);
+
+/* Any op whose operands are `shaped`, then the offsets, sizes and strides of the last of those. */
+Op *build_slicing(Builder *b, OpKind kind, ValueList shaped, const MixedIndex *const lists[3],
+                  const Type *type);
+
+/* The list as an op holds it: an attribute with DYNAMIC wherever a value stands. The values are
+ * appended to `operands`. */
+const Attr *mixed_list_split(Context *cx, const MixedIndex *list, size_t count, Value **operands,
+                             size_t *operand_count);
+
 /* Each body ends in its terminator. That of scf.for yields the carried values unchanged, and
  * those of scf.if yield nothing, until the caller sets their operands. */
 Op *build_for(Builder *b, Value *lower, Value *upper, Value *step, ValueList inits);

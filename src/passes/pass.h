@@ -51,6 +51,9 @@ typedef struct {
     size_t option_count;
     /* Called for each func.func that has a body, at any depth of the module. */
     void (*run)(PassRun *run, Op *function);
+    /* In the place of `run`, for a pass that adds, changes or erases symbols. It is called once,
+     * and empties the scratch arena as it sees fit. */
+    void (*run_module)(PassRun *run, Op *module);
 } PassInfo;
 
 /* A remark at the op, under -explain alone. One that was made before is not repeated. */
