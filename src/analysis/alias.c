@@ -178,12 +178,13 @@ static void follow_op(Aliases *aliases, const Op *op) {
                 join_value(aliases, class_of(aliases, argument), view_source(argument));
         }
     } else if (op_has(op, TERMINATOR)) {
-        if (op->extras)
+        if (op->extras && op->extras->successor_count)
             follow_branch(aliases, op);
     } else if (op_has(op, NESTED_EFFECTS) || op_is(op, OP_ARITH_SELECT)) {
         join_regions(aliases, join_results(aliases, join_operands(aliases, NULL, op), op), op);
     } else if (op_has(op, STORES)) {
-        expose(aliases, op_operand(op, 0));
+        if (op_stores_memref(op))
+            expose(aliases, op_operand(op, 0));
     } else if (op_is(op, OP_BUILTIN_UNREALIZED_CONVERSION_CAST) ||
                op_is(op, OP_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX)) {
         follow_unknown_op(aliases, op);

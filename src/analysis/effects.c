@@ -27,7 +27,9 @@ unsigned op_operand_effects(const Op *op, size_t operand) {
     if (!type_is_memref(op_operand(op, operand)->type))
         return 0;
     if (op_has(op, STORES))
-        return operand == 0 ? 0 : EFFECT_WRITE | (op_has(op, LOADS) ? EFFECT_READ : 0);
+        return operand == 0 && op_stores_memref(op)
+                   ? 0
+                   : EFFECT_WRITE | (op_has(op, LOADS) ? EFFECT_READ : 0);
     if (op_has(op, LOADS))
         return EFFECT_READ;
     if (op_has(op, FREES))

@@ -8,6 +8,11 @@
  * not: see facts_call_effects. */
 bool op_has_known_effects(const Op *op);
 
+/* Whether an op that STORES puts a memref, its operand 0, into another. */
+static inline bool op_stores_memref(const Op *op) {
+    return type_is_memref(op_operand(op, 0)->type) && type_is_memref(op_operand(op, 1)->type);
+}
+
 /* The Effects that such an op itself has on one of its operands. */
 unsigned op_operand_effects(const Op *op, size_t operand);
 

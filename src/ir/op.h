@@ -68,9 +68,18 @@ struct Block {
     bool is_numbered; /* whether its ops' `order` is current */
 };
 
+/* An ADOPTED op as its generic form spelt it. */
+typedef struct {
+    const Attr *properties, *attrs;
+    const Attr *merged;  /* what the known op got for the two */
+    bool is_verified;    /* from then on, a broken rule is a fault like any other */
+    const char *refusal; /* the rule that it broke, if it was made an unknown op */
+} GenericForm;
+
 /* What few ops have. */
 typedef struct {
     const Attr *properties; /* of an unknown op; a known op's are among its attributes */
+    GenericForm *generic_form;
     const Attr *location;
     const Attr *resources; /* on the outermost module: the file's {-# ... #-} section, as nested
                             * dictionaries in which a blob is its hex string */

@@ -17,14 +17,17 @@ static const OpInfo *find_row(Text name) {
     return NULL;
 }
 
+const OpInfo *op_info_unknown(Context *cx, Text name) {
+    return arena_copy(&cx->arena, &(OpInfo){.kind = OP_UNKNOWN, .name = name}, sizeof(OpInfo));
+}
+
 const OpInfo *op_info_named(Context *cx, const Name *name) {
     const OpInfo *info = map_get(&cx->op_infos, name);
     if (info)
         return info;
     info = find_row(name->text);
     if (!info)
-        info =
-            arena_copy(&cx->arena, &(OpInfo){.kind = OP_UNKNOWN, .name = name->text}, sizeof *info);
+        info = op_info_unknown(cx, name->text);
     map_put(&cx->op_infos, name, (void *)info);
     return info;
 }

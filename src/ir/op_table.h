@@ -31,6 +31,11 @@ typedef enum {
     COMMUTATIVE = 1 << 15,
     ON_FLOATS = 1 << 16,
     ON_INTEGERS = 1 << 17,
+
+    /* Reading */
+    ADOPTED = 1 << 24, /* an earlier release passed it through in generic form, so where that form
+                        * breaks the op's rules it is still read, as an unknown op */
+    STAYS_GENERIC = 1 << 25, /* an adopted op that is printed in generic form if it was read so */
 } Trait;
 
 typedef enum {
@@ -53,5 +58,8 @@ const OpInfo *op_info(OpKind kind);
 
 /* The row with this name, or one of kind OP_UNKNOWN that the context keeps. */
 const OpInfo *op_info_named(Context *cx, const Name *name);
+
+/* A row of kind OP_UNKNOWN, whether or not the name is known. The name must outlive the context. */
+const OpInfo *op_info_unknown(Context *cx, Text name);
 
 #endif

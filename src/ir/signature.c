@@ -42,6 +42,8 @@ static const AttrRule attr_rules[] = {
      .words = WORDS("none", "fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")},
     {"overflow", "overflow flags: nsw or nuw", SHAPE_FLAGS, .family = "arith.overflow",
      .words = WORDS("none", "nsw", "nuw")},
+    {"punctuation", "punctuation such as comma", SHAPE_CHOICE, .family = "vector.punctuation",
+     .words = WORDS("no_punctuation", "newline", "comma", "open", "close")},
     {"combining", "a kind of reduction such as add", SHAPE_CHOICE, .family = "vector.kind",
      .words = WORDS("add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf", "minui", "minsi",
                     "maxui", "maxsi", "and", "or", "xor")},

@@ -1,6 +1,6 @@
 /* Gives affine maps and sets the aliases that mlir-opt gives them: #map, #map1, ..., #set, in the
  * order of their first mention. */
-#include "syntax/printer.h"
+#include "syntax/format.h"
 
 typedef struct {
     Printer *pr;
@@ -49,11 +49,12 @@ bool is_simple_bound(const AffineMap *map) {
 }
 
 /* Whether the op's custom form writes this attribute out over its operands. */
-static bool is_spelt_in_place(Context *cx, const Op *op, NamedAttr entry) {
-    if (entry.value->kind != ATTR_AFFINE_MAP || op_is(op, OP_UNKNOWN) ||
-        op_is(op, OP_AFFINE_APPLY) || op_is(op, OP_AFFINE_MIN) || op_is(op, OP_AFFINE_MAX))
+static bool is_spelt_in_place(Printer *pr, const Op *op, NamedAttr entry) {
+    if (entry.value->kind != ATTR_AFFINE_MAP ||
+        !format_spells(printer_format(pr, op), entry.name) || op_is(op, OP_AFFINE_APPLY) ||
+        op_is(op, OP_AFFINE_MIN) || op_is(op, OP_AFFINE_MAX))
         return false;
-    const Signature *signature = signature_of(cx, op_kind(op));
+    const Signature *signature = signature_of(pr->cx, op_kind(op));
     for (size_t i = 0; i < signature->attr_count; i++)
         if (signature->attrs[i].name == entry.name && signature->attrs[i].rule->shape != SHAPE_ANY)
             return !op_is(op, OP_AFFINE_FOR) || is_simple_bound(entry.value->map);
@@ -62,7 +63,7 @@ static bool is_spelt_in_place(Context *cx, const Op *op, NamedAttr entry) {
 
 static void collect_in_op(Collector *c, const Op *op) {
     for (size_t i = 0; op->attrs && op->attrs->holds_map && i < op->attrs->count; i++)
-        if (!is_spelt_in_place(c->pr->cx, op, op->attrs->entries[i]))
+        if (!is_spelt_in_place(c->pr, op, op->attrs->entries[i]))
             collect_in_attr(c, op->attrs->entries[i].value);
     if (op->extras)
         collect_in_attr(c, op->extras->properties);

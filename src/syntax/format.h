@@ -28,7 +28,8 @@ typedef struct {
 } Form;
 
 /* A row without a name ends each table. */
-extern const Form basic_forms[], control_forms[], affine_forms[], memref_forms[], linalg_forms[];
+extern const Form basic_forms[], control_forms[], affine_forms[], memref_forms[], linalg_forms[],
+    vector_forms[];
 
 typedef enum {
     STEP_END,
@@ -68,6 +69,14 @@ struct Format {
 /* For a kind that has a custom syntax. */
 const Format *format_compile(Context *cx, Arena *arena, OpKind kind);
 
+/* Whether the attribute has a place of its own in the format, which may be NULL. */
+static inline bool format_spells(const Format *format, const Name *name) {
+    for (size_t i = 0; format && i < format->spelt_count; i++)
+        if (format->spelt[i] == name)
+            return true;
+    return false;
+}
+
 void parse_format(Parser *p, Draft *d);
 void print_format(Printer *pr, const Op *op, const Format *format);
 
@@ -78,6 +87,11 @@ static inline void draft_add_spelt_attr(Parser *p, Draft *d, const Step *step, c
 
 static inline const Attr *op_spelt_attr(const Op *op, const Step *step) {
     return op_attr_named(op, step->attr->name);
+}
+
+/* For a form that only infers. */
+static inline void print_nothing(Printer *pr, const Op *op, const Step *step) {
+    (void)pr, (void)op, (void)step;
 }
 
 /* One of the rule's words, bare or in quotes. */

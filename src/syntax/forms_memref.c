@@ -47,10 +47,6 @@ static void parse_same_results(Parser *p, Draft *d, const Step *step) {
         draft_add_result(p, d, draft_operand_type(d, i));
 }
 
-static void print_nothing(Printer *pr, const Op *op, const Step *step) {
-    (void)pr, (void)op, (void)step;
-}
-
 /* A transfer has a source, a destination and a tag, each with subscripts, and further indices.
  * memref.dma_start has its size before the tag, and affine.dma_start after it. */
 enum { DMA_BUFFER_COUNT = 3 };

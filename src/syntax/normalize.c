@@ -2,13 +2,33 @@
  * implies or without. The IR has one shape for all of them, which this file makes. */
 #include "ir/linalg.h"
 #include "ir/linalg_named.h"
+#include "ir/vector.h"
 #include "syntax/older.h"
 
 static bool is_false(const Attr *attr) {
     return attr->kind == ATTR_INTEGER && attr->type->width == 1 && attr->integer == 0;
 }
 
-static bool is_default(const OpInfo *info, NamedAttr entry) {
+static bool is_default_of_transfer(Parser *p, const Draft *d, NamedAttr entry) {
+    const Attr *value = entry.value;
+    if (text_is(entry.name->text, "in_bounds") && value->kind == ATTR_ARRAY) {
+        size_t i = 0;
+        while (i < value->count && is_false(value->items[i]))
+            i++;
+        return i == value->count;
+    }
+    bool reads = d->info->kind == OP_VECTOR_TRANSFER_READ;
+    if (!text_is(entry.name->text, "permutation_map") || d->operands.count < 2 ||
+        d->results.count < reads)
+        return false;
+    int base_rank = draft_operand_type(d, !reads)->rank;
+    int rank = (reads ? d->results.items[0] : draft_operand_type(d, 0))->rank;
+    return rank >= 0 && rank <= base_rank &&
+           value == attr_minor_identity_map(p->cx, (size_t)base_rank, (size_t)rank);
+}
+
+static bool is_default(Parser *p, const Draft *d, NamedAttr entry) {
+    const OpInfo *info = d->info;
     Text name = entry.name->text, value = entry.value->text;
     if (text_is(name, "fastmath")) /* the casts have no default */
         return text_is(value, "#arith.fastmath<none>") &&
@@ -17,6 +37,12 @@ static bool is_default(const OpInfo *info, NamedAttr entry) {
         return text_is(value, "#arith.overflow<none>");
     if (text_is(name, "nontemporal") || text_is(name, "disjoint"))
         return is_false(entry.value);
+    if (info->kind == OP_VECTOR_TRANSFER_READ || info->kind == OP_VECTOR_TRANSFER_WRITE)
+        return is_default_of_transfer(p, d, entry);
+    if (info->kind == OP_VECTOR_OUTERPRODUCT || info->kind == OP_VECTOR_CONTRACT)
+        return text_is(name, "kind") && text_is(value, "#vector.kind<add>");
+    if (info->kind == OP_VECTOR_PRINT)
+        return text_is(name, "punctuation") && text_is(value, "#vector.punctuation<newline>");
     if (info->kind == OP_UB_POISON)
         return text_is(name, "value") && text_is(value, "#ub.poison");
     if (info->kind == OP_LINALG_PACK || info->kind == OP_LINALG_UNPACK)
@@ -25,11 +51,12 @@ static bool is_default(const OpInfo *info, NamedAttr entry) {
 }
 
 void normalize_attrs(Parser *p, Draft *d) {
-    if (d->info->kind == OP_UNKNOWN || (!d->has_written_attrs && !(d->info->traits & ELEMENTWISE)))
+    if (d->info->kind == OP_UNKNOWN ||
+        (!d->has_written_attrs && !(d->info->traits & (ELEMENTWISE | ADOPTED))))
         return;
     size_t kept = 0;
     for (size_t i = 0; i < d->attrs.count; i++)
-        if (!is_default(d->info, d->attrs.items[i]))
+        if (!is_default(p, d, d->attrs.items[i]))
             d->attrs.items[kept++] = older_attr(p, d->attrs.items[i]);
     d->attrs.count = kept;
 }

@@ -107,7 +107,7 @@ static void parse_custom_form(Parser *p, Draft *d) {
 }
 
 static void parse_properties(Parser *p, Draft *d) {
-    if (d->info->kind == OP_UNKNOWN)
+    if (d->info->kind == OP_UNKNOWN || d->info->traits & ADOPTED)
         d->properties = parse_attr(p);
     else
         draft_add_attrs(p, d, parse_dictionary(p));
@@ -166,7 +166,25 @@ static void define_results(Parser *p, const Draft *d, Op *op) {
         define_values(p, &d->names.items[i], op_result(op, next));
 }
 
+/* Makes attributes of an ADOPTED op's properties, and returns what the verifier needs to undo that.
+ * Properties that can't be attributes make it an unknown op at once. */
+static GenericForm *adopt(Parser *p, Draft *d) {
+    GenericForm form = {.properties = d->properties,
+                        .attrs = checked_dictionary(p, d->at, d->attrs.items, d->attrs.count)};
+    bool merges = !form.properties || form.properties->kind == ATTR_DICTIONARY;
+    for (size_t i = 0; merges && form.properties && i < form.properties->count; i++)
+        merges = !dictionary_get(form.attrs, form.properties->entries[i].name->text.chars);
+    if (!merges) {
+        d->info = op_info_unknown(p->cx, d->info->name);
+        return NULL;
+    }
+    draft_add_attrs(p, d, d->properties);
+    d->properties = NULL;
+    return arena_copy(&p->cx->arena, &form, sizeof form);
+}
+
 static Op *create_op(Parser *p, Draft *d) {
+    GenericForm *generic_form = !d->format && d->info->traits & ADOPTED ? adopt(p, d) : NULL;
     if (d->attrs.count)
         normalize_attrs(p, d);
     p->values.count = 0;
@@ -186,6 +204,10 @@ static Op *create_op(Parser *p, Draft *d) {
         region_take(op_region(op, i), &d->regions.items[i]);
     if (d->properties)
         op_extras(p->cx, op)->properties = d->properties;
+    if (generic_form) {
+        generic_form->merged = op->attrs;
+        op_extras(p->cx, op)->generic_form = generic_form;
+    }
     if (d->successors.count) {
         OpExtras *extras = op_extras(p->cx, op);
         extras->successor_count = d->successors.count;

@@ -71,18 +71,11 @@ void print_integer_list(Printer *pr, const Attr *list) {
     }
 }
 
-static bool is_spelt(const Format *format, const Name *name) {
-    for (size_t i = 0; format && i < format->spelt_count; i++)
-        if (format->spelt[i] == name)
-            return true;
-    return false;
-}
-
 void print_attrs(Printer *pr, const Op *op, const char *keyword) {
     const Format *format = printer_format(pr, op);
     size_t count = 0;
     for (size_t i = 0; op->attrs && i < op->attrs->count; i++) {
-        if (is_spelt(format, op->attrs->entries[i].name))
+        if (format_spells(format, op->attrs->entries[i].name))
             continue;
         if (count == 0)
             put(pr, keyword);

@@ -3,11 +3,18 @@
 
 enum { DRAIN_LENGTH = 60 << 10, INDENT = 2 };
 
+/* The form that the op was read in, if it is to be printed so again. */
+static const GenericForm *kept_form(const Op *op) {
+    const GenericForm *form = op->extras ? op->extras->generic_form : NULL;
+    bool stays = op_has(op, STAYS_GENERIC) || !op->info->syntax;
+    return form && stays && form->merged == op->attrs ? form : NULL;
+}
+
 const Format *printer_format(Printer *pr, const Op *op) {
     const Format **format = &pr->formats[op_kind(op)];
     if (!*format && op->info->syntax)
         *format = format_compile(pr->cx, &pr->scratch, op_kind(op));
-    return *format;
+    return kept_form(op) ? NULL : *format;
 }
 
 void print_newline(Printer *pr) {
@@ -27,7 +34,8 @@ void print_successor(Printer *pr, const Block *block) {
     put(pr, block->name ? block->name->text.chars : "bb0");
 }
 
-static void print_generic_form(Printer *pr, const Op *op) {
+static void print_generic_form(Printer *pr, const Op *op, const Attr *properties,
+                               const Attr *attrs) {
     spell_string(pr->out, op->info->name);
     print_operands_in(pr, '(', op, op_operands_from(op, 0));
     const OpExtras *extras = op->extras;
@@ -37,9 +45,9 @@ static void print_generic_form(Printer *pr, const Op *op) {
     }
     if (extras && extras->successor_count)
         put_char(pr, ']');
-    if (extras && extras->properties) {
+    if (properties) {
         put(pr, " <");
-        print_attr(pr, extras->properties);
+        print_attr(pr, properties);
         put_char(pr, '>');
     }
     for (size_t i = 0; i < op->region_count; i++) {
@@ -48,7 +56,10 @@ static void print_generic_form(Printer *pr, const Op *op) {
     }
     if (op->region_count)
         put_char(pr, ')');
-    print_attrs(pr, op, "");
+    if (attrs) {
+        put_char(pr, ' ');
+        print_attr(pr, attrs);
+    }
     put(pr, " : ");
     print_function_type(pr, op);
 }
@@ -62,7 +73,8 @@ static bool has_short_name(const Op *op) {
     return !parent || op_is(parent, kind < OP_FUNC_FUNC ? OP_BUILTIN_MODULE : OP_FUNC_FUNC);
 }
 
-static void print_after_results(Printer *pr, const Op *op) {
+void print_after_results(Printer *pr, const Op *op) {
+    const GenericForm *kept = kept_form(op);
     const Format *format = printer_format(pr, op);
     if (format) {
         if (has_short_name(op))
@@ -70,8 +82,10 @@ static void print_after_results(Printer *pr, const Op *op) {
         else
             put_padded(pr, format->name);
         print_format(pr, op, format);
+    } else if (kept) {
+        print_generic_form(pr, op, kept->properties, kept->attrs);
     } else {
-        print_generic_form(pr, op);
+        print_generic_form(pr, op, op->extras ? op->extras->properties : NULL, op->attrs);
     }
     if (op->extras && op->extras->location && pr->options->locations) {
         put_char(pr, ' ');

@@ -163,8 +163,12 @@ void print_subscripts(Printer *pr, const Op *op, const AffineMap *map, size_t st
 
 /* Ops and regions: printer.c */
 
+/* NULL for an op that is printed in generic form. */
 const Format *printer_format(Printer *pr, const Op *op);
 void print_newline(Printer *pr);
+
+/* An op without the `%name =` before it. */
+void print_after_results(Printer *pr, const Op *op);
 void print_successor(Printer *pr, const Block *block);
 
 /* `{...}`. A body goes without its entry block's label and a terminator that the reader adds. */

@@ -5,9 +5,11 @@
 #include "ir/op.h"
 
 /* Whether a pass may rewrite the ops in its regions. Those of a named linalg op are implied by its
- * name, and nothing is known of how an unknown op runs its own. */
+ * name, a mask changes what its op means, and nothing is known of how an unknown op runs its own.
+ */
 static inline bool op_has_open_regions(const Op *op) {
-    return op_has(op, NESTED_EFFECTS) || op_is(op, OP_LINALG_GENERIC);
+    return (op_has(op, NESTED_EFFECTS) && !op_is(op, OP_VECTOR_MASK)) ||
+           op_is(op, OP_LINALG_GENERIC);
 }
 
 /* Each returns how many ops it erased. */

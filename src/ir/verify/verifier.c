@@ -9,6 +9,12 @@ _Noreturn void reject(const Verifier *v, const char *format, ...) {
     va_start(args, format);
     buffer_add_vformat(&message, format, args);
     va_end(args);
+    if (v->on_trial) {
+        v->on_trial->refusal = text_format(&v->cx->arena, "'%s' %s", v->op->info->name.chars,
+                                           buffer_text(&message).chars);
+        buffer_free(&message);
+        trap_raise(&v->cx->trap, STATUS_BAD_INPUT);
+    }
     context_fail(v->cx, v->op->offset, "'%s' %s", v->op->info->name.chars,
                  buffer_text(&message).chars);
 }
@@ -116,7 +122,7 @@ static void verify_known_op(Verifier *v) {
         verify_scalar_op(v);
     else if (kind < OP_SCF_FOR || (kind >= OP_TENSOR_EMPTY && kind < OP_LINALG_YIELD))
         verify_shaped_op(v);
-    else if (kind >= OP_VECTOR_LOAD && kind <= OP_VECTOR_REDUCTION)
+    else if (kind >= OP_VECTOR_LOAD && kind <= OP_VECTOR_PRINT)
         verify_vector_op(v);
     else if (kind < OP_AFFINE_FOR || kind >= OP_LMHLO_ABS)
         verify_control_op(v);
@@ -126,13 +132,43 @@ static void verify_known_op(Verifier *v) {
         verify_linalg_op(v);
 }
 
+static void verify_on_trial(void *verifier) { verify_known_op(verifier); }
+
+/* An adopted op can't do without its terminator, so it goes with that. */
+static void make_unknown(Context *cx, Op *op) {
+    Op *parent = op_parent(op);
+    if (op_has(op, TERMINATOR) && op_has(parent, ADOPTED) && parent->extras &&
+        parent->extras->generic_form)
+        make_unknown(cx, parent);
+    op->info = op_info_unknown(cx, op->info->name);
+    op->attrs = op->extras->generic_form->attrs;
+    op->extras->properties = op->extras->generic_form->properties;
+    cx->has_function_users = true;
+}
+
+/* The one place where verifying changes an op: see ADOPTED. */
+static void verify_adopted_op(Verifier *v, Op *op) {
+    GenericForm *form = v->on_trial = op->extras->generic_form;
+    Status status = trap_protect(&v->cx->trap, verify_on_trial, v);
+    v->on_trial = NULL;
+    form->is_verified = true;
+    if (status == STATUS_OK)
+        return;
+    if (!form->refusal)
+        trap_raise(&v->cx->trap, status);
+    v->cx->trap.status = STATUS_OK;
+    make_unknown(v->cx, op);
+}
+
 void verify_part(Context *cx, const Op *root, Symbols *symbols) {
     Verifier v = {.cx = cx, .arena = {.heap = &cx->heap}, .symbols = symbols};
     v.affine_roles.arena = v.dominance.arena = &v.arena;
     for (const Op *op = root; op; op = walk_next(root, op)) {
         v.op = op;
         verify_dominance(&v);
-        if (!op_is(op, OP_UNKNOWN))
+        if (op->extras && op->extras->generic_form && !op->extras->generic_form->is_verified)
+            verify_adopted_op(&v, (Op *)op);
+        else if (!op_is(op, OP_UNKNOWN))
             verify_known_op(&v);
     }
     arena_free(&v.arena);

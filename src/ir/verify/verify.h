@@ -17,8 +17,9 @@ typedef struct {
     OperandRange groups[MAX_GROUPS];
     const Op *recent[RECENT_OP_COUNT]; /* by a hash of the kind: ops that fit their signatures */
     Symbols *symbols;
-    Map dominance;    /* Block -> its place in the dominator tree, in regions of many blocks */
-    Map affine_roles; /* Value -> AffineRole */
+    Map dominance;         /* Block -> its place in the dominator tree, in regions of many blocks */
+    Map affine_roles;      /* Value -> AffineRole */
+    GenericForm *on_trial; /* that of the op, if a broken rule is to make it unknown */
 } Verifier;
 
 /* The message follows the name of the op. */
@@ -117,6 +118,7 @@ void verify_control_op(Verifier *v);
 void verify_symbol_op(Verifier *v);
 void verify_affine_op(Verifier *v);
 void verify_linalg_op(Verifier *v);
-void verify_vector_op(const Verifier *v);
+void verify_vector_op(Verifier *v);
+void verify_vector_memory_op(const Verifier *v);
 
 #endif
