@@ -16,7 +16,7 @@ Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const O
     return analysis;
 }
 
-const Linear *op_subscript(Linears *linears, const Op *op, size_t dimension) {
+static const Linear *subscript_value(Linears *linears, const Op *op, size_t dimension) {
     size_t first = op_is_store(op) ? 2 : 1;
     if (op_is(op, OP_MEMREF_LOAD) || op_is(op, OP_MEMREF_STORE))
         return linear_of(linears, op_operand(op, first + dimension));
@@ -26,6 +26,10 @@ const Linear *op_subscript(Linears *linears, const Op *op, size_t dimension) {
         return linear_of(linears, op_operand(op, first + (size_t)expr->value));
     return linear_of_affine(linears, expr, map->dim_count,
                             op_operand_list(linears->arena, op, op_operands_from(op, first)));
+}
+
+const Linear *op_subscript(Linears *linears, const Op *op, size_t dimension) {
+    return linear_unwrap(linears, subscript_value(linears, op, dimension));
 }
 
 typedef const Linear **Subscripts;
@@ -92,9 +96,11 @@ static Subscripts through_view(Linears *linears, Value *view, Subscripts in) {
     } else {
         return NULL;
     }
-    for (int d = 0; d < rank; d++)
+    for (int d = 0; d < rank; d++) {
+        out[d] = linear_unwrap(linears, out[d]);
         if (!out[d])
             return NULL;
+    }
     return out;
 }
 

@@ -39,6 +39,11 @@ static void describe(Constraints *c, const Atom *atom, Side side, uint32_t varia
                        atom->number - 1);
         return;
     }
+    /* What can pass only one end of the type can only wrap towards the other. */
+    if (atom->kind == ATOM_WRAPPED && !linear_may_pass(atom->left, END_LEAST))
+        add_inequality(c, (Term){variable, -1}, (Summand){atom->left, side, 1}, 0);
+    if (atom->kind == ATOM_WRAPPED && !linear_may_pass(atom->left, END_GREATEST))
+        add_inequality(c, (Term){variable, 1}, (Summand){atom->left, side, -1}, 0);
     if (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX) {
         int64_t sign = atom->kind == ATOM_MIN ? 1 : -1;
         add_inequality(c, (Term){variable, -sign}, (Summand){atom->left, side, sign}, 0);

@@ -1,6 +1,7 @@
 /* The algebra of linear forms. */
 #include "analysis/linear.h"
 
+#include "analysis/linear_limits.h"
 #include "support/checked.h"
 
 /* A form past one of these is unknown. The factor's limit keeps products with any index of a real
@@ -157,6 +158,8 @@ static Interval atom_interval(const Atom *atom) {
         return (Interval){least(a.min, b.min), least(a.max, b.max)};
     case ATOM_MAX:
         return (Interval){greatest(a.min, b.min), greatest(a.max, b.max)};
+    case ATOM_WRAPPED:
+        return (Interval){INT64_MIN, INT64_MAX};
     case ATOM_PRODUCT:
         break;
     }
@@ -189,6 +192,8 @@ const Linear *linear_of_atom(Linears *linears, Atom atom) {
     if (!kept) {
         atom.id = linears->atom_count++;
         atom.interval = atom_interval(&atom);
+        atom.limits[END_LEAST] = atom_limit(linears, &atom, END_LEAST);
+        atom.limits[END_GREATEST] = atom_limit(linears, &atom, END_GREATEST);
         kept = arena_copy(linears->arena, &atom, sizeof atom);
         if (is_shared)
             hash_set_add(&linears->atoms, hash, kept);
@@ -291,6 +296,8 @@ static const Linear *atom_substitute(Linears *linears, const Atom *atom, ValueLi
     const Linear *left = linear_substitute(linears, atom->left, from, to);
     if (atom->kind == ATOM_QUOTIENT)
         return linear_floor_div(linears, left, atom->number);
+    if (atom->kind == ATOM_WRAPPED)
+        return linear_wrap(linears, left);
     const Linear *right = linear_substitute(linears, atom->right, from, to);
     return atom->kind == ATOM_PRODUCT ? linear_mul(linears, left, right)
                                       : extremum(linears, atom->kind, left, right);
@@ -305,6 +312,33 @@ const Linear *linear_substitute(Linears *linears, const Linear *a, ValueList fro
         sum = linear_add_scaled(linears, sum, atom_substitute(linears, a->terms[i].atom, from, to),
                                 a->terms[i].factor);
     return sum;
+}
+
+const Linear *linear_without(Linears *linears, const Linear *a, const Atom *atom) {
+    if (!a)
+        return NULL;
+    Draft rest;
+    draft_start(&rest, a->constant);
+    for (size_t i = 0; i < a->count; i++)
+        if (a->terms[i].atom != atom)
+            rest.terms[rest.count++] = a->terms[i];
+    return intern(linears, &rest);
+}
+
+const Linear *linear_unwrap(Linears *linears, const Linear *a) {
+    const Linear *sum = a;
+    for (size_t i = 0; a && i < a->count; i++) {
+        const Atom *atom = a->terms[i].atom;
+        if (atom->kind != ATOM_WRAPPED && atom->kind != ATOM_PRODUCT)
+            continue;
+        const Linear *inside = atom->kind == ATOM_WRAPPED
+                                   ? atom->left
+                                   : linear_mul(linears, linear_unwrap(linears, atom->left),
+                                                linear_unwrap(linears, atom->right));
+        const Linear *change = linear_sub(linears, inside, form_of(linears, atom));
+        sum = linear_add_scaled(linears, sum, change, a->terms[i].factor);
+    }
+    return sum ? sum : a;
 }
 
 bool linear_difference(const Linear *a, const Linear *b, int64_t *difference) {

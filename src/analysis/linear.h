@@ -1,8 +1,12 @@
 /* Integer values as sums of multiples of atoms, whether affine maps or arith ops compute them.
  *
  * Forms are interned, so values that are equal by construction have one address. NULL stands for a
- * form that is unknown or too large, and every function here passes it on. Index arithmetic with
- * moderate constants is taken not to wrap around; narrower arithmetic must be shown not to. */
+ * form that is unknown or too large, and every function here passes it on.
+ *
+ * The algebra is that of unbounded integers, while the program's arithmetic wraps around. Three
+ * rules join them. The form of a value is exact, so a sum that may overflow is an ATOM_WRAPPED. The
+ * subscript of an access that runs is taken not to wrap: see linear_unwrap. Any other form that a
+ * pass builds needs linear_fits. */
 #ifndef PLOOPT_ANALYSIS_LINEAR_H
 #define PLOOPT_ANALYSIS_LINEAR_H
 
@@ -15,6 +19,18 @@ typedef struct Linear Linear;
 typedef struct {
     int64_t min, max;
 } Interval;
+
+/* No dimension of a loop that the program reaches has this many iterations, which would take days,
+ * and no buffer has this many elements, which is more than a process can address. */
+#define MAX_EXTENT (INT64_C(1) << 48)
+
+typedef enum { END_LEAST, END_GREATEST } End;
+
+/* A bound on a form that may lie beyond 64 bits: `value` + `wraps` * 2^64. */
+typedef struct {
+    int64_t value;
+    int wraps;
+} Limit;
 
 /* The values of an induction variable. */
 typedef struct {
@@ -29,6 +45,7 @@ typedef enum {
     ATOM_MIN,      /* of `left` and `right` */
     ATOM_MAX,
     ATOM_PRODUCT,
+    ATOM_WRAPPED, /* the low 64 bits of `left`, with a sign */
 } AtomKind;
 
 typedef struct {
@@ -40,6 +57,7 @@ typedef struct {
     const Linear *left, *right;
     Span span;
     Interval interval;
+    Limit limits[2]; /* by End */
 } Atom;
 
 typedef struct {
@@ -85,6 +103,15 @@ static inline const Linear *linear_sub(Linears *linears, const Linear *a, const 
     return linear_add_scaled(linears, a, b, -1);
 }
 
+/* What index arithmetic computes for the form: itself if it stays within 64 bits. */
+const Linear *linear_wrap(Linears *linears, const Linear *a);
+
+/* A form with the same low 64 bits, whose sums and products do not wrap. It is for subscripts. */
+const Linear *linear_unwrap(Linears *linears, const Linear *a);
+
+/* The form less its term in this atom. */
+const Linear *linear_without(Linears *linears, const Linear *a, const Atom *atom);
+
 /* The form of an atom alone. Atoms of kind ATOM_VALUE and ATOM_IV are new each time. */
 const Linear *linear_of_atom(Linears *linears, Atom atom);
 
@@ -105,10 +132,18 @@ static inline bool linear_is(const Linear *a, int64_t constant) {
     return a && a->count == 0 && a->constant == constant;
 }
 
+/* The atom that is all of the form, or NULL. */
+static inline const Atom *linear_as_atom(const Linear *a) {
+    return a && a->count == 1 && a->constant == 0 && a->terms->factor == 1 ? a->terms->atom : NULL;
+}
+
 /* Whether `a` - `b` is a constant. */
 bool linear_difference(const Linear *a, const Linear *b, int64_t *difference);
 
 Interval linear_interval(const Linear *a);
+
+/* Whether it may pass this end of 64 bits, judged by the limits of its atoms alone. */
+bool linear_may_pass(const Linear *a, End end);
 
 /* Whether it has one value throughout a run of `scope`, as nothing in it is defined there. */
 bool linear_is_invariant(const Linear *a, const Op *scope);
@@ -124,6 +159,11 @@ int64_t linear_factor(const Linear *a, const Value *value);
  * variables. */
 bool linear_proves_at_most(Linears *linears, const Linear *a, const Linear *b);
 
+/* Whether index arithmetic is proved to compute the form without overflow, so that it may be built
+ * as a bound, a size or a side of a comparison. `reached` are the spans, if any, of loops that the
+ * program reaches whenever the form matters: MAX_EXTENT limits their upper bounds. */
+bool linear_fits(Linears *linears, const Linear *a, const Span *reached, size_t count);
+
 /* From the IR */
 
 /* The signed value of an integer or index. Never NULL. The induction variable of a loop that
@@ -131,12 +171,15 @@ bool linear_proves_at_most(Linears *linears, const Linear *a, const Linear *b);
 const Linear *linear_of(Linears *linears, Value *value);
 
 const Linear *linear_of_mixed(Linears *linears, MixedIndex index);
+
+/* Over unbounded integers, but for what it divides. The value of the expression is its wrap. */
 const Linear *linear_of_affine(Linears *linears, const AffineExpr *expr, size_t dim_count,
                                ValueList operands);
 
 /* The size of a dimension of a ranked memref or tensor, seen through views and allocations. */
 const Linear *linear_of_size(Linears *linears, Value *shaped, size_t dimension);
 
+/* It holds wherever the program reaches the loop. */
 Span linear_span(Linears *linears, const Loop *loop, size_t dim);
 
 /* Not positive for a loop that does not run. NULL unless the step is a constant. */

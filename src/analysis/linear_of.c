@@ -1,6 +1,7 @@
 /* Linear forms of the values in the IR. */
 #include "analysis/linear.h"
 
+#include "analysis/linear_limits.h"
 #include "analysis/view.h"
 #include "support/checked.h"
 
@@ -46,6 +47,7 @@ const Linear *linear_of_affine(Linears *linears, const AffineExpr *expr, size_t 
         return linear_mul(linears, left, right);
     if (!linear_as_constant(right, &divisor))
         return NULL;
+    left = linear_wrap(linears, left);
     if (expr->kind == AFFINE_MOD)
         return linear_mod(linears, left, divisor);
     return expr->kind == AFFINE_FLOORDIV ? linear_floor_div(linears, left, divisor)
@@ -59,6 +61,7 @@ static const Linear *of_bound(Linears *linears, Bound bound, bool is_lower) {
     for (size_t i = 0; i < bound.map.result_count; i++) {
         const Linear *one =
             linear_of_affine(linears, bound.map.results[i], bound.map.dim_count, bound.operands);
+        one = linear_wrap(linears, one);
         all = i == 0     ? one
               : is_lower ? linear_max(linears, all, one)
                          : linear_min(linears, all, one);
@@ -70,8 +73,11 @@ Span linear_span(Linears *linears, const Loop *loop, size_t dim) {
     if (loop->is_unsigned)
         return (Span){0};
     const LoopDim *d = &loop->dims[dim];
-    return (Span){of_bound(linears, d->lower, true), of_bound(linears, d->upper, false),
-                  linear_of_mixed(linears, d->step)};
+    Span span = {.lower = of_bound(linears, d->lower, true)};
+    span.upper = of_bound(linears, d->upper, false);
+    span.step = linear_of_mixed(linears, d->step);
+    span.upper = span_exact_upper(linears, span);
+    return span;
 }
 
 const Linear *span_trip_count(Linears *linears, Span span) {
@@ -176,7 +182,7 @@ const Linear *linear_of_size(Linears *linears, Value *shaped, size_t dimension) 
         linears->depth < MAX_CHAIN ? size_from_maker(linears, shaped, dimension) : NULL;
     linears->depth -= cost;
     Atom atom = {.kind = ATOM_SIZE, .value = shaped, .number = (int64_t)dimension};
-    return size ? size : linear_of_atom(linears, atom);
+    return size ? linear_unwrap_below(linears, size, MAX_EXTENT) : linear_of_atom(linears, atom);
 }
 
 static const Linear *of_dim(Linears *linears, const Op *op) {
@@ -185,7 +191,7 @@ static const Linear *of_dim(Linears *linears, const Op *op) {
     if (!value_as_integer(op_operand(op, 1), &dimension) || dimension < 0 ||
         dimension >= shaped->type->rank)
         return NULL;
-    return linear_of_size(linears, shaped, (size_t)dimension);
+    return linear_wrap(linears, linear_of_size(linears, shaped, (size_t)dimension));
 }
 
 static const Linear *of_map(Linears *linears, const Op *op) {
@@ -252,12 +258,21 @@ static const Linear *of_binary(Linears *linears, const Op *op) {
     }
 }
 
-/* Fixed-width integers are data as often as subscripts, and data does wrap around. */
-static const Linear *if_exact(const Linear *form, const Type *type) {
-    Interval values = linear_interval(form);
-    if (type->kind != TYPE_INDEX && (values.min == INT64_MIN || values.max == INT64_MAX))
-        return NULL;
-    return if_fits(form, type);
+static bool may_overflow(const Op *op) {
+    return op_is(op, OP_ARITH_ADDI) || op_is(op, OP_ARITH_SUBI) || op_is(op, OP_ARITH_MULI) ||
+           op_is(op, OP_ARITH_SHLI);
+}
+
+/* Fixed-width integers are data as often as subscripts, so one that may wrap is not followed: it
+ * would be taken for exact in a subscript. */
+static const Linear *as_computed(Linears *linears, const Op *op, const Linear *form) {
+    const Type *type = op_result(op, 0)->type;
+    if (!may_overflow(op))
+        return form;
+    if (type->width < 64)
+        return if_fits(form, type);
+    const Linear *wrapped = linear_wrap(linears, form);
+    return type->kind == TYPE_INDEX || wrapped == form ? wrapped : NULL;
 }
 
 static const Linear *of_result(Linears *linears, const Op *op, const Type *type) {
@@ -284,9 +299,19 @@ static const Linear *of_result(Linears *linears, const Op *op, const Type *type)
         return if_fits(if_not_negative(linear_of(linears, op_operand(op, 0))), type);
     default:
         return op_has(op, ON_INTEGERS) && op_has(op, SAME_TYPE) && op->operand_count == 2
-                   ? if_exact(of_binary(linears, op), type)
+                   ? as_computed(linears, op, of_binary(linears, op))
                    : NULL;
     }
+}
+
+/* Of a value that is an atom. */
+static Interval value_interval(const Value *value) {
+    const Op *op = value_op(value);
+    bool is_zero_extended = op_is(op, OP_ARITH_EXTUI) || op_is(op, OP_ARITH_INDEX_CASTUI);
+    unsigned width = is_zero_extended ? op_operand(op, 0)->type->width : 0;
+    if (width && width < 63 && width < value->type->width)
+        return (Interval){0, (INT64_C(1) << width) - 1};
+    return type_interval(value->type);
 }
 
 static bool mentions_erased_op(const Linear *form) {
@@ -319,7 +344,7 @@ const Linear *linear_of(Linears *linears, Value *value) {
     }
     if (!form)
         form = linear_of_atom(
-            linears, (Atom){.kind = ATOM_VALUE, .value = value, .interval = type_interval(type)});
+            linears, (Atom){.kind = ATOM_VALUE, .value = value, .interval = value_interval(value)});
     value_map_put(&linears->of_value, value, (void *)form);
     return form;
 }

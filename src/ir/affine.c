@@ -281,6 +281,11 @@ bool affine_evaluate(const AffineExpr *expr, const int64_t *dims, const int64_t 
     return true;
 }
 
+bool affine_divides(const AffineExpr *expr) {
+    return expr->left &&
+           (expr->kind >= AFFINE_MOD || affine_divides(expr->left) || affine_divides(expr->right));
+}
+
 bool affine_map_is_identity(const AffineMap *map) {
     if (map->symbol_count != 0 || map->result_count != map->dim_count)
         return false;

@@ -66,6 +66,9 @@ static inline size_t affine_map_input_count(const AffineMap *map) {
 }
 
 /* An identity has no symbols. */
+/* Whether it holds a floordiv, a ceildiv or a mod. */
+bool affine_divides(const AffineExpr *expr);
+
 bool affine_map_is_identity(const AffineMap *map);
 
 #endif

@@ -8,6 +8,7 @@ typedef struct {
     Builder *b;
     Arena *arena;
     ValueVec dims, symbols;
+    bool is_in_dividend;
 } Inputs;
 
 static bool is_in_affine_op(const Builder *b) {
@@ -22,6 +23,8 @@ static Value *build_atom(Builder *b, Arena *arena, const Atom *atom) {
         return atom->value;
     if (atom->value)
         return build_value(b, OP_ARITH_INDEX_CAST, VALUES(atom->value), type_index(b->cx));
+    if (atom->kind == ATOM_WRAPPED)
+        return build_linear(b, arena, atom->left);
     Value *left = build_linear(b, arena, atom->left), *right = build_linear(b, arena, atom->right);
     OpKind kind = atom->kind == ATOM_MIN   ? OP_ARITH_MINSI
                   : atom->kind == ATOM_MAX ? OP_ARITH_MAXSI
@@ -62,8 +65,20 @@ static const AffineExpr *expression_of(Inputs *in, const Linear *form);
 
 static const AffineExpr *division_of(Inputs *in, AffineKind kind, const Atom *quotient) {
     Context *cx = in->b->cx;
-    return affine_binary(cx, kind, expression_of(in, quotient->left),
-                         affine_constant(cx, quotient->number));
+    bool was_in_dividend = in->is_in_dividend;
+    in->is_in_dividend = true;
+    const AffineExpr *dividend = expression_of(in, quotient->left);
+    in->is_in_dividend = was_in_dividend;
+    return affine_binary(cx, kind, dividend, affine_constant(cx, quotient->number));
+}
+
+/* A map's divisions are simplified as if nothing wrapped, so there a wrap is a value of its own. */
+static const AffineExpr *atom_expression(Inputs *in, const Atom *atom) {
+    if (atom->kind == ATOM_QUOTIENT)
+        return division_of(in, AFFINE_FLOORDIV, atom);
+    if (atom->kind == ATOM_WRAPPED && !in->is_in_dividend)
+        return expression_of(in, atom->left);
+    return input_of(in, build_atom(in->b, in->arena, atom));
 }
 
 static const AffineExpr *expression_of(Inputs *in, const Linear *form) {
@@ -74,10 +89,7 @@ static const AffineExpr *expression_of(Inputs *in, const Linear *form) {
                           affine_constant(cx, form->constant - remainder->left->constant));
     const AffineExpr *sum = affine_constant(cx, 0);
     for (size_t i = 0; i < form->count; i++) {
-        const Atom *atom = form->terms[i].atom;
-        const AffineExpr *term = atom->kind == ATOM_QUOTIENT
-                                     ? division_of(in, AFFINE_FLOORDIV, atom)
-                                     : input_of(in, build_atom(in->b, in->arena, atom));
+        const AffineExpr *term = atom_expression(in, form->terms[i].atom);
         sum = affine_add(cx, sum, affine_scale(cx, term, form->terms[i].factor));
     }
     return affine_add(cx, sum, affine_constant(cx, form->constant));
@@ -94,10 +106,6 @@ AffineMap build_linear_map(Builder *b, Arena *arena, const Linear *const *forms,
         VEC_PUSH(arena, &in.dims, in.symbols.items[i]);
     *operands = LIST_OF(in.dims);
     return map;
-}
-
-static bool divides(const AffineExpr *expr) {
-    return expr->left && (expr->kind >= AFFINE_MOD || divides(expr->left) || divides(expr->right));
 }
 
 static bool is_negation(const AffineExpr *expr) {
@@ -124,7 +132,7 @@ static Value *build_arithmetic(Builder *b, const AffineExpr *expr, size_t dim_co
 
 Value *build_expression(Builder *b, const AffineExpr *expr, const AffineMap *map,
                         ValueList operands) {
-    if (!expr->left || !(divides(expr) || is_in_affine_op(b)))
+    if (!expr->left || !(affine_divides(expr) || is_in_affine_op(b)))
         return build_arithmetic(b, expr, map->dim_count, operands);
     AffineMap single = {map->dim_count, map->symbol_count, 1, &expr, NULL};
     return build_affine(b, OP_AFFINE_APPLY, single, operands);

@@ -13,7 +13,9 @@ typedef struct {
     Linears *linears;
     Value *iv;
     Span whole;
-    const Linear *slack; /* never negative; the factor of `iv` is 1 or -1 */
+    bool is_partial;
+    const Linear *remaining; /* ub - iv */
+    const Linear *slack;     /* never negative; the factor of `iv` is 1 or -1 */
 } Part;
 
 static bool proves_at_most(const Part *part, const Linear *a, const Linear *b) {
@@ -25,6 +27,26 @@ static bool proves_at_most(const Part *part, const Linear *a, const Linear *b) {
     factor *= linear_factor(part->slack, part->iv);
     return factor > 0 &&
            linear_proves_at_most(linears, linear_scale(linears, part->slack, factor), gap);
+}
+
+/* Whether the facts of this part keep a sum within the type of the loop. What remains is positive,
+ * and at most the step in the partial part, or the upper bound in a loop from 0 or above. */
+static bool is_kept_in_range(const Part *part, const Linear *sum) {
+    Linears *linears = part->linears;
+    const Linear *step = part->whole.step;
+    if (sum == part->remaining || sum == linear_sub(linears, step, part->remaining))
+        return part->is_partial || linear_interval(part->whole.lower).min >= 0;
+    return sum == part->whole.upper ||
+           (!part->is_partial && sum == linear_add(linears, linear_of(linears, part->iv), step));
+}
+
+/* The value of a sum of indices. */
+static const Linear *computed_form(const Part *part, const Linear *sum) {
+    const Linear *wrapped = linear_wrap(part->linears, sum);
+    sum = linear_unwrap(part->linears, sum);
+    return is_kept_in_range(part, sum) || linear_fits(part->linears, sum, &part->whole, 1)
+               ? sum
+               : wrapped;
 }
 
 /* A bit for each candidate that may still be the least, or the greatest. */
@@ -69,8 +91,8 @@ static bool narrow_bound(const Part *part, Bound *bound, bool is_max) {
         return false;
     const Linear *forms[MAX_CANDIDATES];
     for (size_t i = 0; i < count; i++)
-        forms[i] = linear_of_affine(part->linears, bound->map.results[i], bound->map.dim_count,
-                                    bound->operands);
+        forms[i] = computed_form(part, linear_of_affine(part->linears, bound->map.results[i],
+                                                        bound->map.dim_count, bound->operands));
     unsigned kept = contenders(part, forms, count, is_max);
     const AffineExpr **results = ARENA_ARRAY(part->linears->arena, const AffineExpr *, count);
     size_t kept_count = 0;
@@ -117,17 +139,17 @@ static void settle_bounds(const Part *part, Op *op) {
     }
 }
 
-/* `ub - iv` is positive, and fits any integer type if the loop starts at 0 or above. Intervals
- * alone show neither. */
+/* Narrow arithmetic that may wrap has no form, so `ub - iv` is looked for among the ops. */
 static const Linear *operand_form(const Part *part, Value *value, bool needs_no_sign) {
     Linears *linears = part->linears;
     const Op *op = value_op(value);
     if (op_is(op, OP_ARITH_SUBI) && op_operand(op, 1) == part->iv &&
         linear_of(linears, op_operand(op, 0)) == part->whole.upper &&
-        linear_interval(part->whole.lower).min >= 0)
-        return linear_sub(linears, part->whole.upper, linear_of(linears, part->iv));
-    const Linear *form = linear_of(linears, value);
-    bool is_signless = form == part->whole.step || linear_interval(form).min >= 0;
+        is_kept_in_range(part, part->remaining))
+        return part->remaining;
+    const Linear *form = computed_form(part, linear_of(linears, value));
+    bool is_signless =
+        form == part->whole.step || form == part->remaining || linear_interval(form).min >= 0;
     return needs_no_sign && !is_signless ? NULL : form;
 }
 
@@ -171,8 +193,9 @@ static void settle(const Part *part, Op *op) {
 
 void extremes_settle(Context *cx, Linears *linears, Op *part, size_t dim, Span whole,
                      bool is_partial) {
-    Part facts = {.cx = cx, .linears = linears, .iv = op_body(part)->args[dim], .whole = whole};
-    const Linear *left = linear_sub(linears, whole.upper, linear_of(linears, facts.iv));
+    Value *iv = op_body(part)->args[dim];
+    const Linear *left = linear_sub(linears, whole.upper, linear_of(linears, iv));
+    Part facts = {cx, linears, iv, whole, is_partial, left, NULL};
     facts.slack = is_partial ? linear_offset(linears, linear_sub(linears, whole.step, left), -1)
                              : linear_sub(linears, left, whole.step);
     if (!facts.slack)

@@ -2,16 +2,8 @@
 
 #include "transform/loops.h"
 
-/* With constants within this, the distance between two index bounds is taken not to overflow. */
-#define MODERATE (INT64_C(1) << 48)
-
 static SplitPoint at_value(Value *value) {
     return (SplitPoint){bound_of_value(value), bound_of_value(value)};
-}
-
-static bool is_extreme(const Value *value) {
-    int64_t constant;
-    return value_as_integer(value, &constant) && (constant < -MODERATE || constant > MODERATE);
 }
 
 /* Exact for any type and bounds, since the length of a range fits its type without a sign. */
@@ -61,22 +53,35 @@ static const AffineExpr *expression_for(MapInputs *in, Bound bound, BoundSide si
     return affine_substitute(in->b->cx, bound.map.results[0], inputs, inputs + bound.map.dim_count);
 }
 
-/* A lower bound: the formula, and then the loop's own unless the bounds are in order. */
-static Bound build_with_map(Builder *b, Arena *arena, const LoopDim *dim, bool is_ordered) {
+/* A map with three results: the upper bound, the formula and the lower bound. */
+static Bound build_with_map(Builder *b, Arena *arena, const LoopDim *dim) {
     Context *cx = b->cx;
     MapInputs in = {.b = b, .arena = arena};
     const AffineExpr *upper = expression_for(&in, dim->upper, BOUND_UPPER);
     const AffineExpr *lower = expression_for(&in, dim->lower, BOUND_LOWER);
     const AffineExpr *step = dim->step.value ? symbol_for(&in, dim->step.value)
                                              : affine_constant(cx, dim->step.constant);
-    const AffineExpr **results = ARENA_ARRAY(arena, const AffineExpr *, 2);
-    results[0] =
+    const AffineExpr **results = ARENA_ARRAY(arena, const AffineExpr *, 3);
+    results[0] = upper;
+    results[1] =
         affine_sub(cx, upper, affine_binary(cx, AFFINE_MOD, affine_sub(cx, upper, lower), step));
-    results[1] = lower;
-    AffineMap map = {in.dims.count, in.symbols.count, is_ordered ? 1 : 2, results, NULL};
+    results[2] = lower;
+    AffineMap map = {in.dims.count, in.symbols.count, 3, results, NULL};
     for (size_t i = 0; i < in.symbols.count; i++)
         VEC_PUSH(arena, &in.dims, in.symbols.items[i]);
     return (Bound){.map = map, .operands = LIST_OF(in.dims)};
+}
+
+static Bound results_of(Bound bound, size_t first, size_t last) {
+    bound.map.results += first;
+    bound.map.result_count = last - first + 1;
+    return bound;
+}
+
+bool span_length_fits(Linears *linears, Span span) {
+    const Linear *end = linear_max(linears, span.upper, span.lower);
+    return linear_interval(span.lower).min >= 0 ||
+           linear_fits(linears, linear_sub(linears, end, span.lower), &span, 1);
 }
 
 SplitPoint split_point_build(Context *cx, Linears *linears, const Loop *loop, size_t dim) {
@@ -84,13 +89,16 @@ SplitPoint split_point_build(Context *cx, Linears *linears, const Loop *loop, si
     const LoopDim *d = &loop->dims[dim];
     Span span = linear_span(linears, loop, dim);
     bool is_ordered = linear_proves_at_most(linears, span.lower, span.upper);
+    /* In a loop that does not run, the formula may fall below the least index and wrap around. */
+    bool may_wrap =
+        !is_ordered && !linear_fits(linears, linear_sub(linears, span.upper, span.step), &span, 1);
     bool is_affine = loop_is_affine(loop->op);
-    if (!is_affine && (d->iv->type->kind != TYPE_INDEX || loop->is_unsigned ||
-                       is_extreme(d->lower.value) || is_extreme(d->upper.value)))
+    if (!is_affine && (d->iv->type->kind != TYPE_INDEX || loop->is_unsigned || may_wrap ||
+                       !span_length_fits(linears, span)))
         return at_value(build_with_arith(&b, loop, d, is_ordered));
-    Bound lower = build_with_map(&b, linears->arena, d, is_ordered), upper = lower;
+    Bound all = build_with_map(&b, linears->arena, d);
+    Bound lower = results_of(all, 1, is_ordered ? 1 : 2);
     if (!is_affine)
         return at_value(build_bound_value(&b, lower, BOUND_LOWER));
-    upper.map.result_count = 1;
-    return (SplitPoint){upper, lower};
+    return (SplitPoint){results_of(all, may_wrap ? 0 : 1, 1), lower};
 }

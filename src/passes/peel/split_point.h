@@ -8,7 +8,10 @@ typedef struct {
     Bound full_upper, partial_lower;
 } SplitPoint;
 
-/* Builds what it needs before the loop. */
+/* Whether the length of a loop that runs is sure to fit in an index. */
+bool span_length_fits(Linears *linears, Span span);
+
+/* Builds what it needs before the loop. The length of an affine loop must fit. */
 SplitPoint split_point_build(Context *cx, Linears *linears, const Loop *loop, size_t dim);
 
 #endif

@@ -10,12 +10,22 @@ enum { MAX_TAKEN_DEPTH = 6, MAX_INPUTS = 32 };
 typedef struct {
     Context *cx;
     Arena *arena;
+    Linears *linears;
+    bool divides;       /* whether the map that takes others in does */
     ValueVec inputs[2]; /* the dimensions, then the symbols */
 } Composer;
 
-static const Op *absorbable_apply(const Value *value) {
+static bool is_free_of_wraps(Linears *linears, const Linear *form) {
+    const Atom *atom = linear_as_atom(form);
+    return linear_unwrap(linears, form) == form &&
+           !(atom && atom->value && op_is(value_op(atom->value), OP_AFFINE_APPLY));
+}
+
+/* A map's divisions are simplified as if nothing wrapped, so they take in no sum that may. */
+static const Op *absorbable_apply(const Composer *c, Value *value) {
     const Op *op = value_op(value);
-    if (!op_is(op, OP_AFFINE_APPLY))
+    if (!op_is(op, OP_AFFINE_APPLY) ||
+        (c->divides && !is_free_of_wraps(c->linears, linear_of(c->linears, value))))
         return NULL;
     const AffineMap *map = op_attr(op, "map")->map;
     return map->results[0]->depth <= MAX_TAKEN_DEPTH && op->operand_count <= MAX_INPUTS ? op : NULL;
@@ -28,7 +38,7 @@ static const AffineExpr *input_for(Composer *c, Value *value, bool is_symbol, bo
     int64_t constant;
     if (value_as_integer(value, &constant))
         return affine_constant(c->cx, constant);
-    const Op *apply = absorbs ? absorbable_apply(value) : NULL;
+    const Op *apply = absorbs ? absorbable_apply(c, value) : NULL;
     if (apply) {
         Bound inner = {.map = *op_attr(apply, "map")->map,
                        .operands = op_operand_list(c->arena, apply, op_operands_from(apply, 0))};
@@ -58,15 +68,17 @@ static const AffineExpr *rewrite(Composer *c, const AffineExpr *expr, const Boun
 }
 
 static bool compose(Analysis *analysis, Bound *bound) {
+    Composer c = {.cx = analysis->cx, .arena = analysis->arena, .linears = &analysis->linears};
+    for (size_t i = 0; i < bound->map.result_count; i++)
+        c.divides |= affine_divides(bound->map.results[i]);
     bool has_work = false;
     for (size_t i = 0; i < bound->operands.count; i++)
-        has_work |=
-            value_constant(bound->operands.items[i]) || absorbable_apply(bound->operands.items[i]);
+        has_work |= value_constant(bound->operands.items[i]) ||
+                    absorbable_apply(&c, bound->operands.items[i]);
     for (size_t i = 0; i < bound->map.result_count; i++)
         has_work &= bound->map.results[i]->depth <= 2 * MAX_TAKEN_DEPTH;
     if (!has_work || bound->operands.count > MAX_INPUTS)
         return false;
-    Composer c = {.cx = analysis->cx, .arena = analysis->arena};
     const AffineExpr **results = ARENA_ARRAY(c.arena, const AffineExpr *, bound->map.result_count);
     for (size_t i = 0; i < bound->map.result_count; i++)
         results[i] = rewrite(&c, bound->map.results[i], bound, false, true);

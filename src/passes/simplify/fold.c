@@ -130,9 +130,8 @@ static Folded fold_index(Analysis *analysis, Value *result) {
     const Linear *form = linear_of(&analysis->linears, result);
     if (form->count == 0)
         return to_integer(analysis->cx, result->type, form->constant);
-    const Atom *atom = form->terms->atom;
-    bool is_atom = form->count == 1 && form->constant == 0 && form->terms->factor == 1 &&
-                   (atom->kind == ATOM_VALUE || atom->kind == ATOM_IV);
+    const Atom *atom = linear_as_atom(form);
+    bool is_atom = atom && (atom->kind == ATOM_VALUE || atom->kind == ATOM_IV);
     return is_atom && atom->value != result && atom->value->type == result->type
                ? to_value(atom->value)
                : unchanged;

@@ -16,10 +16,11 @@ typedef struct {
     PassRun *run;
     Analysis *analysis;
     Block *entry;
-    Op *last_constant; /* of those gathered at the entry */
-    Map constants;     /* Attr -> Value */
-    Map by_form;       /* Linear -> the latest Value that has it */
-    HashSet by_shape;  /* of Op **: the latest pure op with given operands and attributes */
+    Op *last_constant;    /* of those gathered at the entry */
+    Map constants;        /* Attr -> Value */
+    Map by_form;          /* Linear -> the latest Value that has it, and adds no poison */
+    ValueMap adds_poison; /* the values that may be poison although no atom of their form is */
+    HashSet by_shape;     /* of Op **: the latest pure op with given operands and attributes */
     size_t changes;
     bool has_affine_ops;
 } Simplifier;
@@ -75,14 +76,53 @@ static bool same_shape(const void *item, const void *key) {
     return true;
 }
 
+/* Whether each value that `part` reads, and that could be poison, is still read by `whole`. */
+static bool keeps_values(const Linear *whole, const Linear *part) {
+    for (size_t i = 0; part && i < part->count; i++) {
+        const Atom *atom = part->terms[i].atom;
+        if (atom->value ? atom->kind != ATOM_IV && !linear_mentions(whole, atom->value)
+                        : !keeps_values(whole, atom->left) || !keeps_values(whole, atom->right))
+            return false;
+    }
+    return true;
+}
+
+/* Two values with one form are equal unless one is poison: by a flag such as `exact`, or through an
+ * operand that has cancelled out of the form. */
+static bool may_add_poison(Simplifier *s, const Op *op) {
+    Linears *linears = &s->analysis->linears;
+    const Linear *form = linear_of(linears, op_result(op, 0));
+    const Atom *atom = linear_as_atom(form);
+    if (atom && atom->value == op_result(op, 0))
+        return false;
+    if (op_attr(op, "overflowFlags") || op_attr(op, "isExact"))
+        return true;
+    for (size_t i = 0; i < op->operand_count; i++) {
+        Value *operand = op_operand(op, i);
+        if (type_is_integer_or_index(operand->type) &&
+            (value_map_get(&s->adds_poison, operand) ||
+             !keeps_values(form, linear_of(linears, operand))))
+            return true;
+    }
+    return false;
+}
+
+/* linalg.index has no operand, but counts the iterations of the op around it. */
+static const Op *implicit_operand(const Op *op) {
+    return op_is(op, OP_LINALG_INDEX) ? op_parent(op) : NULL;
+}
+
 /* An earlier value that equals the op's result, or NULL. The op is remembered in its place. */
 static Value *find_equal(Simplifier *s, Op *op) {
     Value *result = op_result(op, 0);
-    if (result->type->kind == TYPE_INDEX && !op_attr(op, "overflowFlags")) {
+    bool is_risky = type_is_integer_or_index(result->type) && may_add_poison(s, op);
+    if (is_risky)
+        value_map_put(&s->adds_poison, result, result);
+    if (result->type->kind == TYPE_INDEX) {
         void **slot = map_slot(&s->by_form, linear_of(&s->analysis->linears, result));
         if (*slot && is_in_scope(s, value_op(*slot), op) && can_stand_in(s, *slot, op))
             return *slot;
-        *slot = result;
+        *slot = is_risky ? *slot : result;
     }
     uint64_t hash = hash_mix(hash_mix(op_kind(op), (uintptr_t)op->attrs), (uintptr_t)result->type);
     for (size_t i = 0; i < op->operand_count; i++)
@@ -90,7 +130,7 @@ static Value *find_equal(Simplifier *s, Op *op) {
     Op **twin = hash_set_find(&s->by_shape, hash, same_shape, op);
     if (!twin)
         hash_set_add(&s->by_shape, hash, arena_copy(s->run->arena, &op, sizeof(Op *)));
-    else if (is_in_scope(s, *twin, op))
+    else if (is_in_scope(s, *twin, op) && implicit_operand(*twin) == implicit_operand(op))
         return op_result(*twin, 0);
     else
         *twin = op;
@@ -156,6 +196,7 @@ static size_t simplify_round(PassRun *run, Op *function) {
                     .entry = op_body(function),
                     .constants.arena = arena,
                     .by_form.arena = arena,
+                    .adds_poison.arena = arena,
                     .by_shape.arena = arena,
                     .has_affine_ops = holds_affine_op(function)};
     simplify_regions(&s, function);
