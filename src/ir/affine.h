@@ -65,10 +65,10 @@ static inline size_t affine_map_input_count(const AffineMap *map) {
     return map->dim_count + map->symbol_count;
 }
 
-/* An identity has no symbols. */
 /* Whether it holds a floordiv, a ceildiv or a mod. */
 bool affine_divides(const AffineExpr *expr);
 
+/* An identity has no symbols. */
 bool affine_map_is_identity(const AffineMap *map);
 
 #endif

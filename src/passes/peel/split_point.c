@@ -1,5 +1,6 @@
 #include "passes/peel/split_point.h"
 
+#include "support/checked.h"
 #include "transform/loops.h"
 
 static SplitPoint at_value(Value *value) {
@@ -84,14 +85,22 @@ bool span_length_fits(Linears *linears, Span span) {
            linear_fits(linears, linear_sub(linears, end, span.lower), &span, 1);
 }
 
+/* In a loop that does not run, the formula may fall below the least index. It can't if that index
+ * is itself a whole number of steps from the lower bound. */
+static bool may_underflow(Linears *linears, Span span) {
+    int64_t lower, step;
+    if (linear_as_constant(span.lower, &lower) && linear_as_constant(span.step, &step) &&
+        step > 0 && floor_mod(INT64_MIN, step) == floor_mod(lower, step))
+        return false;
+    return !linear_fits(linears, linear_sub(linears, span.upper, span.step), &span, 1);
+}
+
 SplitPoint split_point_build(Context *cx, Linears *linears, const Loop *loop, size_t dim) {
     Builder b = builder_before(cx, loop->op);
     const LoopDim *d = &loop->dims[dim];
     Span span = linear_span(linears, loop, dim);
     bool is_ordered = linear_proves_at_most(linears, span.lower, span.upper);
-    /* In a loop that does not run, the formula may fall below the least index and wrap around. */
-    bool may_wrap =
-        !is_ordered && !linear_fits(linears, linear_sub(linears, span.upper, span.step), &span, 1);
+    bool may_wrap = !is_ordered && may_underflow(linears, span);
     bool is_affine = loop_is_affine(loop->op);
     if (!is_affine && (d->iv->type->kind != TYPE_INDEX || loop->is_unsigned || may_wrap ||
                        !span_length_fits(linears, span)))
