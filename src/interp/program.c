@@ -1,11 +1,13 @@
 /* Translates functions into instructions. */
 #include "interp/program.h"
 
+#include "ir/lanes.h"
 #include "ir/linalg.h"
 
 Program *program_create(Context *cx, Arena *arena, const Op *module) {
-    const Rule *const tables[] = {control_rules, loop_rules,   index_rules, memory_rules,
-                                  view_rules,    tensor_rules, lmhlo_rules};
+    const Rule *const tables[] = {control_rules, loop_rules,          index_rules,
+                                  memory_rules,  view_rules,          tensor_rules,
+                                  vector_rules,  vector_memory_rules, lmhlo_rules};
     Program *program = ARENA_NEW(arena, Program);
     program->cx = cx;
     program->module = module;
@@ -62,6 +64,8 @@ static uint32_t slot_of(Translator *t, const Value *value) {
 static const Rule *rule_of(const Program *program, const Op *op) {
     if (program->rules[op_kind(op)])
         return program->rules[op_kind(op)];
+    if (op_moves_lanes(op))
+        return &lane_moving_rule;
     if (op_has(op, ELEMENTWISE))
         return op_has(op, PURE) ? &elementwise_rule : &lmhlo_elementwise_rule;
     return op_has(op, STRUCTURED) ? &structured_rule : NULL;

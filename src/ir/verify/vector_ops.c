@@ -1,9 +1,7 @@
 /* The rules of the vector ops that work on values alone. */
+#include "ir/lanes.h"
 #include "ir/vector.h"
 #include "ir/verify/verify.h"
-
-/* A position or shuffle entry that asks for an undefined lane. */
-enum { POISON = -1 };
 
 /* The shape of a vector that is being worked out. */
 typedef struct {
@@ -81,7 +79,7 @@ static void check_position(const Verifier *v, const Type *part, const Type *whol
     require(v, position->count <= (size_t)whole->rank, "at most one position for each dimension");
     for (size_t d = 0; d < position->count; d++) {
         int64_t at = position->numbers[d];
-        require(v, at == DYNAMIC || (at >= POISON && at < whole->shape[d]),
+        require(v, at == DYNAMIC || (at >= POISON_LANE && at < whole->shape[d]),
                 "positions within the vector");
     }
     require(v, part->kind != TYPE_VECTOR || part->rank > 0, "a scalar, not a vector of rank 0");
@@ -99,7 +97,7 @@ static void check_shuffle(const Verifier *v, const Type *first, const Type *resu
     require_lanes(v, "an operand", second, shape, first->element);
     int64_t choices = first->rank ? dynamic_add(first->shape[0], second->shape[0]) : 2;
     for (size_t i = 0; i < mask->count; i++)
-        require(v, mask->numbers[i] >= POISON && mask->numbers[i] < choices,
+        require(v, mask->numbers[i] >= POISON_LANE && mask->numbers[i] < choices,
                 "a mask that names lanes of its operands");
     shape.rank += shape.rank == 0;
     shape.sizes[0] = (int64_t)mask->count;
@@ -197,6 +195,7 @@ static void check_multi_reduction(const Verifier *v, const Type *from, const Typ
     for (size_t i = 0; i < dimensions->count; i++)
         reduced |= UINT64_C(1) << dimensions->numbers[i];
     require_lanes(v, "a result", to, shape_of(from, reduced), from->element);
+    check_kind(v, from->element);
 }
 
 static void check_scan(const Verifier *v, const Type *source) {
@@ -269,6 +268,7 @@ static void check_mask(Verifier *v) {
     if (masked == yield)
         return;
     require_count(v, "results", op->result_count, masked->result_count);
+    require(v, masked->region_count == 0, "an op without regions to mask");
     for (size_t i = 0; i < masked->result_count; i++)
         require(v, op_operand(yield, i) == op_result(masked, i),
                 "to yield the masked op's results");
