@@ -12,7 +12,8 @@ Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const O
                            facts,
                            aliases_compute(facts, arena, function),
                            linears_create(arena),
-                           machine_of(cx)};
+                           machine_of(cx),
+                           NULL};
     return analysis;
 }
 

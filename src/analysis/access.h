@@ -14,6 +14,7 @@ typedef struct {
     Aliases *aliases;
     Linears linears;
     const Machine *machine;
+    Map *symbol_limits; /* NULL until symbol_limit is first asked */
 } Analysis;
 
 /* Takes one walk of the function. The rest is worked out when asked. */

@@ -1,111 +1,218 @@
 #include "analysis/cost.h"
 
-static void add(Amount *total, Amount part) {
-    total->bytes += part.bytes;
-    total->dynamic_count += part.dynamic_count;
+#include "ir/linalg.h"
+
+#include <math.h>
+
+/* The iteration space of one op. An op that is no counted loop has made-up spans. */
+typedef struct {
+    Span *spans;
+    size_t count;
+} Domain;
+
+static Span span_up_to(Linears *linears, const Linear *size) {
+    return (Span){linear_constant(linears, 0), size, linear_constant(linears, 1)};
 }
 
-/* The elements that the subscripts can reach, or all of them where those are NULL. */
-static Amount reach(const Type *type, const Linear *const *subscripts) {
-    if (type->rank == UNRANKED || !type_is_scalar(type->element))
-        return (Amount){.dynamic_count = 1};
-    double bytes = (double)type_byte_size(type->element);
-    for (int i = 0; i < type->rank; i++) {
-        Interval span = subscripts ? linear_interval(subscripts[i]) : (Interval){0, INT64_MAX};
-        if (type->shape[i] != DYNAMIC && span.max >= type->shape[i])
-            span.max = type->shape[i] - 1;
-        if (span.max > INT32_MAX && type->shape[i] == DYNAMIC)
-            return (Amount){.dynamic_count = 1};
-        span.min = span.min < 0 ? 0 : span.min;
-        bytes *= span.max < span.min ? 0 : (double)(span.max - span.min) + 1;
-    }
-    return (Amount){.bytes = bytes};
+static Domain domain_of_shape(Analysis *analysis, Value *shaped) {
+    Linears *linears = &analysis->linears;
+    bool is_ranked = shaped->type->rank != UNRANKED;
+    size_t count = is_ranked ? (size_t)shaped->type->rank : 1;
+    Domain domain = {ARENA_ARRAY(analysis->arena, Span, count), count};
+    for (size_t d = 0; d < count; d++)
+        domain.spans[d] =
+            span_up_to(linears, is_ranked ? linear_of_size(linears, shaped, d) : NULL);
+    return domain;
 }
 
-Amount cost_of_buffer(const Value *memref) { return reach(memref->type, NULL); }
-
-static void keep_larger(Amount *kept, Amount other) {
-    if (!kept->dynamic_count && (other.dynamic_count || other.bytes > kept->bytes))
-        *kept = other;
+/* The array that an op on whole arrays, other than linalg's, goes through once. Or NULL. */
+static Value *swept_array(const Op *op) {
+    if (op_has(op, COPIES) && op->operand_count > 0)
+        return op_operand(op, op->operand_count - 1);
+    bool makes_tensor = op->result_count && op_result(op, 0)->type->kind == TYPE_TENSOR;
+    return makes_tensor && op_has(op, ELEMENTWISE) ? op_result(op, 0) : NULL;
 }
 
-static bool is_nest(const Op *op) {
-    return op_has(op, LOOP | STRUCTURED | COPIES) || op_is(op, OP_SCF_WHILE) ||
-           op_is(op, OP_SCF_FORALL) || op_is(op, OP_LMHLO_FUSION);
-}
-
-static NestCost cost_of_nest(Analysis *analysis, Op *op) {
-    NestCost nest = {.op = op};
-    Map uses = {.arena = analysis->arena};
-    VEC(BufferUse *) in_order = {0};
-    AccessVec accesses = footprint_of(analysis, op).accesses;
-    for (size_t i = 0; i < accesses.count; i++) {
-        const Access *access = &accesses.items[i];
-        Value *root = aliases_representative(analysis->aliases, memref_root(access->memref));
-        if (value_is_inside(root, op) && !op_is(value_op(root), OP_MEMREF_GET_GLOBAL))
-            continue;
-        BufferUse *use = map_get(&uses, root);
-        if (!use) {
-            map_put(&uses, root, use = ARENA_NEW(analysis->arena, BufferUse));
-            use->root = root;
-            VEC_PUSH(analysis->arena, &in_order, use);
+static Domain domain_of(Analysis *analysis, const Op *op) {
+    Linears *linears = &analysis->linears;
+    Domain domain = {0};
+    if (op_is_loop(op)) {
+        Loop loop = loop_view(analysis->arena, op);
+        domain = (Domain){ARENA_ARRAY(analysis->arena, Span, loop.dim_count), loop.dim_count};
+        for (size_t d = 0; d < domain.count; d++)
+            domain.spans[d] = linear_span(linears, &loop, d);
+    } else if (op_has(op, STRUCTURED)) {
+        Structured form = linalg_describe(analysis->cx, op);
+        domain = (Domain){ARENA_ARRAY(analysis->arena, Span, form.loop_count), form.loop_count};
+        for (size_t d = 0; d < domain.count; d++) {
+            OperandDim extent = linalg_loop_extent(op, &form, d);
+            domain.spans[d] = span_up_to(
+                linears, linear_of_size(linears, op_operand(op, extent.operand), extent.dimension));
         }
-        Amount touched = access->subscripts ? reach(access->base->type, access->subscripts)
-                                            : cost_of_buffer(access->memref);
-        if (access->effects & EFFECT_READ) {
-            use->reads = true;
-            keep_larger(&use->read, touched);
-        }
-        if (access->effects & EFFECT_WRITE) {
-            use->writes = true;
-            keep_larger(&use->written, touched);
-        }
+    } else if (swept_array(op) && type_is_shaped(swept_array(op)->type)) {
+        domain = domain_of_shape(analysis, swept_array(op));
+    } else if (op_iterates(op)) {
+        domain = (Domain){ARENA_NEW(analysis->arena, Span), 1};
+        domain.spans[0] = span_up_to(linears, NULL);
     }
-    for (size_t i = 0; i < in_order.count; i++)
-        VEC_PUSH(analysis->arena, &nest.uses, *in_order.items[i]);
-    return nest;
+    return domain;
 }
 
-FunctionCost cost_of_function(Analysis *analysis, const Op *function) {
-    FunctionCost cost = {0};
-    for (Op *op = walk_next(function, function); op;
-         op = is_nest(op) ? walk_past(function, op) : walk_next(function, op)) {
-        if (!is_nest(op))
-            continue;
-        NestCost nest = cost_of_nest(analysis, op);
-        VEC_PUSH(analysis->arena, &cost.nests, nest);
-        for (size_t i = 0; i < nest.uses.count; i++) {
-            add(&cost.traffic, nest.uses.items[i].read);
-            add(&cost.traffic, nest.uses.items[i].written);
+static double sample_domain(Sample *sample, Domain domain) {
+    Estimate product = {.value = 1};
+    for (size_t d = 0; d < domain.count; d++)
+        product = estimate_mul(product, (Estimate){.value = sample_trips(sample, domain.spans[d])});
+    return product.value;
+}
+
+static Estimate mean_size(Analysis *analysis, Domain domain) {
+    Estimate sum = {0};
+    for (unsigned number = 0; number < SAMPLE_COUNT; number++) {
+        Sample sample = {.analysis = analysis, .number = number};
+        double size = sample_domain(&sample, domain);
+        sum = estimate_add(sum, (Estimate){size, sample.certainty});
+        if (!sample.has_varied)
+            return sum;
+    }
+    return (Estimate){sum.value / SAMPLE_COUNT, sum.certainty};
+}
+
+Estimate cost_trips(Analysis *analysis, Span span) {
+    return mean_size(analysis, (Domain){&span, 1});
+}
+
+Estimate cost_iterations(Analysis *analysis, const Op *op) {
+    return mean_size(analysis, domain_of(analysis, op));
+}
+
+Estimate cost_runs(Analysis *analysis, const Op *op, const Block *block) {
+    VEC(Span) spans = {0};
+    for (; op->block != block; op = op_parent(op)) {
+        Domain domain = domain_of(analysis, op_parent(op));
+        for (size_t d = 0; d < domain.count; d++)
+            VEC_PUSH(analysis->arena, &spans, domain.spans[d]);
+    }
+    return mean_size(analysis, (Domain){spans.items, spans.count});
+}
+
+static double lanes_of(const Type *type) {
+    int64_t count = type->kind == TYPE_VECTOR ? type_element_count(type) : 1;
+    return count == DYNAMIC ? 1 : (double)count;
+}
+
+double cost_lanes(const Op *op) {
+    if (op->result_count)
+        return lanes_of(op_result(op, 0)->type);
+    double most = 1;
+    for (size_t i = 0; i < op->operand_count; i++)
+        most = fmax(most, lanes_of(op_operand(op, i)->type));
+    return most;
+}
+
+double cost_element_bytes(const Type *shaped) {
+    enum { POINTER_BYTES = 8 };
+    const Type *scalar = type_element_or_self(shaped->element);
+    return type_is_scalar(scalar) ? lanes_of(shaped->element) * (double)type_byte_size(scalar)
+                                  : POINTER_BYTES;
+}
+
+Estimate cost_bytes(Analysis *analysis, Value *shaped) {
+    return estimate_mul(mean_size(analysis, domain_of_shape(analysis, shaped)),
+                        (Estimate){.value = cost_element_bytes(shaped->type)});
+}
+
+int64_t cost_arithmetic(const Machine *machine, const Op *op) {
+    switch (op_kind(op)) {
+    case OP_ARITH_DIVF:
+    case OP_MATH_SQRT:
+    case OP_MATH_RSQRT:
+        return machine->division_cost;
+    case OP_ARITH_REMF:
+    case OP_FUNC_CALL:
+    case OP_FUNC_CALL_INDIRECT:
+        return machine->function_cost;
+    case OP_MATH_ABSF:
+    case OP_MATH_ABSI:
+    case OP_MATH_COPYSIGN:
+    case OP_MATH_FMA:
+    case OP_MATH_FLOOR:
+    case OP_MATH_CEIL:
+        return 1;
+    default:
+        break;
+    }
+    if (!op_has(op, ELEMENTWISE) || op->result_count == 0)
+        return 0;
+    if (op_has(op, MAY_TRAP) || text_starts_with(op->info->name, "math."))
+        return machine->function_cost;
+    return op_result(op, 0)->type->kind != TYPE_INDEX;
+}
+
+/* An op that iterates, with what stands directly in it summed up, so that a sample is quick. */
+typedef struct WorkNode {
+    Domain domain;
+    double arithmetic, accesses; /* of one iteration, without the children's */
+    struct WorkNode *first_child, *next;
+} WorkNode;
+
+static void add_own_work(Analysis *analysis, WorkNode *node, const Op *op) {
+    double lanes = cost_lanes(op);
+    node->arithmetic += lanes * (double)cost_arithmetic(analysis->machine, op);
+    if (op_has(op, STRUCTURED | COPIES))
+        node->accesses += op->operand_count;
+    else if (op_has(op, LOADS | STORES))
+        node->accesses += lanes;
+}
+
+/* Both branches of a condition count, as they do where it becomes a select of vectors. */
+static WorkNode *work_tree(Analysis *analysis, const Op *root) {
+    WorkNode *node = ARENA_NEW(analysis->arena, WorkNode);
+    node->domain = domain_of(analysis, root);
+    add_own_work(analysis, node, root);
+    for (const Op *op = walk_next(root, root); op;) {
+        if (op_iterates(op) || swept_array(op)) {
+            WorkNode *child = work_tree(analysis, op);
+            child->next = node->first_child;
+            node->first_child = child;
+            op = walk_past(root, op);
+        } else {
+            add_own_work(analysis, node, op);
+            op = walk_next(root, op);
         }
     }
-    for (const Op *op = function; op; op = walk_next(function, op)) {
-        const Storage *storage =
-            op_has(op, ALLOCATES) ? aliases_storage(analysis->aliases, op_result(op, 0)) : NULL;
-        if (storage && !storage->is_visible)
-            add(&cost.temporaries, cost_of_buffer(op_result(op, 0)));
+    return node;
+}
+
+static void sample_work(Sample *sample, const WorkNode *node, Estimate runs, Work *sum) {
+    runs = estimate_mul(runs, (Estimate){.value = sample_domain(sample, node->domain)});
+    sum->arithmetic += runs.value * node->arithmetic;
+    sum->accesses += runs.value * node->accesses;
+    for (const WorkNode *child = node->first_child; child; child = child->next)
+        sample_work(sample, child, runs, sum);
+}
+
+static Work mean_work(Analysis *analysis, const WorkNode *tree) {
+    Work mean = {0};
+    for (unsigned number = 0; number < SAMPLE_COUNT; number++) {
+        Sample sample = {.analysis = analysis, .number = number};
+        Work one = {0};
+        sample_work(&sample, tree, (Estimate){.value = 1}, &one);
+        if (!sample.has_varied)
+            return (Work){one.arithmetic, one.accesses, work_total(one), sample.certainty};
+        mean.arithmetic += one.arithmetic / SAMPLE_COUNT;
+        mean.accesses += one.accesses / SAMPLE_COUNT;
+        mean.most = fmax(mean.most, work_total(one));
+        mean.certainty = certainty_worse(mean.certainty, sample.certainty);
     }
-    return cost;
+    return mean;
 }
 
-/* In whole numbers, because the decimal point of printf depends on the locale. */
-static const char *describe_bytes(Arena *arena, double bytes) {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
-    size_t unit = 0;
-    for (; bytes >= 1024 && unit < COUNT_OF(units); unit++)
-        bytes /= 1024;
-    if (unit == COUNT_OF(units))
-        return "over 1 EiB";
-    unsigned tenths = (unsigned)(bytes * 10 + 0.5);
-    if (tenths >= 1000 || tenths % 10 == 0)
-        return text_format(arena, "%u %s", (tenths + 5) / 10, units[unit]);
-    return text_format(arena, "%u.%u %s", tenths / 10, tenths % 10, units[unit]);
+Work cost_work(Analysis *analysis, const Op *op) {
+    return mean_work(analysis, work_tree(analysis, op));
 }
 
-const char *amount_describe(Arena *arena, Amount amount) {
-    const char *known = describe_bytes(arena, amount.bytes);
-    if (amount.dynamic_count == 0)
-        return known;
-    const char *dynamic = text_format(arena, "%zu of dynamic size", amount.dynamic_count);
-    return amount.bytes > 0 ? text_format(arena, "%s + %s", known, dynamic) : dynamic;
+Work cost_iteration_work(Analysis *analysis, const Op *loop) {
+    WorkNode *tree = work_tree(analysis, loop);
+    tree->domain.count = 0;
+    return mean_work(analysis, tree);
 }

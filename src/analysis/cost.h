@@ -1,38 +1,47 @@
-/* What a function costs, by a simple model: a nest moves the part of each buffer that it touches
- * through memory once for reading and once for writing, and a buffer made inside it stays in cache.
- * It serves reports; no pass decides by it. */
+/* The cost model: how often ops run, and what they cost on the machine. traffic.h has what they
+ * move through the caches. Passes and reports ask it; correctness never does. */
 #ifndef PLOOPT_ANALYSIS_COST_H
 #define PLOOPT_ANALYSIS_COST_H
 
-#include "analysis/access.h"
+#include "analysis/estimate.h"
 
+/* The mean trip count of a dimension, over the iterations of the loops around it. */
+Estimate cost_trips(Analysis *analysis, Span span);
+
+/* The same for all the dimensions of a loop together, or for any other op that iterates. 1 for an
+ * op that does not. */
+Estimate cost_iterations(Analysis *analysis, const Op *op);
+
+/* How often the op runs in one run of `block`, which holds it at any depth. */
+Estimate cost_runs(Analysis *analysis, const Op *op, const Block *block);
+
+/* Of one element of the op itself, where an addition costs 1. Constants and index arithmetic are
+ * free, and loads and stores are no arithmetic. */
+int64_t cost_arithmetic(const Machine *machine, const Op *op);
+
+/* The elements that the op works on at once: those of its vector, or 1. */
+double cost_lanes(const Op *op);
+
+/* In scalar ops: an op on vectors counts for each lane. */
 typedef struct {
-    double bytes;
-    size_t dynamic_count; /* buffers whose size is not known, and is left out of `bytes` */
-} Amount;
+    double arithmetic; /* the sum of cost_arithmetic */
+    double accesses;   /* elements loaded and stored */
+    double most;       /* of both together in the longest run, such as a triangle's longest row */
+    Certainty certainty;
+} Work;
 
-typedef struct {
-    Value *root;
-    bool reads, writes;
-    Amount read, written;
-} BufferUse;
+static inline double work_total(Work work) { return work.arithmetic + work.accesses; }
 
-/* An outermost op that iterates: a loop, a linalg or lmhlo op, or a copy. */
-typedef struct {
-    Op *op;
-    VEC(BufferUse) uses; /* of the buffers that are made outside it */
-} NestCost;
+/* The mean of one run of the op with its regions. Takes time in the op's size. */
+Work cost_work(Analysis *analysis, const Op *op);
 
-typedef struct {
-    VEC(NestCost) nests;
-    Amount temporaries; /* all that it allocates and the caller does not see */
-    Amount traffic;
-} FunctionCost;
+/* The same for one iteration of a loop. */
+Work cost_iteration_work(Analysis *analysis, const Op *loop);
 
-FunctionCost cost_of_function(Analysis *analysis, const Op *function);
-Amount cost_of_buffer(const Value *memref);
+/* Of a memref or tensor. */
+Estimate cost_bytes(Analysis *analysis, Value *shaped);
 
-/* "1.5 MiB", or "4 KiB + 2 of dynamic size". */
-const char *amount_describe(Arena *arena, Amount amount);
+/* Of one element. Anything but a scalar or a vector counts as a pointer. */
+double cost_element_bytes(const Type *shaped);
 
 #endif

@@ -25,8 +25,8 @@ void summaries_report(Context *cx, Arena *arena, OpVec functions, const Summary 
             context_report(cx, SEVERITY_REMARK, functions.items[i]->offset,
                            "@%s: nests %zu -> %zu; temporaries %s -> %s; memory traffic %s -> %s",
                            symbol_name(functions.items[i]).chars, before[i].nests, after[i].nests,
-                           amount_describe(arena, before[i].temporaries),
-                           amount_describe(arena, after[i].temporaries),
-                           amount_describe(arena, before[i].traffic),
-                           amount_describe(arena, after[i].traffic));
+                           bytes_describe(arena, before[i].temporaries),
+                           bytes_describe(arena, after[i].temporaries),
+                           bytes_describe(arena, before[i].traffic),
+                           bytes_describe(arena, after[i].traffic));
 }

@@ -2,11 +2,11 @@
 #ifndef PLOOPT_DRIVER_SUMMARY_H
 #define PLOOPT_DRIVER_SUMMARY_H
 
-#include "analysis/cost.h"
+#include "analysis/function_cost.h"
 
 typedef struct {
     size_t nests;
-    Amount temporaries, traffic;
+    Estimate temporaries, traffic;
 } Summary;
 
 /* One for each function, in `arena`. */

@@ -2,7 +2,7 @@
 #ifndef PLOOPT_EMIT_DOT_GRAPH_H
 #define PLOOPT_EMIT_DOT_GRAPH_H
 
-#include "analysis/cost.h"
+#include "analysis/function_cost.h"
 #include "analysis/nest.h"
 
 typedef struct Box Box;
@@ -14,11 +14,11 @@ typedef struct {
 } NestNode;
 
 typedef struct {
-    const Value *root;
+    Value *root;
     size_t number;
     bool is_temporary;
-    const Value *remains; /* of a temporary: its allocation in the result, or NULL */
-    Box *box;             /* of a temporary that one box alone uses */
+    Value *remains; /* of a temporary: its allocation in the result, or NULL */
+    Box *box;       /* of a temporary that one box alone uses */
 } BufferNode;
 
 /* A nest of the result. */

@@ -9,6 +9,7 @@ typedef struct {
     Arena *arena;
     Buffer *out;
     size_t function; /* its number, which starts the names of its nodes */
+    Analysis *before, *after;
     Graph graph;
 } Writer;
 
@@ -62,17 +63,19 @@ static const char *buffer_name(const Writer *w, const Value *root) {
 }
 
 static void write_buffer(Writer *w, const BufferNode *buffer) {
-    const char *size = amount_describe(w->arena, cost_of_buffer(buffer->root));
+    Estimate bytes = cost_bytes(w->before, buffer->root);
+    const char *size = bytes_describe(w->arena, bytes);
     const char *style = buffer->is_temporary ? "fillcolor=\"#fff2cc\"" : "fillcolor=\"#eeeeee\"";
-    if (cost_of_buffer(buffer->root).dynamic_count)
+    if (bytes.certainty == SIZES_ASSUMED)
         size = "dynamic size";
     if (buffer->is_temporary && !buffer->remains) {
         size = text_format(w->arena, "%s, removed", size);
         style = "style=dashed, fontcolor=gray40";
     } else if (buffer->is_temporary && buffer->remains->type != buffer->root->type) {
-        Amount left = cost_of_buffer(buffer->remains);
-        size = text_format(w->arena, "%s -> %s", size,
-                           left.dynamic_count ? "less" : amount_describe(w->arena, left));
+        Estimate left = cost_bytes(w->after, buffer->remains);
+        size =
+            text_format(w->arena, "%s -> %s", size,
+                        left.certainty == SIZES_ASSUMED ? "less" : bytes_describe(w->arena, left));
     }
     write_node(w, buffer_id(w, buffer),
                text_format(w->arena, "%s\n%s", buffer_name(w, buffer->root), size), style);
@@ -144,7 +147,13 @@ void emit_dot(Context *cx, Arena *arena, Op *input, Op *result, bool args_may_al
     for (size_t i = 0; i < old.count; i++) {
         Analysis *before = analysis_create(cx, arena, old_facts, old.items[i]);
         Analysis *after = analysis_create(cx, arena, new_facts, new.items[i]);
-        Writer writer = {cx, arena, out, i, graph_build(before, old.items[i], after, new.items[i])};
+        Writer writer = {cx,
+                         arena,
+                         out,
+                         i,
+                         before,
+                         after,
+                         graph_build(before, old.items[i], after, new.items[i])};
         if (writer.graph.nest_count)
             write_function(&writer, old.items[i]);
     }

@@ -1,0 +1,126 @@
+#include "analysis/estimate.h"
+
+#include "analysis/symbol_limits.h"
+
+#include <math.h>
+
+/* Far above any real count, and its square is still finite. */
+#define MAX_ESTIMATE 1e100
+
+Estimate estimate_add(Estimate a, Estimate b) {
+    return (Estimate){fmin(a.value + b.value, MAX_ESTIMATE),
+                      certainty_worse(a.certainty, b.certainty)};
+}
+
+Estimate estimate_mul(Estimate a, Estimate b) {
+    return (Estimate){fmin(a.value * b.value, MAX_ESTIMATE),
+                      certainty_worse(a.certainty, b.certainty)};
+}
+
+static double assume(Sample *sample) {
+    sample->certainty = SIZES_ASSUMED;
+    return (double)sample->analysis->machine->assumed_size;
+}
+
+static double symbol_value(Sample *sample, const Atom *symbol) {
+    if (symbol == sample->zero)
+        return 0;
+    double value;
+    if (symbol_limit(sample->analysis, symbol, &value))
+        sample->certainty = certainty_worse(sample->certainty, SIZES_BOUNDED);
+    else
+        value = assume(sample);
+    return fmax(fmin(value, (double)symbol->interval.max), (double)symbol->interval.min);
+}
+
+/* How far through its loop the variable is, between 0 and 1. The samples form a Korobov lattice
+ * with a dimension for each depth; 12 spreads 31 points best over two and three dimensions. */
+static double progress(const Sample *sample, const Value *iv) {
+    enum { MULTIPLIER = 12 };
+    size_t depth = iv->index;
+    const Op *loop = value_loop(iv);
+    for (loop = loop ? op_enclosing_loop(loop) : NULL; loop; loop = op_enclosing_loop(loop))
+        depth += loop_dim_count(loop);
+    unsigned position = sample->number;
+    while (depth-- > 0)
+        position = position * MULTIPLIER % SAMPLE_COUNT;
+    return ((position + SAMPLE_COUNT / 2) % SAMPLE_COUNT + 0.5) / SAMPLE_COUNT;
+}
+
+static double step_of(Sample *sample, Span span) {
+    int64_t step;
+    if (linear_as_constant(span.step, &step))
+        return fmax((double)step, 1);
+    sample->certainty = SIZES_ASSUMED;
+    return 1;
+}
+
+/* Each variable's bounds name those around it, so a chain of tiles would take exponential time if
+ * their values were not kept. */
+static double iv_value(Sample *sample, const Atom *iv) {
+    sample->has_varied = true;
+    for (size_t i = 0; i < sample->known_count; i++)
+        if (sample->known[i].iv == iv)
+            return sample->known[i].value;
+    if (sample->depth == MAX_SAMPLED_DEPTH)
+        return assume(sample);
+    sample->depth++;
+    double trip = floor(sample_trips(sample, iv->span) * progress(sample, iv->value));
+    double value = sample_value(sample, iv->span.lower) + trip * step_of(sample, iv->span);
+    sample->depth--;
+    size_t place = sample->next_place++ % COUNT_OF(sample->known);
+    sample->known_count += sample->known_count < COUNT_OF(sample->known);
+    sample->known[place] = (SampledVariable){iv, value};
+    return value;
+}
+
+double sample_atom(Sample *sample, const Atom *atom) {
+    if (atom->kind == ATOM_IV)
+        return iv_value(sample, atom);
+    if (atom->value)
+        return symbol_value(sample, atom);
+    double left = sample_value(sample, atom->left);
+    switch (atom->kind) {
+    case ATOM_QUOTIENT:
+        return floor(left / (double)atom->number);
+    case ATOM_MIN:
+        return fmin(left, sample_value(sample, atom->right));
+    case ATOM_MAX:
+        return fmax(left, sample_value(sample, atom->right));
+    case ATOM_PRODUCT:
+        return left * sample_value(sample, atom->right);
+    default:
+        return left;
+    }
+}
+
+double sample_value(Sample *sample, const Linear *form) {
+    if (!form)
+        return assume(sample);
+    double sum = (double)form->constant;
+    for (size_t i = 0; i < form->count; i++)
+        sum += (double)form->terms[i].factor * sample_atom(sample, form->terms[i].atom);
+    return fmax(fmin(sum, (double)INT64_MAX), (double)INT64_MIN);
+}
+
+/* Subtracts the forms where it can, because a double can't tell large bounds apart. */
+static double length_of(Sample *sample, Span span) {
+    const Linear *length = linear_sub(&sample->analysis->linears, span.upper, span.lower);
+    return length ? sample_value(sample, length)
+                  : sample_value(sample, span.upper) - sample_value(sample, span.lower);
+}
+
+double sample_trips(Sample *sample, Span span) {
+    if (!span.lower || !span.upper)
+        return assume(sample);
+    double length = length_of(sample, span);
+    /* A loop from one symbol to another, as over a sparse row, is not likely to be empty. */
+    const Atom *start = span.lower->count ? span.lower->terms[0].atom : NULL;
+    if (length <= 0 && start && start->value && start->kind != ATOM_IV) {
+        const Atom *outer_zero = sample->zero;
+        sample->zero = start;
+        length = length_of(sample, span);
+        sample->zero = outer_zero;
+    }
+    return fmax(ceil(length / step_of(sample, span)), 0);
+}
