@@ -116,6 +116,15 @@ static void follow_unknown_op(Aliases *aliases, const Op *op) {
         mark_unknown(aliases, join_arguments(aliases, NULL, op->extras->successors[i]));
 }
 
+/* The threads of a launch share whatever it uses, and each barrier in it must order that. */
+static void expose_to_threads(Aliases *aliases, const Op *launch) {
+    for (const Op *op = launch; op; op = walk_next(launch, op))
+        for (size_t i = 0; i < op->operand_count; i++)
+            if (type_is_memref(op_operand(op, i)->type) &&
+                !value_is_inside(op_operand(op, i), launch))
+                expose(aliases, op_operand(op, i));
+}
+
 static const Op *global_of(const Aliases *aliases, const Op *get_global) {
     return facts_find_symbol(aliases->facts, get_global, op_attr(get_global, "name"));
 }
@@ -161,9 +170,11 @@ static void follow_op(Aliases *aliases, const Op *op) {
     } else if (!op_has_known_effects(op)) {
         aliases->reaches_outside = true;
         follow_unknown_op(aliases, op);
+        if (op_is(op, OP_GPU_LAUNCH))
+            expose_to_threads(aliases, op);
     } else if (op_is(op, OP_MEMREF_GET_GLOBAL)) {
         follow_global(aliases, op);
-    } else if (op_is(op, OP_FUNC_RETURN)) {
+    } else if (op_is(op, OP_FUNC_RETURN) || op_is(op, OP_GPU_RETURN)) {
         for (size_t i = 0; i < op->operand_count; i++)
             if (type_is_memref(op_operand(op, i)->type))
                 class_of(aliases, op_operand(op, i))->is_visible = true;

@@ -48,7 +48,7 @@ Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference)
 
 /* NULL for anything but a function with a body. */
 static FunctionFacts *facts_of(ModuleFacts *facts, const Op *function) {
-    if (!op_is(function, OP_FUNC_FUNC) || !op_body(function))
+    if (!op_is_function(function) || !op_body(function))
         return NULL;
     void **slot = map_slot(&facts->of_function, function);
     if (!*slot)
@@ -58,7 +58,8 @@ static FunctionFacts *facts_of(ModuleFacts *facts, const Op *function) {
 }
 
 static FunctionFacts *callee_facts(ModuleFacts *facts, const Op *call) {
-    return facts_of(facts, facts_find_symbol(facts, call, op_attr(call, "callee")));
+    const Attr *callee = op_attr(call, op_is(call, OP_GPU_LAUNCH_FUNC) ? "kernel" : "callee");
+    return facts_of(facts, facts_find_symbol(facts, call, callee));
 }
 
 static Aliases *aliases_alone(ModuleFacts *facts, FunctionFacts *f) {
@@ -148,7 +149,7 @@ static void mark_overlap(ModuleFacts *facts, FunctionFacts *f, FunctionFactsVec 
 
 static void note_call(ModuleFacts *facts, const Op *call, FunctionFactsVec *pending) {
     const Op *around = op_parent(call);
-    while (around && !op_is(around, OP_FUNC_FUNC))
+    while (around && !op_is_function(around))
         around = op_parent(around);
     FunctionFacts *caller = facts_of(facts, around), *callee = callee_facts(facts, call);
     if (!caller || !callee) {
@@ -156,7 +157,8 @@ static void note_call(ModuleFacts *facts, const Op *call, FunctionFactsVec *pend
         return;
     }
     Aliases *aliases = aliases_alone(facts, caller);
-    if (passes_overlap(aliases, call, facts_call_effects(facts, call)))
+    const uint8_t *effects = op_is(call, OP_FUNC_CALL) ? facts_call_effects(facts, call) : NULL;
+    if (passes_overlap(aliases, call, effects))
         mark_overlap(facts, callee, pending);
     for (size_t i = 0; i < call->operand_count; i++) {
         if (!type_is_memref(op_operand(call, i)->type))
@@ -184,7 +186,7 @@ static void note_references(ModuleFacts *facts, const Op *op, const Attr *attr,
 static void find_overlaps(ModuleFacts *facts) {
     FunctionFactsVec pending = {0};
     for (const Op *op = facts->module; op; op = walk_next(facts->module, op)) {
-        if (op_is(op, OP_FUNC_CALL)) {
+        if (op_is(op, OP_FUNC_CALL) || op_is(op, OP_GPU_LAUNCH_FUNC)) {
             note_call(facts, op, &pending);
         } else if (op_is(op, OP_FUNC_CONSTANT) || op_is(op, OP_UNKNOWN)) {
             note_references(facts, op, op->attrs, &pending);

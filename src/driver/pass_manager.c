@@ -77,7 +77,7 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         finish_part(m, m->module, step->pass, verification);
     }
     for (Op *op = m->module; op && step->pass->run; op = walk_next(m->module, op)) {
-        if (!op_is(op, OP_FUNC_FUNC) || !op_body(op))
+        if (!op_is_function(op) || !op_body(op))
             continue;
         step->pass->run(&run, op);
         finish_part(m, op, step->pass, verification);

@@ -34,6 +34,10 @@ static void prepare_constant(Program *program, Instruction *in) {
         in->run = run_scalar_constant;
 }
 
+static void run_sizeof(Interpreter *m, const Instruction *in) {
+    set_result(m, in, 0, slot_of_integer(result_type(in)->width));
+}
+
 static void run_undefined(Interpreter *m, const Instruction *in) {
     SlotKind kind = op_is(in->op, OP_UB_POISON) ? SLOT_POISON : SLOT_UNINITIALIZED;
     set_result(m, in, 0, interp_undefined(m, kind));
@@ -129,6 +133,7 @@ static void run_unrealized_cast(Interpreter *m, const Instruction *in) {
 const Rule index_rules[] = {
     {OP_BUILTIN_UNREALIZED_CONVERSION_CAST, run_unrealized_cast, NULL, {0}},
     {OP_ARITH_CONSTANT, run_unsupported, prepare_constant, {"value"}},
+    {OP_INDEX_SIZEOF, run_sizeof, NULL, {0}},
     {OP_LLVM_MLIR_UNDEF, run_undefined, NULL, {0}},
     {OP_UB_POISON, run_undefined, NULL, {0}},
     {OP_AFFINE_APPLY, run_affine, prepare_affine, {"map"}},

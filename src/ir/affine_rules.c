@@ -1,5 +1,5 @@
-/* A symbol is fixed throughout its scope, the body of a function. A dimension may also vary with
- * the affine loops there. */
+/* A symbol is fixed throughout its scope, the body of a function or of a gpu.launch. A dimension
+ * may also vary with the affine loops there. */
 #include "ir/affine_rules.h"
 
 enum { MAX_CHAIN = 64, MAX_STEPS = 1024 };
@@ -13,7 +13,8 @@ typedef struct {
 static AffineRole role_of(Inquiry *inquiry, const Value *value, unsigned depth);
 
 static bool is_scope(const Inquiry *inquiry, const Op *op) {
-    return op_has(op, ISOLATED) || (inquiry->known && op_is(op, OP_UNKNOWN));
+    return op_has(op, ISOLATED) || op_is(op, OP_GPU_LAUNCH) ||
+           (inquiry->known && op_is(op, OP_UNKNOWN));
 }
 
 static const Op *scope_around(const Inquiry *inquiry, const Block *block) {
@@ -37,7 +38,9 @@ bool affine_is_induction_variable(const Value *value) {
 static bool is_speculatable(const Inquiry *inquiry, const Op *op) {
     if (op_is(op, OP_UNKNOWN) || op_has(op, NESTED_EFFECTS))
         return inquiry->known != NULL;
-    if (!op_has(op, PURE))
+    if (op_has(op, ADOPTED) && inquiry->known) /* as it was while it was unknown */
+        return true;
+    if (!op_has(op, PURE) || (op_has(op, MAY_TRAP) && op->info->row != op_kind(op)))
         return false;
     if (!op_has(op, MAY_TRAP) || op_is(op, OP_AFFINE_DELINEARIZE_INDEX) ||
         op_is(op, OP_ARITH_FLOORDIVSI) || op_is(op, OP_MATH_IPOWI))

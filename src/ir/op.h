@@ -127,6 +127,14 @@ static inline bool op_has(const Op *op, uint32_t traits) {
     return (op->info->traits & traits) != 0;
 }
 
+static inline bool op_is_module(const Op *op) {
+    return op_is(op, OP_BUILTIN_MODULE) || op_is(op, OP_GPU_MODULE);
+}
+
+static inline bool op_is_function(const Op *op) {
+    return op_is(op, OP_FUNC_FUNC) || op_is(op, OP_GPU_FUNC);
+}
+
 static inline Value *op_operand(const Op *op, size_t index) {
     assert(index < op->operand_count);
     return op->operands[index].value;

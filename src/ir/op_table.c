@@ -2,8 +2,11 @@
 
 static const OpInfo table[OP_KIND_COUNT] = {
 #define OP(kind, name, traits, signature, syntax)                                                  \
-    [OP_##kind] = {OP_##kind, traits, {name, sizeof(name) - 1}, signature, syntax},
+    [OP_##kind] = {OP_##kind, traits, {name, sizeof(name) - 1}, signature, syntax, OP_##kind},
+#define SYNONYM(row, name, kind, traits, syntax)                                                   \
+    [OP_##row] = {OP_##kind, traits, {name, sizeof(name) - 1}, NULL, syntax, OP_##row},
 #include "ir/ops.def"
+#undef SYNONYM
 #undef OP
 };
 

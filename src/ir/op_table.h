@@ -41,7 +41,9 @@ typedef enum {
 typedef enum {
     OP_UNKNOWN,
 #define OP(kind, name, traits, signature, syntax) OP_##kind,
+#define SYNONYM(row, name, kind, traits, syntax) OP_##row,
 #include "ir/ops.def"
+#undef SYNONYM
 #undef OP
     OP_KIND_COUNT
 } OpKind;
@@ -50,8 +52,9 @@ typedef struct {
     OpKind kind;
     uint32_t traits;
     Text name;             /* NUL-terminated */
-    const char *signature; /* NULL for an unknown op */
+    const char *signature; /* NULL for an unknown op or a synonym */
     const char *syntax;    /* NULL for an op that is always generic */
+    OpKind row; /* not the kind for a synonym, which only reading and printing tell apart */
 } OpInfo;
 
 const OpInfo *op_info(OpKind kind);

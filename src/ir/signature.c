@@ -147,7 +147,7 @@ const Type *derived_type(Context *cx, TypeRule rule, const Type *source) {
     if (rule == RULE_SAME)
         return source;
     if (rule == RULE_ELEMENT)
-        return type_element_or_self(source);
+        return source->element ? source->element : source;
     if (!type_is_shaped(source))
         return type_bool(cx);
     Type bools = *source;
@@ -181,6 +181,7 @@ static void add_type_pattern(TypePatterns *patterns, Text word, Arity arity) {
                                         [RULE_VECTOR] = "vector",
                                         [RULE_SHAPED] = "shaped",
                                         [RULE_FUNCTION] = "function",
+                                        [RULE_COMPLEX] = "complex",
                                         [RULE_SAME] = "=",
                                         [RULE_ELEMENT] = "element(",
                                         [RULE_BOOLS] = "bools("};

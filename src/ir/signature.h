@@ -15,7 +15,7 @@
 
 #include "ir/op.h"
 
-enum { MAX_GROUPS = 6, MAX_ATTR_PATTERNS = 6, MAX_REGION_PATTERNS = 2, FROM_RESULT = -1 };
+enum { MAX_GROUPS = 6, MAX_ATTR_PATTERNS = 8, MAX_REGION_PATTERNS = 2, FROM_RESULT = -1 };
 
 typedef enum { ARITY_ONE, ARITY_OPTIONAL, ARITY_ANY } Arity;
 
@@ -33,6 +33,7 @@ typedef enum {
     RULE_VECTOR,
     RULE_SHAPED,
     RULE_FUNCTION,
+    RULE_COMPLEX, /* of floats */
     /* These derive the type from another. */
     RULE_SAME,
     RULE_ELEMENT,

@@ -21,9 +21,9 @@ bool symbol_is_private(const Op *op) {
 
 const Type *function_type(const Op *function) { return op_attr(function, "function_type")->type; }
 
-/* An op of another dialect with one block may be a symbol table, as gpu.module is. */
+/* An op of another dialect with one block may be a symbol table, as spirv.module is. */
 static bool may_be_table(const Op *op) {
-    if (!op_is(op, OP_BUILTIN_MODULE) && !op_is(op, OP_UNKNOWN))
+    if (!op_is_module(op) && !op_is(op, OP_UNKNOWN))
         return false;
     return op->region_count == 1 && op_body(op) && !op_body(op)->next;
 }

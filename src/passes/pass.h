@@ -49,7 +49,7 @@ typedef struct {
     const char *change_noun; /* what `changes` counts, such as "loops fused" */
     const OptionInfo *options;
     size_t option_count;
-    /* Called for each func.func that has a body, at any depth of the module. */
+    /* Called for each func.func or gpu.func that has a body, at any depth of the module. */
     void (*run)(PassRun *run, Op *function);
     /* In the place of `run`, for a pass that adds, changes or erases symbols. It is called once,
      * and empties the scratch arena as it sees fit. */

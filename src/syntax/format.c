@@ -21,6 +21,10 @@ static size_t take_digit(Compiler *c) {
 static const AttrPattern *take_attr(Compiler *c) {
     Format *format = c->format;
     Text name = take_name(c);
+    if (*c->at == '.') {
+        c->at++;
+        name.length += 1 + take_name(c).length;
+    }
     const AttrPattern *attr = format->signature->attrs;
     const AttrPattern *end = attr + format->signature->attr_count;
     while (attr < end && !text_equal(attr->name->text, name))
@@ -31,8 +35,8 @@ static const AttrPattern *take_attr(Compiler *c) {
 }
 
 static const Form *form_named(Text name) {
-    const Form *const tables[] = {basic_forms,  control_forms, affine_forms,
-                                  memref_forms, linalg_forms,  vector_forms};
+    const Form *const tables[] = {basic_forms,  control_forms, affine_forms, memref_forms,
+                                  linalg_forms, vector_forms,  gpu_forms};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Form *form = tables[i]; form->name; form++)
             if (text_is(name, form->name))
@@ -97,13 +101,13 @@ static Step take_step(Compiler *c) {
     }
 }
 
-const Format *format_compile(Context *cx, Arena *arena, OpKind kind) {
+const Format *format_compile(Context *cx, Arena *arena, const OpInfo *info) {
     Format *format = ARENA_NEW(arena, Format);
-    format->name = text_copy(arena, op_info(kind)->name);
-    format->signature = signature_of(cx, kind);
+    format->name = text_copy(arena, info->name);
+    format->signature = signature_of(cx, info->kind);
     if (format->signature->segments)
         format->spelt[format->spelt_count++] = format->signature->segments;
-    Compiler c = {arena, format, op_info(kind)->syntax};
+    Compiler c = {arena, format, info->syntax};
     VEC(Step) steps = {0};
     size_t optional = 0;
     bool is_spaced = c.at[c.at[0] == '{'] != '(';

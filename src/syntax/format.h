@@ -29,7 +29,7 @@ typedef struct {
 
 /* A row without a name ends each table. */
 extern const Form basic_forms[], control_forms[], affine_forms[], memref_forms[], linalg_forms[],
-    vector_forms[];
+    vector_forms[], gpu_forms[];
 
 typedef enum {
     STEP_END,
@@ -66,8 +66,8 @@ struct Format {
     size_t spelt_count;
 };
 
-/* For a kind that has a custom syntax. */
-const Format *format_compile(Context *cx, Arena *arena, OpKind kind);
+/* For an op that has a custom syntax. */
+const Format *format_compile(Context *cx, Arena *arena, const OpInfo *info);
 
 /* Whether the attribute has a place of its own in the format, which may be NULL. */
 static inline bool format_spells(const Format *format, const Name *name) {
@@ -93,6 +93,9 @@ static inline const Attr *op_spelt_attr(const Op *op, const Step *step) {
 static inline void print_nothing(Printer *pr, const Op *op, const Step *step) {
     (void)pr, (void)op, (void)step;
 }
+
+/* `(` ((`%name` `:`)? type dictionary?),* `)`. Adds the types to the draft's results. */
+void parse_parameters(Parser *p, Draft *d, const char *attrs_name, bool may_have_names);
 
 /* One of the rule's words, bare or in quotes. */
 const Attr *parse_enum(Parser *p, const AttrRule *rule);

@@ -1,4 +1,5 @@
-/* The hand-written forms of builtin, func and arith, and those that several dialects share. */
+/* The hand-written forms of builtin, func, arith and index, and those that several dialects share.
+ */
 #include "syntax/format.h"
 
 static void parse_attributes(Parser *p, Draft *d, const Step *step) {
@@ -61,8 +62,7 @@ static void pop_parameter_attrs(Parser *p, Draft *d, const char *name, size_t st
     draft_add_attr(p, d, name, attr_array(p->cx, p->items.items + start, count));
 }
 
-/* `(` ((`%name` `:`)? type dictionary?),* `)` */
-static void parse_parameters(Parser *p, Draft *d, const char *attrs_name, bool may_have_names) {
+void parse_parameters(Parser *p, Draft *d, const char *attrs_name, bool may_have_names) {
     size_t start = p->items.count;
     expect(&p->lex, '(');
     bool has_names = may_have_names && looking_at(&p->lex, '%');
@@ -153,6 +153,22 @@ static void print_constant(Printer *pr, const Op *op, const Step *step) {
     print_attr(pr, op_spelt_attr(op, step));
 }
 
+static void parse_index_value(Parser *p, Draft *d, const Step *step) {
+    const Type *type = type_index(p->cx);
+    draft_add_spelt_attr(p, d, step, attr_integer(p->cx, type, (int64_t)parse_element(p, type)));
+    draft_add_result(p, d, type);
+}
+
+static void print_index_value(Printer *pr, const Op *op, const Step *step) {
+    put_char(pr, ' ');
+    buffer_add_signed(pr->out, op_spelt_attr(op, step)->integer);
+}
+
+static void require_indices(Parser *p, Draft *d, const Step *step) {
+    (void)step;
+    require_types(p, d, operands_since(d, 0), type_index(p->cx));
+}
+
 /* (condition-type `,`)? type */
 static void parse_select_types(Parser *p, Draft *d, const Step *step) {
     (void)step;
@@ -180,6 +196,8 @@ const Form basic_forms[] = {
     {"signature", parse_function_signature, print_function_signature},
     {"callee_type", parse_callee_type, print_callee_type},
     {"constant", parse_constant, print_constant},
+    {"index_value", parse_index_value, print_index_value},
+    {"on_indices", require_indices, print_nothing},
     {"select_types", parse_select_types, print_select_types},
     {0},
 };

@@ -30,8 +30,8 @@ static bool is_default_of_transfer(Parser *p, const Draft *d, NamedAttr entry) {
 static bool is_default(Parser *p, const Draft *d, NamedAttr entry) {
     const OpInfo *info = d->info;
     Text name = entry.name->text, value = entry.value->text;
-    if (text_is(name, "fastmath")) /* the casts have no default */
-        return text_is(value, "#arith.fastmath<none>") &&
+    if (text_is(name, "fastmath")) /* the casts and complex.powi have no default */
+        return text_is(value, "#arith.fastmath<none>") && info->kind != OP_COMPLEX_POWI &&
                (info->kind < OP_ARITH_SCALING_EXTF || info->kind > OP_ARITH_TRUNCF);
     if (text_is(name, "overflowFlags"))
         return text_is(value, "#arith.overflow<none>");
@@ -50,6 +50,15 @@ static bool is_default(Parser *p, const Draft *d, NamedAttr entry) {
     return text_is(name, "linalg.memoized_indexing_maps");
 }
 
+/* index.cmp is held as the arith.cmpi that it stands for. */
+static NamedAttr as_arith_predicate(Parser *p, NamedAttr entry) {
+    int position =
+        attr_rule_find_word(attr_rule_named(text_of("cmpi")), attr_enum_value(entry.value));
+    if (!text_is(entry.name->text, "pred") || position < 0)
+        return entry;
+    return (NamedAttr){context_name(p->cx, text_of("predicate")), attr_i64(p->cx, position)};
+}
+
 void normalize_attrs(Parser *p, Draft *d) {
     if (d->info->kind == OP_UNKNOWN ||
         (!d->has_written_attrs && !(d->info->traits & (ELEMENTWISE | ADOPTED))))
@@ -59,6 +68,8 @@ void normalize_attrs(Parser *p, Draft *d) {
         if (!is_default(p, d, d->attrs.items[i]))
             d->attrs.items[kept++] = older_attr(p, d->attrs.items[i]);
     d->attrs.count = kept;
+    for (size_t i = 0; d->info->row == OP_INDEX_CMP && i < kept; i++)
+        d->attrs.items[i] = as_arith_predicate(p, d->attrs.items[i]);
 }
 
 /* The custom form has no place for a body, so one that the generic form gives is not kept. */
@@ -73,7 +84,16 @@ static void imply_body(Parser *p, Op *op) {
         op_set_attr(p->cx, op, "indexing_maps", NULL);
 }
 
+static bool has_token_first(const Op *op) {
+    return op->operand_count && op_operand(op, 0)->type != NULL &&
+           op_operand(op, 0)->type->kind == TYPE_OPAQUE;
+}
+
 void normalize_op(Parser *p, const Draft *d, Op *op) {
+    if (op_is(op, OP_GPU_ALLOC) && (op->result_count > 1 || has_token_first(op)))
+        op->info = op_info(OP_GPU_ALLOC_ASYNC);
+    if (op_is(op, OP_GPU_DEALLOC) && (op->result_count || op->operand_count > 1))
+        op->info = op_info(OP_GPU_DEALLOC_ASYNC);
     if (op->region_count != 1)
         return;
     if (op_has(op, STRUCTURED) && linalg_named(op_kind(op))->formula != FORMULA_NONE)

@@ -55,7 +55,8 @@ static const Attr *parse_by_rule(Parser *p, const AttrRule *rule) {
     switch (rule->shape) {
     case SHAPE_INTEGER:
     case SHAPE_POWER:
-        return attr_integer(p->cx, type_integer(p->cx, rule->width),
+        return attr_integer(p->cx,
+                            rule->width ? type_integer(p->cx, rule->width) : type_index(p->cx),
                             parse_integer_of_width(p, rule->width));
     case SHAPE_ENUM:
         return parse_enum(p, rule);
@@ -108,6 +109,8 @@ static bool is_next(const Parser *p, const Step *step) {
     case STEP_ATTR:
         if (step->attr->rule->shape == SHAPE_ENUM)
             return attr_rule_find_word(step->attr->rule, peek_word(lex)) >= 0;
+        if (step->attr->rule->kind == ATTR_ARRAY)
+            return looking_at(lex, '[');
         return looking_at(lex, step->attr->rule->shape == SHAPE_NAME ? '@' : '"');
     default:
         return looking_at_brace(lex);

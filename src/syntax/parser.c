@@ -40,7 +40,7 @@ static OpSpelling *parse_op_spelling(Parser *p) {
     const OpInfo *info = older_custom_op(p, word);
     if (!info->syntax)
         fail_custom_syntax(p, word, info);
-    OpSpelling spelling = {word, info, format_compile(p->cx, &p->scratch, info->kind), NULL,
+    OpSpelling spelling = {word, info, format_compile(p->cx, &p->scratch, info), NULL,
                            older_form(word, info)};
     known = arena_copy(&p->scratch, &spelling, sizeof spelling);
     hash_set_add(&p->op_spellings, hash, known);
@@ -55,7 +55,7 @@ const OpInfo *parse_op_name(Parser *p) {
 static void infer_results(Parser *p, Draft *d, const TypePatterns *results) {
     for (size_t i = 0; i < results->count && results->items[i].arity == ARITY_ONE; i++) {
         const TypePattern *pattern = &results->items[i];
-        const Type *type = type_index(p->cx);
+        const Type *type = pattern->rule == RULE_I1 ? type_bool(p->cx) : type_index(p->cx);
         if (pattern->rule >= RULE_SAME)
             type = derived_type(p->cx, pattern->rule,
                                 draft_operand_type(d, d->groups[pattern->source].start));
@@ -242,7 +242,7 @@ static void parse_op(Parser *p, Block *block) {
     else
         parse_custom_form(p, d);
     Op *op = create_op(p, d);
-    if (op->region_count)
+    if (op->region_count || op_has(op, ADOPTED))
         normalize_op(p, d, op);
     if (op_has(op, ISOLATED))
         resolve_forwards(p, forward_count);

@@ -11,9 +11,9 @@ static const GenericForm *kept_form(const Op *op) {
 }
 
 const Format *printer_format(Printer *pr, const Op *op) {
-    const Format **format = &pr->formats[op_kind(op)];
+    const Format **format = &pr->formats[op->info->row];
     if (!*format && op->info->syntax)
-        *format = format_compile(pr->cx, &pr->scratch, op_kind(op));
+        *format = format_compile(pr->cx, &pr->scratch, op->info);
     return kept_form(op) ? NULL : *format;
 }
 
@@ -134,7 +134,7 @@ static void print_ops(Printer *pr, const Op *first, const Op *end) {
 /* `omitted` is an op at the end of the region that is not printed, or NULL. */
 static void print_blocks(Printer *pr, const Region *region, bool labels_entry, const Op *omitted) {
     bool outer_allows = pr->allows_early_uses;
-    bool is_graph = op_is(region->op, OP_UNKNOWN) || op_is(region->op, OP_BUILTIN_MODULE);
+    bool is_graph = op_is(region->op, OP_UNKNOWN) || op_is_module(region->op);
     pr->allows_early_uses = is_graph || region->first != region->last ||
                             (outer_allows && !op_has(region->op, ISOLATED));
     put_char(pr, '{');

@@ -9,7 +9,7 @@
  */
 static inline bool op_has_open_regions(const Op *op) {
     return (op_has(op, NESTED_EFFECTS) && !op_is(op, OP_VECTOR_MASK)) ||
-           op_is(op, OP_LINALG_GENERIC);
+           op_is(op, OP_LINALG_GENERIC) || op_is(op, OP_GPU_LAUNCH);
 }
 
 /* Each returns how many ops it erased. */

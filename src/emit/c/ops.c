@@ -116,6 +116,8 @@ static bool emit_single(Emitter *e, const Op *op) {
         writers[kind](e, op);
     else if (kind == OP_FUNC_CONSTANT)
         bind_term(e, op_result(op, 0), term_of(referenced_name(e, op, op_attr(op, "value"))));
+    else if (kind == OP_INDEX_SIZEOF)
+        bind_known(e, op_result(op, 0), op_result(op, 0)->type->width);
     else if ((kind == OP_LLVM_MLIR_UNDEF || kind == OP_UB_POISON) &&
              type_is_scalar(op_result(op, 0)->type))
         bind_known(e, op_result(op, 0), 0);

@@ -119,7 +119,7 @@ static bool block_dominates(Verifier *v, const Block *a, const Block *b) {
 
 static bool is_graph(const Region *region) {
     return region->first == region->last &&
-           (op_is(region->op, OP_UNKNOWN) || op_is(region->op, OP_BUILTIN_MODULE));
+           (op_is(region->op, OP_UNKNOWN) || op_is_module(region->op));
 }
 
 static _Noreturn void reject_use(const Verifier *v, size_t operand, const char *fault) {

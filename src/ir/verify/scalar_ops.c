@@ -1,4 +1,4 @@
-/* The rules of arith and math that a signature cannot state. */
+/* The rules of arith, math, index and complex that a signature cannot state. */
 #include "ir/verify/verify.h"
 
 static bool have_same_shape(const Type *a, const Type *b) {
@@ -66,9 +66,53 @@ static void check_select(const Verifier *v) {
                                           : derived_type(v->cx, RULE_BOOLS, type));
 }
 
+/* Its signature is that of the arith op, which takes more types. */
+static void check_index_op(const Verifier *v) {
+    const Op *op = v->op;
+    const Type *result = result_type(op, 0), *index = type_index(v->cx);
+    if (op_is(op, OP_ARITH_CONSTANT)) {
+        require_type(v, "a result", result,
+                     op->info->row == OP_INDEX_CONSTANT ? index : type_bool(v->cx));
+        require(v, op_attr(op, "value")->kind == ATTR_INTEGER, "an integer as its value");
+        check_constant(v);
+    } else if (op->operand_count == 2) {
+        require_type(v, "operands", operand_type(op, 0), index);
+    } else {
+        const Type *from = operand_type(op, 0);
+        if ((from == index ? result : from)->kind != TYPE_INTEGER ||
+            (from != index && result != index))
+            reject(v, "cannot convert %s to %s", from->text.chars, result->text.chars);
+    }
+}
+
+static void check_complex_constant(const Verifier *v) {
+    const Attr *parts = op_attr(v->op, "value");
+    require_count(v, "parts", parts->count, 2);
+    for (size_t i = 0; i < parts->count; i++)
+        require(v, parts->items[i]->type == result_type(v->op, 0)->element,
+                "parts of the type of its elements");
+}
+
+static unsigned bit_count(const Type *type) {
+    return type->kind == TYPE_COMPLEX ? 2 * type->element->width : type->width;
+}
+
+static void check_complex_bitcast(const Verifier *v) {
+    const Type *from = operand_type(v->op, 0), *to = result_type(v->op, 0);
+    bool has_one_complex = (from->kind == TYPE_COMPLEX) != (to->kind == TYPE_COMPLEX);
+    if (from != to && (!has_one_complex || bit_count(from) != bit_count(to)))
+        reject(v, "cannot convert %s to %s", from->text.chars, to->text.chars);
+}
+
 void verify_scalar_op(Verifier *v) {
     OpKind kind = op_kind(v->op);
-    if (kind == OP_ARITH_CONSTANT)
+    if (v->op->info->row != kind)
+        check_index_op(v);
+    else if (kind == OP_COMPLEX_CONSTANT)
+        check_complex_constant(v);
+    else if (kind == OP_COMPLEX_BITCAST)
+        check_complex_bitcast(v);
+    else if (kind == OP_ARITH_CONSTANT)
         check_constant(v);
     else if (kind == OP_ARITH_SELECT)
         check_select(v);

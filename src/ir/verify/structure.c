@@ -31,6 +31,8 @@ static inline bool fits_rule(const Type *type, TypeRule rule) {
         return type->kind == TYPE_VECTOR;
     case RULE_SHAPED:
         return type_is_shaped(type) && type->rank != UNRANKED;
+    case RULE_COMPLEX:
+        return type->kind == TYPE_COMPLEX && type->element->kind == TYPE_FLOAT;
     case RULE_FUNCTION:
         return type->kind == TYPE_FUNCTION;
     default:
@@ -52,6 +54,7 @@ static const char *describe_rule(TypeRule rule) {
         [RULE_VECTOR] = "a vector",
         [RULE_SHAPED] = "a ranked memref or tensor",
         [RULE_FUNCTION] = "a function",
+        [RULE_COMPLEX] = "a complex number of floats",
     };
     return descriptions[rule];
 }

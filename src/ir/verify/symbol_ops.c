@@ -1,7 +1,7 @@
 /* The rules of modules, functions and calls. */
 #include "ir/verify/verify.h"
 
-static void check_module(Verifier *v) {
+void require_distinct_symbols(Verifier *v) {
     const Op *module = v->op;
     require_count(v, "block arguments", op_body(module)->arg_count, 0);
     for (const Op *op = op_body(module)->first; op; op = op->next) {
@@ -21,16 +21,22 @@ void require_visibility(const Verifier *v) {
             "its visibility to be public, private or nested");
 }
 
+void require_parameter_attrs(const Verifier *v) {
+    const Type *type = function_type(v->op);
+    const Attr *of_arguments = op_attr(v->op, "arg_attrs"),
+               *of_results = op_attr(v->op, "res_attrs");
+    if (of_arguments)
+        require_count(v, "'arg_attrs'", of_arguments->count, type->inputs.count);
+    if (of_results)
+        require_count(v, "'res_attrs'", of_results->count, type->results.count);
+}
+
 static void check_function(const Verifier *v) {
     const Op *op = v->op;
     const Type *type = function_type(op);
     const Attr *visibility = op_attr(op, "sym_visibility");
-    const Attr *argument_attrs = op_attr(op, "arg_attrs"), *result_attrs = op_attr(op, "res_attrs");
     require_visibility(v);
-    if (argument_attrs)
-        require_count(v, "'arg_attrs'", argument_attrs->count, type->inputs.count);
-    if (result_attrs)
-        require_count(v, "'res_attrs'", result_attrs->count, type->results.count);
+    require_parameter_attrs(v);
     if (op_body(op))
         require_same_types(v, argument_run(op_body(op), 0), type_run("parameters", type->inputs));
     else
@@ -67,7 +73,7 @@ void verify_symbol_op(Verifier *v) {
     const Op *op = v->op;
     switch (op_kind(op)) {
     case OP_BUILTIN_MODULE:
-        check_module(v);
+        require_distinct_symbols(v);
         break;
     case OP_BUILTIN_UNREALIZED_CONVERSION_CAST:
         require(v, op->result_count > 0, "a result");

@@ -113,17 +113,19 @@ void require_compatible_shapes(const Verifier *v, const Type *a, const Type *b) 
 static void verify_known_op(Verifier *v) {
     verify_signature(v);
     OpKind kind = op_kind(v->op);
-    if (op_has(v->op, SAME_TYPE))
+    if (op_has(v->op, SAME_TYPE) && v->op->info->row == kind)
         return;
     /* The rows of a dialect stand together, in this order. */
     if (kind < OP_ARITH_CONSTANT)
         verify_symbol_op(v);
-    else if (kind < OP_MEMREF_ALLOC)
+    else if (kind < OP_MEMREF_ALLOC || (kind >= OP_INDEX_SIZEOF && kind < OP_GPU_MODULE))
         verify_scalar_op(v);
     else if (kind < OP_SCF_FOR || (kind >= OP_TENSOR_EMPTY && kind < OP_LINALG_YIELD))
         verify_shaped_op(v);
     else if (kind >= OP_VECTOR_LOAD && kind <= OP_VECTOR_PRINT)
         verify_vector_op(v);
+    else if (kind >= OP_GPU_MODULE && kind <= OP_GPU_PRINTF)
+        verify_gpu_op(v);
     else if (kind < OP_AFFINE_FOR || kind >= OP_LMHLO_ABS)
         verify_control_op(v);
     else if (kind < OP_TENSOR_EMPTY)

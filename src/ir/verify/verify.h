@@ -100,6 +100,8 @@ void require_loop_rank(const Verifier *v, size_t rank);
 void require_iterators(const Verifier *v, const Attr *iterators, size_t loop_count);
 void require_reduction_type(const Verifier *v, const Attr *kind, const Type *type);
 void require_visibility(const Verifier *v);
+void require_distinct_symbols(Verifier *v);
+void require_parameter_attrs(const Verifier *v);
 
 /* The op of this kind that the attribute names. */
 const Op *require_symbol(Verifier *v, const char *attr_name, OpKind kind);
@@ -118,6 +120,7 @@ void verify_control_op(Verifier *v);
 void verify_symbol_op(Verifier *v);
 void verify_affine_op(Verifier *v);
 void verify_linalg_op(Verifier *v);
+void verify_gpu_op(Verifier *v);
 void verify_vector_op(Verifier *v);
 void verify_vector_memory_op(const Verifier *v);
 
