@@ -109,6 +109,8 @@ static Range solve(Arena *arena, const Access *first, const Access *second,
         add_equal(&c, (LinearPair){first->subscripts[d], second->subscripts[d]}, (Constraint){0});
     for (size_t i = 0; i < query->equal_count; i++)
         add_equal(&c, query->equal[i], (Constraint){0});
+    constraints_add(&c, (Summand){query->later.second, SIDE_SECOND, 1},
+                    (Summand){query->later.first, SIDE_FIRST, -1}, (Constraint){.constant = -1});
     Term distance = {system_new_variable(&c.system), 1};
     add_equal(&c, query->measured, (Constraint){.terms = &distance, .term_count = 1});
     Range range = query->measured.first ? system_range(&c.system, distance.variable) : any_distance;

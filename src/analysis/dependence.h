@@ -17,6 +17,7 @@ typedef struct {
     const Op *first_scope, *second_scope;
     const LinearPair *equal; /* only runs of the accesses that agree in these count */
     size_t equal_count;
+    LinearPair later;    /* if set, only runs count where its second exceeds its first */
     LinearPair measured; /* the distance is its second minus its first */
     Interval harmless;   /* no work goes into narrowing an answer that lies within this */
 } DependenceQuery;

@@ -175,6 +175,12 @@ static uint32_t form_bulk(const Linear *a) {
     return bulk;
 }
 
+bool linear_has_room(const Linear *a, const Linear *b) {
+    return a && b && form_bulk(a) + form_bulk(b) <= MAX_ATOM_BULK / 2 &&
+           a->count + b->count <= MAX_TERMS / 2 && magnitude(a->constant) <= MAX_OFFSET / 4 &&
+           magnitude(b->constant) <= MAX_OFFSET / 4;
+}
+
 static bool atom_matches(const void *item, const void *key) {
     const Atom *a = item, *b = key;
     return a->kind == b->kind && a->value == b->value && a->number == b->number &&

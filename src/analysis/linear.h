@@ -26,6 +26,8 @@ typedef struct {
 
 typedef enum { END_LEAST, END_GREATEST } End;
 
+static inline End other_end(End end) { return end == END_LEAST ? END_GREATEST : END_LEAST; }
+
 /* A bound on a form that may lie beyond 64 bits: `value` + `wraps` * 2^64. */
 typedef struct {
     int64_t value;
@@ -136,6 +138,10 @@ static inline bool linear_is(const Linear *a, int64_t constant) {
 static inline const Atom *linear_as_atom(const Linear *a) {
     return a && a->count == 1 && a->constant == 0 && a->terms->factor == 1 ? a->terms->atom : NULL;
 }
+
+/* Whether the two are so small that a few sums, minima and maxima of them are sure to have forms.
+ */
+bool linear_has_room(const Linear *a, const Linear *b);
 
 /* Whether `a` - `b` is a constant. */
 bool linear_difference(const Linear *a, const Linear *b, int64_t *difference);

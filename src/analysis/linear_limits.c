@@ -21,8 +21,6 @@ static bool limit_fits(Limit limit, End end) {
     return end == END_LEAST ? limit.wraps >= 0 : limit.wraps <= 0;
 }
 
-static End other_end(End end) { return end == END_LEAST ? END_GREATEST : END_LEAST; }
-
 /* Beyond any that a sum of 64-bit terms reaches. */
 static Limit no_limit(End end) { return (Limit){.wraps = end == END_LEAST ? INT8_MIN : INT8_MAX}; }
 

@@ -44,7 +44,7 @@ static bool is_parallel(const Op *op, size_t dim) {
     const Attr *iterators = op_is(op, OP_GML_ST_LOOP) ? op_attr(op, "iterator_types") : NULL;
     if (iterators)
         return !text_is(attr_enum_value(iterators->items[dim]), "reduction");
-    return !op_is(op, OP_SCF_FOR);
+    return !op_is(op, OP_SCF_FOR) && !op_is(op, OP_AFFINE_FOR);
 }
 
 /* The other kinds all list their lower bounds, their upper bounds and their steps. */
@@ -91,6 +91,8 @@ Op *value_loop(const Value *value) {
     Op *owner = value->is_argument ? block_parent(value->owner.block) : NULL;
     return op_is_loop(owner) && value->index < loop_dim_count(owner) ? owner : NULL;
 }
+
+bool iv_is_parallel(const Value *iv) { return is_parallel(value_loop(iv), iv->index); }
 
 Op *op_enclosing_loop(const Op *op) {
     Op *parent = op_parent(op);

@@ -46,6 +46,9 @@ size_t loop_dim_count(const Op *loop);
 /* The loop whose induction variable this is, or NULL. Its dimension is the value's index. */
 Op *value_loop(const Value *value);
 
+/* Whether the loop of this variable is declared parallel in its dimension. */
+bool iv_is_parallel(const Value *iv);
+
 /* The nearest loop around the op, or NULL. */
 Op *op_enclosing_loop(const Op *op);
 
