@@ -6,6 +6,7 @@
 #include "ir/symbols.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
+#include "transform/repair.h"
 
 #include <time.h>
 
@@ -79,7 +80,10 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
     for (Op *op = m->module; op && step->pass->run; op = walk_next(m->module, op)) {
         if (!op_is_function(op) || !op_body(op))
             continue;
+        size_t earlier_changes = run.changes;
         step->pass->run(&run, op);
+        if (run.changes != earlier_changes)
+            function_repair(m->cx, run.arena, op);
         finish_part(m, op, step->pass, verification);
     }
     arena_release(&m->pass_arena, (ArenaMark){0});

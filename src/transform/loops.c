@@ -1,10 +1,9 @@
 #include "transform/loops.h"
 
+#include "analysis/extremes.h"
 #include "ir/affine_rules.h"
 #include "ir/limits.h"
 #include "transform/indices.h"
-
-typedef VEC(const Linear *) LinearVec;
 
 static bool is_affine(OpKind kind) { return kind == OP_AFFINE_FOR || kind == OP_AFFINE_PARALLEL; }
 
@@ -216,8 +215,7 @@ static bool is_bound_attribute(const Name *name) {
     return false;
 }
 
-/* The user's own attributes and the location. */
-static void inherit_annotations(Context *cx, Op *heir, const Op *loop) {
+void loop_inherit(Context *cx, Op *heir, const Op *loop) {
     for (size_t i = 0; loop->attrs && i < loop->attrs->count; i++) {
         NamedAttr entry = loop->attrs->entries[i];
         if (!is_bound_attribute(entry.name))
@@ -241,7 +239,7 @@ Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim 
             model = dims[d].iv ? value_loop(dims[d].iv) : model;
         Op *loop = build_loop(&b, arena, loop_kind_like(model, dims[start].is_parallel),
                               dims + start, end - start);
-        inherit_annotations(cx, loop, model);
+        loop_inherit(cx, loop, model);
         top = top ? top : loop;
         b = builder_at_end(cx, loop);
     }
@@ -257,7 +255,7 @@ Op *loop_replace(Context *cx, Op *loop, OpKind kind, ValueList operands, TypeLis
                                   .results = results,
                                   .attrs = kind == op_kind(loop) ? loop->attrs : NULL,
                                   .region_count = 1});
-    inherit_annotations(cx, heir, loop);
+    loop_inherit(cx, heir, loop);
     region_take(op_region(heir, 0), op_region(loop, 0));
     for (size_t i = 0; i < loop->result_count && i < results.count; i++) {
         op_result(heir, i)->name = op_result(loop, i)->name;

@@ -2,7 +2,7 @@
  *
  * Where a loop op is replaced, its induction variables and the ops of its body live on in the new
  * one, so linear forms and accesses stay valid unless bounds change. Affine ops may be left with
- * operands that the affine rules forbid: a pass that can cause that ends with function_repair. */
+ * operands that the affine rules forbid: the pass manager repairs them. */
 #ifndef PLOOPT_TRANSFORM_LOOPS_H
 #define PLOOPT_TRANSFORM_LOOPS_H
 
@@ -26,6 +26,9 @@ void loop_set_bound(Context *cx, Arena *arena, Op *loop, size_t dim, BoundSide s
 /* An scf or affine loop without results, whose body holds just its terminator. A `for` has one
  * dimension. A dimension's `iv`, if it has one, moves here from the loop that it belonged to. */
 Op *build_loop(Builder *b, Arena *arena, OpKind kind, const LoopDim *dims, size_t count);
+
+/* Hands on the user's own attributes and the location. */
+void loop_inherit(Context *cx, Op *heir, const Op *loop);
 
 /* The kind of loop in the same dialect that is, or is not, parallel. */
 OpKind loop_kind_like(const Op *loop, bool is_parallel);

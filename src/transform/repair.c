@@ -17,7 +17,8 @@ static void repair_steps(Context *cx, Op *loop) {
 }
 
 void function_repair(Context *cx, Arena *arena, Op *function) {
-    affine_repair(cx, arena, function);
+    if (cx->has_maps)
+        affine_repair(cx, arena, function);
     for (Op *op = function; op; op = walk_next(function, op))
         if (op_is(op, OP_SCF_PARALLEL) || op_is(op, OP_GML_ST_LOOP))
             repair_steps(cx, op);

@@ -1,5 +1,5 @@
-/* The last step of a pass, which lets it move, fold and build ops without minding the rules that
- * depend on where an operand comes from. */
+/* What the pass manager does to each function that a pass has changed. It lets the pass move, fold
+ * and build ops without minding the rules that depend on where an operand comes from. */
 #ifndef PLOOPT_TRANSFORM_REPAIR_H
 #define PLOOPT_TRANSFORM_REPAIR_H
 
