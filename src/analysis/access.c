@@ -2,6 +2,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/view.h"
+#include "ir/vector.h"
 
 enum { MAX_VIEWS = 16 };
 
@@ -17,9 +18,10 @@ Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const O
     return analysis;
 }
 
-static const Linear *subscript_value(Linears *linears, const Op *op, size_t dimension) {
-    size_t first = op_is_store(op) ? 2 : 1;
-    if (op_is(op, OP_MEMREF_LOAD) || op_is(op, OP_MEMREF_STORE))
+/* The subscripts are the operands from `first` on, or for an affine op its map of them. */
+static const Linear *subscript_value(Linears *linears, const Op *op, size_t first,
+                                     size_t dimension) {
+    if (op_kind(op) < OP_AFFINE_LOAD || op_kind(op) > OP_AFFINE_VECTOR_STORE)
         return linear_of(linears, op_operand(op, first + dimension));
     const AffineMap *map = op_attr(op, "map")->map;
     const AffineExpr *expr = map->results[dimension];
@@ -30,7 +32,7 @@ static const Linear *subscript_value(Linears *linears, const Op *op, size_t dime
 }
 
 const Linear *op_subscript(Linears *linears, const Op *op, size_t dimension) {
-    return linear_unwrap(linears, subscript_value(linears, op, dimension));
+    return linear_unwrap(linears, subscript_value(linears, op, op_is_store(op) ? 2 : 1, dimension));
 }
 
 typedef const Linear **Subscripts;
@@ -113,17 +115,13 @@ static Access whole_access(Analysis *analysis, const Op *op, Value *memref, unsi
                     .base = memref_root(memref)};
 }
 
-Access access_of(Analysis *analysis, const Op *op) {
+/* Gives a whole access the subscripts of its operand, carried beneath its views. */
+static Access with_subscripts(Analysis *analysis, Access access, Subscripts subscripts) {
     Linears *linears = &analysis->linears;
-    Value *base = op_memref(op);
-    Access access = whole_access(analysis, op, base, op_is_store(op) ? EFFECT_WRITE : EFFECT_READ);
-    size_t rank = (size_t)base->type->rank;
-    Subscripts subscripts = ARENA_ARRAY(analysis->arena, const Linear *, rank);
-    for (size_t d = 0; d < rank; d++) {
-        subscripts[d] = op_subscript(linears, op, d);
+    Value *base = access.memref;
+    for (int d = 0; d < base->type->rank; d++)
         if (!subscripts[d])
             return access;
-    }
     for (size_t i = 0; i < MAX_VIEWS && view_source(base); i++) {
         Subscripts deeper = through_view(linears, base, subscripts);
         if (!deeper)
@@ -136,6 +134,61 @@ Access access_of(Analysis *analysis, const Op *op) {
         access.subscripts = subscripts;
     }
     return access;
+}
+
+Access access_of(Analysis *analysis, const Op *op) {
+    Value *memref = op_memref(op);
+    size_t rank = (size_t)memref->type->rank;
+    Subscripts subscripts = ARENA_ARRAY(analysis->arena, const Linear *, rank);
+    for (size_t d = 0; d < rank; d++)
+        subscripts[d] = op_subscript(&analysis->linears, op, d);
+    unsigned effects = op_is_store(op) ? EFFECT_WRITE : EFFECT_READ;
+    return with_subscripts(analysis, whole_access(analysis, op, memref, effects), subscripts);
+}
+
+/* Any number below `count`. It is an unknown value that the op defines, so it varies in
+ * every scope around the op. */
+static const Linear *any_lane(Linears *linears, const Op *op, const Type *index, int64_t count) {
+    Value *unknown = ARENA_NEW(linears->arena, Value);
+    *unknown = (Value){.type = index, .owner.op = (Op *)op};
+    return linear_of_atom(linears,
+                          (Atom){.kind = ATOM_VALUE, .value = unknown, .interval = {0, count - 1}});
+}
+
+/* MLIR leaves it to the target what lanes past the end of a row do. With LLVM they go on into the
+ * next row, which a program whose constant bounds lead there may count on. */
+static bool overruns_row(const Linear *subscript, int64_t size) {
+    int64_t last = subscript ? linear_interval(subscript).max : INT64_MAX;
+    return size != DYNAMIC && last != INT64_MAX && last >= size;
+}
+
+/* NULL where the lanes can't be told. A lane that a mask may turn off counts as touched. */
+static const Access *lanes_of(Analysis *analysis, Access whole) {
+    Linears *linears = &analysis->linears;
+    const Op *op = whole.op;
+    VectorAccess access = vector_access_of(op);
+    const Type *memref = access.base->type, *vector = access.vector;
+    if (vector->scalable || memref->element != vector->element)
+        return NULL;
+    Subscripts subscripts = ARENA_ARRAY(analysis->arena, const Linear *, (size_t)memref->rank);
+    for (size_t d = 0; d < (size_t)memref->rank; d++)
+        subscripts[d] =
+            linear_unwrap(linears, subscript_value(linears, op, access.subscripts.start, d));
+    for (int i = 0; i < vector->rank; i++) {
+        int d = vector_access_dimension(op, i);
+        if (d == BROADCAST_DIMENSION && op_is(op, OP_VECTOR_TRANSFER_READ))
+            continue;
+        if (d == BROADCAST_DIMENSION)
+            return NULL;
+        subscripts[d] =
+            linear_add(linears, subscripts[d],
+                       any_lane(linears, op, type_index(analysis->cx), vector->shape[i]));
+        if (d > 0 && !access.mask && !op_is_transfer(op) &&
+            overruns_row(subscripts[d], memref->shape[d]))
+            return NULL;
+    }
+    Access lanes = with_subscripts(analysis, whole, subscripts);
+    return arena_copy(analysis->arena, &lanes, sizeof lanes);
 }
 
 bool access_same_element(const Access *a, const Access *b) {
@@ -180,9 +233,11 @@ void footprint_add_op(Analysis *analysis, Footprint *footprint, const Op *op) {
         unsigned effects = is_unknown ? EFFECT_READ | EFFECT_WRITE | EFFECT_FREE
                            : of_call  ? of_call[i]
                                       : op_operand_effects(op, i);
-        if (effects)
-            VEC_PUSH(analysis->arena, &footprint->accesses,
-                     whole_access(analysis, op, op_operand(op, i), effects));
+        if (!effects)
+            continue;
+        Access access = whole_access(analysis, op, op_operand(op, i), effects);
+        access.lanes = op_is_vector_access(op) ? lanes_of(analysis, access) : NULL;
+        VEC_PUSH(analysis->arena, &footprint->accesses, access);
     }
 }
 

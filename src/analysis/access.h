@@ -20,7 +20,7 @@ typedef struct {
 /* Takes one walk of the function. The rest is worked out when asked. */
 Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const Op *function);
 
-typedef struct {
+typedef struct Access {
     Op *op;
     unsigned effects; /* a set of Effects */
     Value *memref;    /* the op's operand */
@@ -31,12 +31,20 @@ typedef struct {
     Value *base;
     /* One for each dimension of the base, none of them NULL. NULL for any element. */
     const Linear *const *subscripts;
+    /* For a load or store of a vector, which has no subscripts itself: an access whose subscripts
+     * range over all that its lanes may touch. They serve to compare and not to build with. */
+    const struct Access *lanes;
 } Access;
 
 typedef VEC(Access) AccessVec;
 
 static inline bool access_writes(const Access *access) {
     return (access->effects & (EFFECT_WRITE | EFFECT_FREE)) != 0;
+}
+
+/* The most that is known of which elements it may touch. */
+static inline const Access *access_by_lane(const Access *access) {
+    return access->lanes ? access->lanes : access;
 }
 
 static inline size_t access_rank(const Access *access) { return (size_t)access->base->type->rank; }

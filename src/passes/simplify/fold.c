@@ -143,7 +143,7 @@ Folded fold_op(Analysis *analysis, const Op *op) {
         return fold_select(op);
     if (op_is(op, OP_MEMREF_CAST) && op_operand(op, 0)->type == result->type)
         return to_value(op_operand(op, 0));
-    if (!scalar_type_is_supported(result->type))
+    if (!scalar_type_is_supported(result->type) || result->type->signedness != SIGNLESS)
         return unchanged;
     Folded folded = op_has(op, ELEMENTWISE) ? evaluate(analysis->cx, op) : unchanged;
     if (!folded.constant && op_has(op, SAME_TYPE) && op->operand_count == 2)
