@@ -3,6 +3,11 @@
 
 #include <inttypes.h>
 
+enum {
+    ELEMENT_WORK = 16, /* fresh memory costs about as much as this many iterations an element */
+    MOST_ON_STACK = 4096,
+};
+
 static int64_t static_product(int64_t a, int64_t b) {
     if (a == 0 || b == 0)
         return 0;
@@ -43,6 +48,13 @@ static void set_shape(Array *array, Shape shape) {
     }
 }
 
+double shape_estimate(const Generator *g, Shape shape) {
+    double count = 1;
+    for (size_t d = 0; d < shape.rank; d++)
+        count *= (double)sum_estimate(g, shape.sizes[d]);
+    return count;
+}
+
 /* Roots are reused after 63 arrays, which only makes more arrays seem to overlap. */
 Array *array_declare(Generator *g, const char *name, Shape shape) {
     Array *array = ARENA_NEW(g->arena, Array);
@@ -55,14 +67,24 @@ Array *array_declare(Generator *g, const char *name, Shape shape) {
     return array;
 }
 
+Array *array_parameter(Generator *g, Shape shape) {
+    Array *array = array_declare(g, g->parameters.count ? fresh_name(g, "%a") : "%a", shape);
+    VEC_PUSH(g->arena, &g->parameters, array);
+    note_work(g, ELEMENT_WORK * shape_estimate(g, shape));
+    return array;
+}
+
 Array *array_allocate(Generator *g, Shape shape) {
+    double count = shape_estimate(g, shape);
+    note_work(g, ELEMENT_WORK * count);
     Array *array = array_declare(g, fresh_name(g, "%t"), shape);
     const char *sizes = "";
     for (size_t d = 0; d < shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN)
             sizes = joined(g, sizes, sum_value(g, shape.sizes[d]));
     array->is_temporary = array->is_hidden = true;
-    array->is_on_heap = !oddly(g);
+    array->is_on_heap = shape.rank ? !oddly(g) : chance(g, 50);
+    array->is_on_heap |= g->module->scale && count * execution_count(g) > MOST_ON_STACK;
     line(g, "%s = memref.%s(%s) : %s", array->name, array->is_on_heap ? "alloc" : "alloca", sizes,
          array->type);
     return array;

@@ -41,21 +41,24 @@ const char *write_scalar_call(Generator *g, const char *argument) {
 
 /* The parameters keep the roots of the arguments, so that the callee's parallel loops are free of
  * races even where they overlap. Both have one shape, from which the callee takes its sizes. */
-static void write_array_callee(Module *module, const char *name, Array *const arguments[2]) {
+static void write_array_callee(const Generator *caller, const char *name,
+                               Array *const arguments[2]) {
+    Module *module = caller->module;
     Generator callee = function_begin(module), *g = &callee;
     g->is_callee = true;
+    g->call_count = execution_count(caller);
     const Array *first = arguments[0];
     Shape shape = {.rank = first->shape.rank};
     for (size_t s = 0; s < SYMBOL_COUNT; s++)
-        g->symbols[s] = (Symbol){NULL, 2, 2};
+        g->symbols[s] = (Symbol){NULL, 2, 2, 2};
     for (size_t d = 0; d < shape.rank; d++) {
         int64_t size = first->static_sizes[d] == UNKNOWN ? arguments[1]->static_sizes[d]
                                                          : first->static_sizes[d];
-        g->symbols[d] = (Symbol){NULL, size, size};
+        g->symbols[d] = (Symbol){NULL, size, size, size};
         if (size == UNKNOWN)
             g->symbols[d] = (Symbol){let(g, "memref.dim %%p, %s : %s",
                                          integer_constant(g, (int64_t)d, "index"), first->type),
-                                     0, UNBOUNDED};
+                                     0, UNBOUNDED, sum_estimate(caller, first->shape.sizes[d])};
         shape.sizes[d] = sum_symbol(g, d);
     }
     for (size_t i = 0; i < 2; i++) {
@@ -100,7 +103,7 @@ void write_array_call(Generator *g) {
             arguments[i] = array_window(g, source, 0, sum_constant(i == ahead), shorter, 1);
     }
     const char *name = fresh_name(g, "@callee");
-    write_array_callee(g->module, name, arguments);
+    write_array_callee(g, name, arguments);
     line(g, "func.call %s(%s, %s) : (%s, %s) -> ()", name, arguments[0]->name, arguments[1]->name,
          arguments[0]->type, arguments[1]->type);
 }

@@ -5,26 +5,36 @@
 #include "ploopt/ploopt.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 
 /* The campaign stops at this many. */
 enum { MAX_FAILURES = 20 };
 
 typedef struct {
-    size_t runs, fired, changes, checked, not_checked;
+    size_t programs, fired, changes;
 } Tally;
 
 /* One program with one pipeline. */
 typedef struct {
     uint64_t seed;
-    const char *pipeline;
-    ProgramOptions program;
+    const char *pipeline, *target;
+    ProgramOptions options;
     bool fast_math, args_may_alias;
+    RandomProgram program;
     ploopt_context *context;
     Buffer errors;
 } Trial;
 
-/* A warning fails the program too: it says that a function was not checked. */
+/* The command that repeats the trial at hand, for when an assertion fails. */
+static const char *running_command;
+
+static void name_aborted_trial(int signal_number) {
+    (void)signal_number;
+    /* C lets a handler call the library if abort raised the signal. */
+    fprintf(stderr, "this aborts:\n  %s\n", running_command); // NOLINT(*-signal-handler,cert-*)
+}
+
 static void keep_error(void *data, const ploopt_diagnostic *diagnostic) {
     ploopt_severity severity = ploopt_diagnostic_severity(diagnostic);
     if (severity != PLOOPT_REMARK)
@@ -36,31 +46,40 @@ static bool append(void *data, const char *bytes, size_t length) {
     return true;
 }
 
-static void print_command(const Trial *trial) {
-    printf("ploopt-random -seed=%" PRIu64 "%s%s%s | ploopt -check -verify-each -seed=%" PRIu64
-           "%s%s",
-           trial->seed, trial->program.with_main ? " -main" : "",
-           trial->program.upstream ? " -upstream" : "", trial->fast_math ? " -fast-math" : "",
-           trial->seed, trial->fast_math ? " -fast-math" : "",
-           trial->args_may_alias ? " -args-may-alias" : "");
-    if (strcmp(trial->pipeline, ploopt_standard_pipeline()) == 0)
-        puts(" -O");
-    else
-        printf(" -pass='%s'\n", trial->pipeline);
-    fflush(stdout);
+static const char *option_text(Arena *arena, const char *name, const char *value) {
+    return value ? text_format(arena, " -%s=%s", name, value) : "";
 }
 
+static const char *command_of(Arena *arena, const Trial *trial) {
+    const ProgramOptions *options = &trial->options;
+    const char *fast_math = trial->fast_math ? " -fast-math" : "";
+    bool is_standard = strcmp(trial->pipeline, ploopt_standard_pipeline()) == 0;
+    return text_format(
+        arena, "ploopt-random -seed=%" PRIu64 "%s%s%s%s%s | ploopt %s -seed=%" PRIu64 "%s%s%s %s",
+        trial->seed, option_text(arena, "kind", program_kind_names[options->kind]),
+        options->extremes ? " -extremes" : "", options->with_main ? " -main" : "",
+        options->upstream ? " -upstream" : "", fast_math,
+        trial->program.can_run ? "-check=strict" : "-verify-each", trial->seed, fast_math,
+        trial->args_may_alias ? " -args-may-alias" : "",
+        option_text(arena, "target", trial->target),
+        is_standard ? "-O" : text_format(arena, "-pass='%s'", trial->pipeline));
+}
+
+/* A pass counts once for a program, however often the pipeline names it. */
 static void add_statistics(Tally *tallies, const ploopt_pipeline *pipeline) {
-    ploopt_statistics step;
-    for (size_t i = 0; ploopt_pipeline_statistics(pipeline, i, &step); i++) {
-        size_t p = 0;
-        while (strcmp(pass_at(p)->name, step.pass) != 0)
-            p++;
-        tallies[p].runs++;
-        tallies[p].fired += step.changes > 0;
-        tallies[p].changes += step.changes;
-        tallies[p].checked += step.checked;
-        tallies[p].not_checked += step.not_checked;
+    for (size_t p = 0; pass_at(p); p++) {
+        size_t changes = 0;
+        bool has_run = false;
+        ploopt_statistics step;
+        for (size_t i = 0; ploopt_pipeline_statistics(pipeline, i, &step); i++) {
+            if (strcmp(pass_at(p)->name, step.pass) == 0) {
+                has_run = true;
+                changes += step.changes;
+            }
+        }
+        tallies[p].programs += has_run;
+        tallies[p].fired += changes > 0;
+        tallies[p].changes += changes;
     }
 }
 
@@ -79,29 +98,48 @@ static bool reads_back(Trial *trial, const ploopt_module *module) {
     return is_same;
 }
 
-static bool optimize(Trial *trial, Text text, Tally *tallies) {
+static bool parse(Trial *trial, ploopt_module **module) {
+    Text text = trial->program.text;
+    return ploopt_parse(trial->context, "<stdin>", text.chars, text.length, module) == PLOOPT_OK;
+}
+
+static bool configure(Trial *trial) {
     ploopt_context *context = trial->context;
     ploopt_set_handler(context, keep_error, &trial->errors);
-    ploopt_set(context, PLOOPT_CHECK, true);
     ploopt_set(context, PLOOPT_VERIFY_EACH, true);
     ploopt_set(context, PLOOPT_SEED, trial->seed);
     ploopt_set(context, PLOOPT_FAST_MATH, trial->fast_math);
     ploopt_set(context, PLOOPT_ARGS_MAY_ALIAS, trial->args_may_alias);
+    return !trial->target || ploopt_set_target(context, trial->target) == PLOOPT_OK;
+}
+
+static bool agrees_with_input(Trial *trial, const ploopt_module *module) {
+    ploopt_module *input;
+    ploopt_set(trial->context, PLOOPT_CHECK_STRICT, true);
+    return parse(trial, &input) && ploopt_compare(input, module, NULL, NULL) == PLOOPT_OK;
+}
+
+static bool optimize(Trial *trial, bool checks_each, Tally *tallies) {
+    bool can_run = trial->program.can_run;
+    ploopt_set(trial->context, PLOOPT_CHECK_STRICT, can_run && checks_each);
     ploopt_module *module;
     ploopt_pipeline *pipeline;
-    if (ploopt_parse(context, "<stdin>", text.chars, text.length, &module) != PLOOPT_OK ||
-        ploopt_pipeline_create(context, &pipeline) != PLOOPT_OK ||
+    if (!parse(trial, &module) || ploopt_pipeline_create(trial->context, &pipeline) != PLOOPT_OK ||
         ploopt_pipeline_add(pipeline, trial->pipeline) != PLOOPT_OK ||
-        ploopt_pipeline_run(pipeline, module) != PLOOPT_OK)
+        ploopt_pipeline_run(pipeline, module) != PLOOPT_OK ||
+        (can_run && !checks_each && !agrees_with_input(trial, module)))
         return false;
     add_statistics(tallies, pipeline);
     return trial->errors.length == 0 && reads_back(trial, module);
 }
 
 static Trial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
+    /* Only on the tiny machine are these programs large enough for tiles and partial sums. */
+    static const char *const targets[] = {"tiny", "tiny", "tiny", "avx2", NULL, NULL};
     Trial trial = {.seed = seed,
                    .pipeline = campaign->pipeline,
-                   .program = campaign->program,
+                   .target = campaign->target,
+                   .options = campaign->program,
                    .fast_math = campaign->fast_math,
                    .args_may_alias = campaign->args_may_alias,
                    .errors = {.heap = arena->heap}};
@@ -110,44 +148,53 @@ static Trial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
         trial.pipeline = random_pipeline(arena, &random);
         trial.fast_math |= random_chance(&random, 15);
         trial.args_may_alias |= random_chance(&random, 10);
+        if (!trial.target)
+            trial.target = targets[random_below(&random, COUNT_OF(targets))];
     }
-    trial.program.smooth = trial.fast_math;
+    trial.options.smooth = trial.fast_math;
+    trial.program = random_program(arena, seed, trial.options);
     return trial;
 }
 
 static bool run_trial(Arena *arena, const Campaign *campaign, uint64_t seed, Tally *tallies) {
     ArenaMark mark = arena_mark(arena);
     Trial trial = plan_trial(arena, campaign, seed);
-    if (campaign->trace)
-        print_command(&trial);
-    Text text = random_program(arena, seed, trial.program);
+    running_command = command_of(arena, &trial);
+    if (campaign->trace) {
+        puts(running_command);
+        fflush(stdout);
+    }
     trial.context = ploopt_context_create();
     if (!trial.context)
         trap_raise(arena->heap->trap, STATUS_NO_MEMORY);
-    bool has_passed = optimize(&trial, text, tallies);
+    bool has_passed = configure(&trial) && optimize(&trial, !campaign->checks_ends, tallies);
     if (!has_passed) {
-        printf("seed %" PRIu64 " fails:\n%s  ", seed, buffer_text(&trial.errors).chars);
-        print_command(&trial);
+        printf("seed %" PRIu64 " fails:\n%s  %s\n", seed, buffer_text(&trial.errors).chars,
+               running_command);
+        fflush(stdout);
     }
+    running_command = "the generator";
     ploopt_context_destroy(trial.context);
     buffer_free(&trial.errors);
     arena_release(arena, mark);
     return has_passed;
 }
 
-/* Returns whether each pass that was meant to run changed a program and was checked. */
+static void print_tally(const char *name, const Tally *tally) {
+    printf("%-18s %9zu %9zu %6.1f%% %9zu%s\n", name, tally->programs, tally->fired,
+           tally->programs ? 100 * (double)tally->fired / (double)tally->programs : 0,
+           tally->changes, tally->fired ? "" : "  (never fired)");
+}
+
+/* Returns whether each pass that was meant to run changed a program. */
 static bool print_tallies(const Campaign *campaign, const Tally *tallies) {
     bool all_fired = true;
-    printf("%-14s %9s %9s %9s %9s %12s\n", "pass", "runs", "fired", "changes", "checked",
-           "not checked");
+    printf("%-18s %9s %17s %9s\n", "pass", "programs", "changed", "changes");
     for (size_t p = 0; pass_at(p); p++) {
-        const Tally *tally = &tallies[p];
-        if (campaign->pipeline && !tally->runs)
+        if (campaign->pipeline && !tallies[p].programs)
             continue;
-        printf("%-14s %9zu %9zu %9zu %9zu %12zu%s\n", pass_at(p)->name, tally->runs, tally->fired,
-               tally->changes, tally->checked, tally->not_checked,
-               tally->fired ? "" : "  (never fired)");
-        all_fired &= tally->fired && tally->checked;
+        print_tally(pass_at(p)->name, &tallies[p]);
+        all_fired &= tallies[p].fired > 0;
     }
     return all_fired;
 }
@@ -157,6 +204,8 @@ bool campaign_run(Arena *arena, const Campaign *campaign) {
     while (pass_at(pass_count))
         pass_count++;
     Tally *tallies = ARENA_ARRAY(arena, Tally, pass_count);
+    running_command = "the generator";
+    signal(SIGABRT, name_aborted_trial);
     uint64_t failures = 0, done = 0;
     for (; done < campaign->count && failures < MAX_FAILURES; done++)
         failures += !run_trial(arena, campaign, campaign->first_seed + done, tallies);

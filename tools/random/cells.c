@@ -46,6 +46,7 @@ bool claim_cell(Generator *g, Cell cell) {
 
 /* A constant subscript tells no iterations apart, so it can stand for all of the array. */
 bool claim_array(Generator *g, Array *array, bool writes) {
+    note_work(g, shape_estimate(g, array->shape));
     return claim_cell(g, (Cell){.array = array, .writes = writes});
 }
 
@@ -202,10 +203,10 @@ static const char *table_entry(Generator *g, Sum position) {
 }
 
 static const char *indirect_value(Generator *g, Subscript subscript, Span span) {
-    const char *number =
-        !g->theme->element.is_float && chance(g, 50)
-            ? let(g, "arith.index_cast %s : %s to index", any_scalar(g), element(g))
-            : table_entry(g, subscript.sum);
+    const char *number = chance(g, 2 * g->theme->extremes) ? wrapping_index(g)
+                         : !g->theme->element.is_float && chance(g, 50)
+                             ? element_as_index(g, any_scalar(g))
+                             : table_entry(g, subscript.sum);
     const char *length = sum_value(g, sum_add(span.high, -1, span.low));
     const char *rest = let(g, "arith.remui %s, %s : index", number, length);
     return let(g, "arith.addi %s, %s : index", rest, sum_value(g, span.low));

@@ -22,7 +22,7 @@ enum {
     MAX_COUNTERS = 10,
     VARIABLE_COUNT = SYMBOL_COUNT + MAX_COUNTERS,
     MAX_RANK = 3,
-    UNBOUNDED = 1 << 20,
+    UNBOUNDED = 1 << 24,
     UNKNOWN = -1, /* a `?` in a type */
     GLOBAL_SIZE = 8,
     GLOBAL_ROOT = 1,
@@ -33,7 +33,7 @@ typedef struct {
     int64_t constant, factors[VARIABLE_COUNT];
 } Sum;
 
-/* From `low` up to, but without, `high`. Neither mentions a counter. */
+/* From `low` up to, but without, `high`. Only that of a loop may mention a counter. */
 typedef struct {
     Sum low, high;
 } Span;
@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int64_t least, most;
+    int64_t value; /* when `@main` makes the call */
 } Symbol;
 
 typedef struct {
@@ -96,16 +97,20 @@ typedef struct {
     const char *name;
     unsigned width;
     bool is_float;
+    unsigned exponent_width; /* 0 unless it is a float that the interpreter has */
 } Element;
 
 /* What makes the statements of one program alike, so that its loops often fuse. */
 typedef struct {
+    ProgramKind kind;
     Element element;
     LoopForm form;
     size_t rank;
     int64_t margin; /* the room that loops leave for shifted subscripts */
     /* Percentages */
-    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels, hazards;
+    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels, hazards, numerical;
+    unsigned extremes;   /* of values, that they wrap or are special */
+    unsigned far_bounds; /* of loops, that they run at an end of their type */
 } Theme;
 
 typedef struct {
@@ -113,6 +118,8 @@ typedef struct {
     Random random;
     ProgramOptions options;
     Theme theme;
+    int64_t scale; /* the largest size at real sizes, or else 0 */
+    double work;   /* the iterations of the longest nest so far */
     Buffer text;
     unsigned name_count, root_count;
     bool has_global, has_table;
@@ -130,12 +137,13 @@ typedef struct {
     Symbol symbols[SYMBOL_COUNT];
     Counter counters[MAX_COUNTERS];
     size_t counter_count;
-    VEC(Array *) arrays;
+    VEC(Array *) arrays, parameters;
     VEC(const char *) scalars;
     VEC(Cell) log;
     Array *latest; /* the last array to be written */
     Domain domain; /* of the last nest; its rank is 0 at first */
     bool is_callee;
+    double call_count;
 } Generator;
 
 /* What a region adds to, and its end takes back. */
@@ -163,6 +171,8 @@ static inline bool oddly(Generator *g) { return chance(g, g->theme->oddness); }
 
 static inline const char *element(const Generator *g) { return g->theme->element.name; }
 
+static inline bool is_index(Element type) { return strcmp(type.name, "index") == 0; }
+
 #define PICK(g, choices) ((choices)[below(g, COUNT_OF(choices))])
 #define FORMAT(g, ...) text_format((g)->arena, __VA_ARGS__)
 
@@ -181,6 +191,9 @@ const char *joined(Generator *g, const char *list, const char *item);
 Scope scope_open(Generator *g);
 void scope_close(Generator *g, const Scope *scope);
 void end_region(Generator *g, const char *closing);
+/* How often a statement here runs, at most. */
+double execution_count(const Generator *g);
+void note_work(Generator *g, double iterations);
 
 /* sums.c */
 Sum sum_constant(int64_t constant);
@@ -188,6 +201,8 @@ Sum sum_symbol(const Generator *g, size_t symbol);
 Sum sum_counter(size_t counter);
 Sum sum_plus(Sum sum, int64_t constant);
 Sum sum_add(Sum a, int64_t factor, Sum b); /* a + factor * b */
+/* Its value when `@main` makes the call, and each open loop is in its last iteration. */
+int64_t sum_estimate(const Generator *g, Sum sum);
 bool sum_equal(Sum a, Sum b);
 bool sum_is_constant(Sum sum);
 bool sum_is_affine(const Generator *g, Sum sum);
@@ -202,10 +217,12 @@ const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, 
 
 /* arrays.c */
 Array *array_declare(Generator *g, const char *name, Shape shape);
-Array *array_allocate(Generator *g, Shape shape); /* hidden, until the caller has written it */
+Array *array_parameter(Generator *g, Shape shape); /* each size is a constant or a bare symbol */
+Array *array_allocate(Generator *g, Shape shape);  /* hidden, until the caller has written it */
 void array_written(Generator *g, Array *array);
 void array_free(Generator *g, Array *array);
 bool array_is_whole(const Array *array);
+double shape_estimate(const Generator *g, Shape shape); /* of the number of elements */
 bool shape_equal(Shape a, Shape b);
 Array *pick_array(Generator *g);
 Array *pick_whole_array(Generator *g);                                /* may be NULL */
@@ -225,14 +242,34 @@ const char *write_load(Generator *g, Cell cell);
 void write_store(Generator *g, Cell cell, const char *value);
 
 /* scalars.c */
-typedef enum { COMBINE_ADD, COMBINE_MULTIPLY, COMBINE_MAX, COMBINE_SUBTRACT } Combiner;
+typedef enum {
+    COMBINE_ADD,
+    COMBINE_MULTIPLY,
+    COMBINE_SUBTRACT,
+    COMBINE_MAX,
+    COMBINE_MIN,
+    COMBINE_MAX_NUMBER, /* of integers, the unsigned one */
+    COMBINE_MIN_NUMBER,
+} Combiner;
+Combiner any_extremum(Generator *g);
 const char *combiner_name(const Generator *g, Combiner combiner);
 const char *combined(Generator *g, Combiner combiner, const char *left, const char *right);
 const char *index_as_element(Generator *g, const char *index);
+const char *element_as_index(Generator *g, const char *integer);
+const char *quotient(Generator *g, const char *left, const char *right); /* never by zero */
 const char *mix(Generator *g, const char *left, const char *right);
 const char *any_scalar(Generator *g);
 const char *expression(Generator *g, unsigned depth);
 const char *condition(Generator *g);
+Sum any_index(Generator *g);
+/* Writes the first line of an scf.if or an affine.if. */
+void open_if_not_negative(Generator *g, Sum sum);
+
+/* extremes.c */
+const char *wrapping_index(Generator *g);
+const char *extreme_element(Generator *g);
+const char *extreme_start(Generator *g, Combiner combiner);
+void write_uninterpreted_function(Module *module);
 
 /* loops.c */
 typedef struct {
@@ -272,6 +309,10 @@ void write_sinks(Generator *g, size_t first_array);
 /* kernels.c */
 void write_known_kernel(Generator *g);
 
+/* numerical.c and sketch.c */
+void write_numerical(Generator *g);
+void write_sketch(Generator *g, const char *text);
+
 /* hazards.c */
 void write_hazard(Generator *g);
 
@@ -284,6 +325,18 @@ void write_linalg(Generator *g);
 
 /* lmhlo.c */
 void write_lmhlo(Generator *g);
+
+/* program.c */
+int64_t pick_size(Generator *g);
+
+/* checksum.c: the parts of `@main`. */
+Generator main_begin(Module *module);
+const char *main_element(Generator *g, const char *bits); /* of an argument, from any i64 */
+void main_absorb(Generator *g, const char *value);
+/* `type` is that of a memref or a tensor. */
+void main_absorb_array(Generator *g, const char *name, const char *type, size_t rank);
+void main_fill(Generator *g, const char *name, const char *type, size_t rank);
+void main_end(Generator *g);
 
 /* calls.c */
 const char *write_scalar_call(Generator *g, const char *argument);

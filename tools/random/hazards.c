@@ -80,13 +80,7 @@ static void write_delay_line(Generator *g, Array *array) {
     write_store(g, earlier, write_load(g, cell));
     Sum *position = &earlier.subscripts[below(g, domain.rank)].sum;
     position->constant -= between(g, 1, 2);
-    if (sum_is_affine(g, *position)) {
-        line(g, "affine.if %s {", sums_as_set(g, *position, false));
-    } else {
-        const char *value = sum_value(g, *position);
-        line(g, "scf.if %s {",
-             let(g, "arith.cmpi sge, %s, %s : index", value, integer_constant(g, 0, "index")));
-    }
+    open_if_not_negative(g, *position);
     Scope scope = scope_open(g);
     mix_into(g, cell, write_load(g, earlier));
     scope_close(g, &scope);
@@ -137,6 +131,8 @@ static void write_total(Generator *g, Array *array) {
 
 /* A linalg producer whose input is overwritten before its consumer runs, or by it. */
 static void write_round_trip(Generator *g, Array *array) {
+    if (is_index(g->theme->element))
+        return;
     Array *middle = array_allocate(g, array->shape);
     size_t rank = array->shape.rank;
     const char *all = for_dimensions(g, "", "d", 0, rank), *iterators = "", *type = element(g);
@@ -158,13 +154,85 @@ static void write_round_trip(Generator *g, Array *array) {
          middle->type, array->type, array->name, array->type);
 }
 
+/* A loop whose upper bound wraps if the array is long enough, and which then does not run. */
+static void write_wrapping_loop(Generator *g, Array *array) {
+    if (array->shape.rank != 1)
+        return;
+    const char *room = sum_value(g, sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, 1, 5)));
+    const char *lower =
+        let(g, "arith.subi %s, %s : index", integer_constant(g, INT64_MAX, "index"), room);
+    const char *upper =
+        let(g, "arith.addi %s, %s : index", lower, sum_value(g, array->shape.sizes[0]));
+    const char *counter = fresh_name(g, "%i");
+    line(g, "scf.for %s = %s to %s step %s {", counter, lower, upper,
+         integer_constant(g, 1, "index"));
+    g->indent++;
+    const char *at = let(g, "arith.subi %s, %s : index", counter, lower);
+    const char *old = let(g, "memref.load %s[%s] : %s", array->name, at, array->type);
+    line(g, "memref.store %s, %s[%s] : %s", mix(g, old, any_scalar(g)), array->name, at,
+         array->type);
+    end_region(g, "}");
+}
+
+/* Opens a linalg.generic over the array, and returns its first index as an element. */
+static const char *open_indexed_generic(Generator *g, const Array *array) {
+    const char *all = for_dimensions(g, "", "d", 0, array->shape.rank), *iterators = "";
+    for (size_t d = 0; d < array->shape.rank; d++)
+        iterators = joined(g, iterators, "\"reduction\"");
+    line(g,
+         "linalg.generic {indexing_maps = [affine_map<(%s) -> (%s)>], iterator_types = [%s]} "
+         "outs(%s : %s) {",
+         all, all, iterators, array->name, array->type);
+    line(g, "^bb0(%s: %s):", fresh_name(g, "%old"), element(g));
+    g->indent++;
+    return index_as_element(g, let(g, "linalg.index 0 : index"));
+}
+
+/* Two linalg.index ops that look alike, in a linalg op and in one within it. */
+static void write_nested_generics(Generator *g, Array *array) {
+    Array *row = array_allocate(g, (Shape){1, {sum_constant(between(g, 2, 4))}});
+    write_fill(g, row);
+    const char *outer = open_indexed_generic(g, array), *inner = open_indexed_generic(g, row);
+    line(g, "linalg.yield %s : %s", inner, element(g));
+    end_region(g, "}");
+    line(g, "linalg.yield %s : %s", outer, element(g));
+    end_region(g, "}");
+}
+
+/* Column sums into one row of a table that is otherwise untouched. */
+static void write_sparse_target(Generator *g, Array *array) {
+    array = prefer_tall(g, array);
+    if (g->module->scale && chance(g, 70))
+        array = write_producer(g, (Shape){2, {sum_constant(pick_size(g)), sum_constant(16)}});
+    if (array->shape.rank != 2)
+        return;
+    int64_t rows = g->module->scale ? pick_size(g) : between(g, 20, 40), row = between(g, 0, 2);
+    Array *table = array_allocate(g, (Shape){2, {sum_constant(rows + 2), array->shape.sizes[1]}});
+    table->valid[0] = (Span){sum_constant(row), sum_constant(row + 1)};
+    Domain touched = domain_of_array(table), domain = domain_of_shape(array->shape);
+    Nest fill = {0}, nest = {.sequential = 1};
+    nest_open(g, &fill, &touched);
+    write_store(g, cell_at(g, table, &fill, NULL), element_constant(g, 0));
+    nest_close(g, &fill, NULL);
+    nest_open(g, &nest, &domain);
+    Cell total = cell_at(g, table, &nest, NULL);
+    total.subscripts[0].sum = sum_constant(row);
+    const char *term = write_load(g, cell_at(g, array, &nest, NULL));
+    write_store(g, total, combined(g, COMBINE_ADD, write_load(g, total), term));
+    nest_close(g, &nest, NULL);
+    array_written(g, table);
+}
+
 void write_hazard(Generator *g) {
     static void (*const writers[])(Generator *, Array *) = {
-        write_pinned_cell, write_pinned_cell,  write_sweep,        write_sweep, write_total,
-        write_delay_line,  write_tile_lengths, write_tile_lengths, write_total, write_round_trip};
+        write_pinned_cell, write_pinned_cell, write_sweep,        write_sweep,
+        write_total,       write_delay_line,  write_tile_lengths, write_tile_lengths,
+        write_total,       write_round_trip,  write_sparse_target};
+    static void (*const extremes[])(Generator *, Array *) = {write_wrapping_loop,
+                                                             write_nested_generics};
     Array *array = pick_whole_array(g);
     if (!array || !claim_array(g, array, true))
         return;
-    PICK(g, writers)(g, array);
+    (chance(g, g->theme->extremes) ? PICK(g, extremes) : PICK(g, writers))(g, array);
     array_written(g, array);
 }

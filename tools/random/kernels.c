@@ -61,7 +61,7 @@ static void write_normalization(Generator *g, Array *source) {
     nest_open(g, &first, &domain);
     const char *total = load_at(g, totals, &first, kept, NULL);
     const char *term = load_at(g, source, &first, NULL, NULL);
-    total = combined(g, chance(g, 60) ? COMBINE_ADD : COMBINE_MAX, total, term);
+    total = combined(g, chance(g, 60) ? COMBINE_ADD : any_extremum(g), total, term);
     write_store(g, cell_at(g, totals, &first, kept), total);
     nest_close(g, &first, NULL);
 

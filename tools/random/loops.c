@@ -7,7 +7,8 @@
 typedef struct {
     Sum lows[2], highs[2], step;
     size_t low_count, high_count;
-    Span span; /* contains the counter */
+    Span span;                      /* contains the counter */
+    const char *far_low, *far_high; /* if set, the loop runs between these instead */
 } Bounds;
 
 Domain domain_of_shape(Shape shape) {
@@ -164,8 +165,12 @@ static const char *range_clause(Generator *g, LoopForm form, const Bounds *bound
             highs = joined(g, highs, inline_bound(g, "min", b->highs, b->high_count));
             steps = joined(g, steps, sum_inline(g, b->step));
         } else {
-            lows = joined(g, lows, scf_bound(g, "max", b->lows, b->low_count, type));
-            highs = joined(g, highs, scf_bound(g, "min", b->highs, b->high_count, type));
+            lows =
+                joined(g, lows,
+                       b->far_low ? b->far_low : scf_bound(g, "max", b->lows, b->low_count, type));
+            highs = joined(g, highs,
+                           b->far_low ? b->far_high
+                                      : scf_bound(g, "min", b->highs, b->high_count, type));
             steps = joined(g, steps, scf_bound(g, "", &b->step, 1, type));
         }
     }
@@ -213,11 +218,64 @@ static const char *next_init(Generator *g, const Nest *nest) {
     return carried ? carried : element_constant(g, 0);
 }
 
+/* Whether the range can be moved to an end of its type, where a bound that is one too large wraps.
+ */
+static bool can_move_far(const Generator *g, const Bounds *bounds, size_t count) {
+    for (const Bounds *b = bounds; b < bounds + count; b++)
+        if (b->low_count > 1 || b->high_count > 1 || !sum_is_constant(b->step) ||
+            !surely_ordered(g, b->lows[0], b->highs[0]))
+            return false;
+    return true;
+}
+
+/* The counter never passes the end, even by the step after the last iteration. */
+static void move_far(Generator *g, Bounds *b, Element type) {
+    int64_t largest = INT64_MAX >> (64 - type.width);
+    bool is_at_top = chance(g, 75);
+    int64_t end = is_at_top ? largest - (b->step.constant - 1) : -largest - 1;
+    Sum length = sum_add(b->highs[0], -1, b->lows[0]);
+    const char *near = integer_constant(g, end, type.name), *far;
+    if (sum_is_constant(length))
+        far = integer_constant(g, is_at_top ? end - length.constant : end + length.constant,
+                               type.name);
+    else
+        far = let(g, "arith.%s %s, %s : %s", is_at_top ? "subi" : "addi", near,
+                  scf_bound(g, "", &length, 1, type.name), type.name);
+    b->far_low = is_at_top ? far : near;
+    b->far_high = is_at_top ? near : far;
+}
+
+/* The index that a loop's own variable stands for. */
+static const char *counter_value(Generator *g, const char *name, const Bounds *b,
+                                 const char *type) {
+    if (b->far_low)
+        name = let(g, "arith.subi %s, %s : %s", name, b->far_low, type);
+    if (strcmp(type, "index") != 0)
+        name = let(g, "arith.index_cast %s : %s to index", name, type);
+    if (b->far_low && !sum_equal(b->lows[0], sum_constant(0)))
+        name = let(g, "arith.addi %s, %s : index", name, sum_value(g, b->lows[0]));
+    return name;
+}
+
+static Element counter_type(Generator *g, LoopForm form) {
+    static const Element types[] = {
+        {"i64", 64, false, 0}, {"i32", 32, false, 0}, {"i16", 16, false, 0}};
+    if (form != SCF_FOR || !oddly(g))
+        return (Element){"index", 64, false, 0};
+    return types[below(g, COUNT_OF(types) - (g->module->scale > 0))];
+}
+
 /* Opens one loop op, which has several dimensions only in a parallel form. */
-static void open_level(Generator *g, Nest *nest, LoopForm form, const Bounds *bounds,
-                       size_t count) {
-    static const char *const integer_types[] = {"i16", "i32", "i64"};
-    const char *type = form == SCF_FOR && oddly(g) ? PICK(g, integer_types) : "index";
+static void open_level(Generator *g, Nest *nest, LoopForm form, Bounds *bounds, size_t count) {
+    Element counter = counter_type(g, form);
+    const char *type = counter.name;
+    bool is_far =
+        !is_affine_form(form) && chance(g, g->theme->far_bounds) && can_move_far(g, bounds, count);
+    for (size_t d = 0; d < count; d++) {
+        bounds[d].far_low = NULL;
+        if (is_far)
+            move_far(g, &bounds[d], counter);
+    }
     const char *names[MAX_RANK], *list = "";
     for (size_t d = 0; d < count; d++) {
         names[d] = fresh_name(g, "%i");
@@ -234,8 +292,7 @@ static void open_level(Generator *g, Nest *nest, LoopForm form, const Bounds *bo
     level.scope.array_count = array_count;
     nest->levels[nest->level_count++] = level;
     for (size_t d = 0; d < count; d++) {
-        if (strcmp(type, "index") != 0)
-            names[d] = let(g, "arith.index_cast %s : %s to index", names[d], type);
+        names[d] = counter_value(g, names[d], &bounds[d], type);
         assume_not_empty(g, bounds[d].span);
         g->counters[g->counter_count++] = (Counter){.name = names[d],
                                                     .span = bounds[d].span,
@@ -243,6 +300,7 @@ static void open_level(Generator *g, Nest *nest, LoopForm form, const Bounds *bo
                                                     .is_parallel = is_parallel_form(form),
                                                     .first_access = g->log.count};
     }
+    note_work(g, 1);
 }
 
 static LoopForm pick_form(Generator *g, const Nest *nest, const Bounds *bounds, bool in_order) {
@@ -250,7 +308,7 @@ static LoopForm pick_form(Generator *g, const Nest *nest, const Bounds *bounds, 
     if (form == GML_LOOP && (nest->init || g->module->options.upstream))
         form = SCF_PARALLEL;
     /* MLIR has no maximum of signless integers for affine.parallel. */
-    if (form == AFFINE_PARALLEL && nest->combiner == COMBINE_MAX && !g->theme->element.is_float)
+    if (form == AFFINE_PARALLEL && nest->combiner >= COMBINE_MAX && !g->theme->element.is_float)
         form = SCF_PARALLEL;
     if (is_affine_form(form) && !has_affine_bounds(g, bounds))
         form = form == AFFINE_FOR ? SCF_FOR : SCF_PARALLEL;
@@ -259,7 +317,7 @@ static LoopForm pick_form(Generator *g, const Nest *nest, const Bounds *bounds, 
     return form;
 }
 
-static void open_levels(Generator *g, Nest *nest, const Bounds *bounds, size_t rank) {
+static void open_levels(Generator *g, Nest *nest, Bounds *bounds, size_t rank) {
     for (size_t d = 0, count; d < rank; d += count) {
         LoopForm form = pick_form(g, nest, &bounds[d], nest->sequential >> d & 1);
         for (count = 1; d + count < rank && is_parallel_form(form); count++)
@@ -316,7 +374,7 @@ void nest_open(Generator *g, Nest *nest, const Domain *domain) {
     size_t rank = domain->rank;
     for (size_t d = 0; d < rank; d++) {
         Span span = domain->spans[d];
-        bounds[d] = (Bounds){{span.low}, {span.high}, domain->steps[d], 1, 1, span};
+        bounds[d] = (Bounds){{span.low}, {span.high}, domain->steps[d], 1, 1, span, NULL, NULL};
     }
     if (!nest->sequential && rank < MAX_RANK && chance(g, g->theme->tiles)) {
         open_tiled(g, nest, bounds, domain);

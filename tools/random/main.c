@@ -14,14 +14,19 @@ static const char usage[] =
     "and after every pass, and reads the output back.\n"
     "\n"
     "  -seed=N          the first seed (1)\n"
+    "  -kind=KIND       only programs of one kind: buffers or numerical\n"
+    "  -real-sizes      sizes for compiled code, of up to millions of elements\n"
+    "  -extremes        values and bounds at the ends of their types\n"
     "  -main            add a @main that returns a checksum\n"
     "  -upstream        only ops that mlir-runner computes to the bit\n"
     "  -fast-math       programs that keep rounding errors small, and the same flag for ploopt\n"
     "\n"
-    "  -check=COUNT     test COUNT programs, each with a random pipeline unless one is given\n"
+    "  -check=COUNT     test COUNT seeds, each with a random pipeline unless one is given\n"
     "  -pass=PIPELINE   the pipeline for every program\n"
     "  -O               the standard pipeline for every program\n"
+    "  -target=TARGET   as in ploopt; a random pipeline otherwise has a random target\n"
     "  -args-may-alias  as in ploopt\n"
+    "  -ends            run only the input and the output, which is several times as fast\n"
     "  -must-fire       fail if a pass never changes a program\n"
     "  -trace           print each program's command before it runs, to find a crash\n";
 
@@ -41,14 +46,26 @@ static bool read_number(const char *word, const char *prefix, uint64_t *number) 
     return *digits >= '0' && *digits <= '9' && !*end && !errno;
 }
 
+static bool read_kind(const char *name, ProgramKind *kind) {
+    for (*kind = KIND_BUFFERS; *kind < KIND_COUNT; ++*kind)
+        if (strcmp(name, program_kind_names[*kind]) == 0)
+            return true;
+    return false;
+}
+
 static bool read_option(Campaign *campaign, const char *word) {
     const struct {
         const char *name;
         bool *value;
-    } switches[] = {
-        {"-main", &campaign->program.with_main}, {"-upstream", &campaign->program.upstream},
-        {"-fast-math", &campaign->fast_math},    {"-args-may-alias", &campaign->args_may_alias},
-        {"-must-fire", &campaign->must_fire},    {"-trace", &campaign->trace}};
+    } switches[] = {{"-main", &campaign->program.with_main},
+                    {"-upstream", &campaign->program.upstream},
+                    {"-fast-math", &campaign->fast_math},
+                    {"-args-may-alias", &campaign->args_may_alias},
+                    {"-must-fire", &campaign->must_fire},
+                    {"-trace", &campaign->trace},
+                    {"-extremes", &campaign->program.extremes},
+                    {"-ends", &campaign->checks_ends},
+                    {"-real-sizes", &campaign->program.real_sizes}};
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
         if (strcmp(word, switches[i].name) == 0) {
             *switches[i].value = true;
@@ -59,6 +76,10 @@ static bool read_option(Campaign *campaign, const char *word) {
         campaign->pipeline = ploopt_standard_pipeline();
     else if (text_starts_with(text_of(word), "-pass="))
         campaign->pipeline = strchr(word, '=') + 1;
+    else if (text_starts_with(text_of(word), "-target="))
+        campaign->target = strchr(word, '=') + 1;
+    else if (text_starts_with(text_of(word), "-kind="))
+        return read_kind(strchr(word, '=') + 1, &campaign->program.kind);
     else
         return read_number(word, "-seed=", &campaign->first_seed) ||
                (read_number(word, "-check=", &campaign->count) && campaign->count > 0);
@@ -73,7 +94,7 @@ static void run(void *data) {
         return;
     }
     campaign->program.smooth = campaign->fast_math;
-    Text text = random_program(&job->arena, campaign->first_seed, campaign->program);
+    Text text = random_program(&job->arena, campaign->first_seed, campaign->program).text;
     job->has_passed = fputs(text.chars, stdout) != EOF;
 }
 
@@ -92,6 +113,11 @@ int main(int argc, char **argv) {
     }
     if (job.campaign.pipeline && !job.campaign.count) {
         fputs("ploopt-random: a pipeline needs -check=COUNT\n", stderr);
+        return 2;
+    }
+    if (job.campaign.program.real_sizes && job.campaign.count) {
+        fputs("ploopt-random: real sizes are too large to interpret; see tools/real-sizes\n",
+              stderr);
         return 2;
     }
     if (trap_protect(&trap, run, &job) != STATUS_OK)

@@ -7,13 +7,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum { KIND_ANY, KIND_BUFFERS, KIND_NUMERICAL, KIND_COUNT } ProgramKind;
+
+/* As -kind spells them; NULL for KIND_ANY. */
+extern const char *const program_kind_names[KIND_COUNT];
+
 typedef struct {
-    bool with_main; /* adds `@main() -> i64`, a checksum of all that `@kernel` computes */
-    bool upstream;  /* only ops that MLIR has, and whose results it defines to the bit */
-    bool smooth;    /* a small rounding error stays small, as comparing under -fast-math needs */
+    ProgramKind kind;
+    bool with_main;  /* adds `@main() -> i64`, a checksum of all that `@kernel` computes */
+    bool real_sizes; /* sizes of hundreds to millions of elements, too large to interpret */
+    bool extremes;   /* values and bounds at the ends of their types, and types that cannot run */
+    bool upstream;   /* only ops that MLIR has, and whose results it defines to the bit */
+    bool smooth;     /* a small rounding error stays small, as comparing under -fast-math needs */
 } ProgramOptions;
 
+typedef struct {
+    Text text;
+    bool can_run; /* false if it has a type that the interpreter lacks; never so with a `@main` */
+} RandomProgram;
+
 /* The text depends on the seed and the options alone. It lives in the arena. */
-Text random_program(Arena *arena, uint64_t seed, ProgramOptions options);
+RandomProgram random_program(Arena *arena, uint64_t seed, ProgramOptions options);
 
 #endif

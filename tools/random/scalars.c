@@ -5,8 +5,19 @@ const char *combiner_name(const Generator *g, Combiner combiner) {
     static const char *const names[][2] = {[COMBINE_ADD] = {"addi", "addf"},
                                            [COMBINE_MULTIPLY] = {"muli", "mulf"},
                                            [COMBINE_MAX] = {"maxsi", "maximumf"},
+                                           [COMBINE_MIN] = {"minsi", "minimumf"},
+                                           [COMBINE_MAX_NUMBER] = {"maxui", "maxnumf"},
+                                           [COMBINE_MIN_NUMBER] = {"minui", "minnumf"},
                                            [COMBINE_SUBTRACT] = {"subi", "subf"}};
     return names[combiner][g->theme->element.is_float];
+}
+
+/* MLIR leaves open which zero maxnumf and minnumf return. */
+Combiner any_extremum(Generator *g) {
+    bool is_max = chance(g, 65);
+    if (!g->module->options.upstream && chance(g, 35))
+        return is_max ? COMBINE_MAX_NUMBER : COMBINE_MIN_NUMBER;
+    return is_max ? COMBINE_MAX : COMBINE_MIN;
 }
 
 static const char *binary(Generator *g, const char *name, const char *left, const char *right) {
@@ -17,7 +28,15 @@ const char *combined(Generator *g, Combiner combiner, const char *left, const ch
     return binary(g, combiner_name(g, combiner), left, right);
 }
 
+const char *element_as_index(Generator *g, const char *integer) {
+    if (is_index(g->theme->element))
+        return integer;
+    return let(g, "arith.index_cast %s : %s to index", integer, element(g));
+}
+
 const char *index_as_element(Generator *g, const char *index) {
+    if (is_index(g->theme->element))
+        return index;
     if (!g->theme->element.is_float)
         return let(g, "arith.index_cast %s : index to %s", index, element(g));
     const char *integer = let(g, "arith.index_cast %s : index to i32", index);
@@ -40,20 +59,24 @@ static const char *compare(Generator *g, const char *left, const char *right) {
                left, right, element(g));
 }
 
-/* Prefers a divisor that is nonzero only because a loop runs. */
-static const char *divide(Generator *g, const char *left, const char *right) {
-    static const char *const names[] = {"divui", "remui", "divsi", "remsi"};
-    Sum size = sum_symbol(g, below(g, SIZE_COUNT));
-    if (surely_ordered(g, sum_constant(1), size)) {
-        const char *divisor = index_as_element(g, sum_value(g, size));
-        return binary(g, g->theme->element.is_float ? "divf" : PICK(g, names), left, divisor);
-    }
+const char *quotient(Generator *g, const char *left, const char *right) {
     if (g->theme->element.is_float) {
         const char *positive = let(g, "math.absf %s : %s", right, element(g));
         return binary(g, "divf", left, binary(g, "addf", positive, element_constant(g, 10)));
     }
     const char *odd = binary(g, "ori", right, element_constant(g, 1));
-    return binary(g, names[below(g, 2)], left, odd);
+    const char *rest = binary(g, chance(g, 50) ? "divui" : "remui", left, odd);
+    return binary(g, "addi", left, rest);
+}
+
+/* Prefers a divisor that is nonzero only because a loop runs, where no size can wrap to zero. */
+static const char *divide(Generator *g, const char *left, const char *right) {
+    static const char *const names[] = {"divui", "remui", "divsi", "remsi"};
+    Sum size = sum_symbol(g, below(g, SIZE_COUNT));
+    if (!surely_ordered(g, sum_constant(1), size) || g->theme->element.width < 32)
+        return quotient(g, left, right);
+    const char *divisor = index_as_element(g, sum_value(g, size));
+    return binary(g, g->theme->element.is_float ? "divf" : PICK(g, names), left, divisor);
 }
 
 static const char *bend(Generator *g, const char *value) {
@@ -69,7 +92,7 @@ static const char *bend(Generator *g, const char *value) {
 const char *mix(Generator *g, const char *left, const char *right) {
     switch (below(g, 16)) {
     case 0:
-        return combined(g, COMBINE_MAX, left, right);
+        return combined(g, any_extremum(g), left, right);
     case 1:
         return combined(g, COMBINE_MULTIPLY, left, may_jump(g) ? right : element_constant(g, 7));
     case 2:
@@ -94,7 +117,7 @@ const char *mix(Generator *g, const char *left, const char *right) {
     return combined(g, COMBINE_ADD, left, right);
 }
 
-static Sum any_index(Generator *g) {
+Sum any_index(Generator *g) {
     if (g->counter_count && chance(g, 70))
         return sum_counter(below(g, g->counter_count));
     return sum_symbol(g, below(g, SYMBOL_COUNT));
@@ -111,7 +134,19 @@ const char *condition(Generator *g) {
     return let(g, "arith.cmpi %s, %s, %s : index", PICK(g, predicates), index, limit);
 }
 
+void open_if_not_negative(Generator *g, Sum sum) {
+    if (sum_is_affine(g, sum)) {
+        line(g, "affine.if %s {", sums_as_set(g, sum, false));
+        return;
+    }
+    const char *value = sum_value(g, sum);
+    line(g, "scf.if %s {",
+         let(g, "arith.cmpi sge, %s, %s : index", value, integer_constant(g, 0, "index")));
+}
+
 static const char *leaf(Generator *g) {
+    if (chance(g, g->theme->extremes))
+        return extreme_element(g);
     if (chance(g, 8))
         return index_as_element(g, sum_value(g, any_index(g)));
     Cell cell = chance(g, 85) ? pick_cell(g, false) : (Cell){0};

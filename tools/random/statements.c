@@ -20,8 +20,9 @@ Cell cell_at(Generator *g, Array *array, const Nest *nest, const size_t *dimensi
 }
 
 static const char *write_reduction(Generator *g, const Domain *domain, Array *source) {
-    Nest nest = {.init = any_scalar(g)};
-    nest.combiner = chance(g, 75) ? COMBINE_ADD : COMBINE_MAX;
+    Nest nest = {.combiner = chance(g, 70) ? COMBINE_ADD : any_extremum(g)};
+    bool is_extreme = nest.combiner == COMBINE_ADD ? chance(g, g->theme->extremes) : chance(g, 50);
+    nest.init = is_extreme ? extreme_start(g, nest.combiner) : any_scalar(g);
     nest_open(g, &nest, domain);
     const char *carried = nest.levels[nest.level_count - 1].carried;
     if (carried && oddly(g))
@@ -232,6 +233,8 @@ static void write_statement(Generator *g) {
         write_update(g);
     } else if (!depth_left(g)) {
         (chance(g, 30) ? write_conditional : write_update)(g);
+    } else if (!g->counter_count && chance(g, g->theme->numerical)) {
+        write_numerical(g);
     } else if (!g->counter_count && chance(g, g->theme->lmhlo)) {
         write_lmhlo(g);
     } else if (!g->counter_count && chance(g, g->theme->hazards)) {

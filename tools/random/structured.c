@@ -110,6 +110,7 @@ static void write_product(Generator *g, Array *left) {
         name = "matvec";
         right_shape.rank = shape.rank = 1;
     }
+    note_work(g, shape_estimate(g, left->shape) * (double)sum_estimate(g, columns));
     Array *right = array_input(g, right_shape);
     Array *out = array_output(g, shape, left->roots | right->roots, true);
     line(g, "linalg.%s %s", name, operands(g, left, right, out));

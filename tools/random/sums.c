@@ -28,6 +28,14 @@ Sum sum_add(Sum a, int64_t factor, Sum b) {
     return sum_plus(a, factor * b.constant);
 }
 
+int64_t sum_estimate(const Generator *g, Sum sum) {
+    for (size_t i = g->counter_count; i-- > 0;)
+        sum = sum_add(sum, sum.factors[SYMBOL_COUNT + i], g->counters[i].span.high);
+    for (size_t i = 0; i < SYMBOL_COUNT; i++)
+        sum.constant += sum.factors[i] * g->symbols[i].value;
+    return sum.constant;
+}
+
 bool sum_equal(Sum a, Sum b) { return memcmp(&a, &b, sizeof a) == 0; }
 
 bool sum_is_constant(Sum sum) { return sum_equal(sum, sum_constant(sum.constant)); }
@@ -41,7 +49,7 @@ bool sum_is_affine(const Generator *g, Sum sum) {
 
 bool surely_ordered(const Generator *g, Sum smaller, Sum larger) {
     Sum gap = sum_add(larger, -1, smaller);
-    for (size_t i = 0; i < g->counter_count; i++) {
+    for (size_t i = g->counter_count; i-- > 0;) {
         int64_t factor = gap.factors[SYMBOL_COUNT + i];
         const Span *span = &g->counters[i].span;
         if (factor)
@@ -131,7 +139,10 @@ static const char *add_term(Generator *g, const char *total, int64_t factor, con
         return let(g, "arith.subi %s, %s : index", total, term);
     if (factor != 1)
         term = let(g, "arith.muli %s, %s : index", term, integer_constant(g, factor, "index"));
-    return total ? let(g, "arith.addi %s, %s : index", total, term) : term;
+    if (!total)
+        return term;
+    return let(g, "arith.addi %s, %s%s : index", total, term,
+               chance(g, g->theme->extremes) ? " overflow<nsw>" : "");
 }
 
 const char *sum_value(Generator *g, Sum sum) {

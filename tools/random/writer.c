@@ -10,7 +10,8 @@ Generator function_begin(Module *module) {
                        .arena = module->arena,
                        .entry = {.heap = heap},
                        .body = {.heap = heap},
-                       .indent = 1};
+                       .indent = 1,
+                       .call_count = 1};
 }
 
 void function_end(Generator *g, const char *signature) {
@@ -108,4 +109,19 @@ void scope_close(Generator *g, const Scope *scope) {
 void end_region(Generator *g, const char *closing) {
     g->indent--;
     line(g, "%s", closing);
+}
+
+double execution_count(const Generator *g) {
+    double count = g->call_count;
+    for (size_t c = 0; c < g->counter_count; c++) {
+        int64_t end = sum_estimate(g, g->counters[c].span.high);
+        count *= g->counters[c].is_tile || end < 1 ? 1 : (double)end;
+    }
+    return count;
+}
+
+void note_work(Generator *g, double iterations) {
+    double work = execution_count(g) * iterations;
+    if (work > g->module->work)
+        g->module->work = work;
 }
