@@ -3,6 +3,7 @@
 #include "common.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,40 @@ bool output_write(void *data, const char *bytes, size_t length) {
     return true;
 }
 
+static const int ending_signals[] = {
+    SIGINT,
+    SIGTERM,
+#ifdef SIGHUP
+    SIGHUP,
+#endif
+};
+
+typedef struct {
+    void (*of_signal[COUNT_OF(ending_signals)])(int);
+} Handlers;
+
+static volatile sig_atomic_t deferred_signal;
+
+static void defer(int number) {
+    signal(number, defer); /* delivery may have reset it */
+    deferred_signal = number;
+}
+
+/* Until they are resumed, a request to end the program does not cut a file short. */
+static Handlers defer_signals(void) {
+    Handlers handlers;
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        handlers.of_signal[i] = signal(ending_signals[i], defer);
+    return handlers;
+}
+
+static void resume_signals(const Handlers *handlers) {
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        signal(ending_signals[i], handlers->of_signal[i]);
+    if (deferred_signal)
+        raise(deferred_signal);
+}
+
 /* `file` is NULL where it could not be opened. */
 static bool write_and_close(const Output *output, FILE *file) {
     int error = errno;
@@ -70,7 +105,7 @@ static bool write_and_close(const Output *output, FILE *file) {
         is_written =
             !output->length || fwrite(output->bytes, 1, output->length, file) == output->length;
         error = errno;
-        if (fclose(file) != 0 && is_written) {
+        if ((file == stdout || file == stderr ? fflush : fclose)(file) != 0 && is_written) {
             is_written = false;
             error = errno;
         }
@@ -108,9 +143,11 @@ static bool replace_contents(const Output *output) {
 static bool write_file(const Output *output) {
     FILE *file = fopen(output->path, "wbx");
     if (file) {
+        Handlers handlers = defer_signals();
         bool is_written = write_and_close(output, file);
         if (!is_written)
             remove(output->path);
+        resume_signals(&handlers);
         return is_written;
     }
     /* Opening to append harms nothing. Devices, pipes and empty files have no text to lose. */
@@ -118,7 +155,10 @@ static bool write_file(const Output *output) {
     long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
     if (size > 0) {
         fclose(file);
-        return replace_contents(output);
+        Handlers handlers = defer_signals();
+        bool is_written = replace_contents(output);
+        resume_signals(&handlers);
+        return is_written;
     }
     if (write_and_close(output, file))
         return true;
@@ -128,6 +168,27 @@ static bool write_file(const Output *output) {
     return false;
 }
 
+/* Opening one of these names anew would forget how the shell opened its file, as with `>>`. */
+static FILE *open_descriptor(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    const char *number = strcmp(path, "/dev/stdout") == 0   ? "1"
+                         : strcmp(path, "/dev/stderr") == 0 ? "2"
+                                                            : NULL;
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+            number = path + strlen(folders[i]);
+    if (!number)
+        return NULL;
+    return strcmp(number, "1") == 0   ? stdout
+           : strcmp(number, "2") == 0 ? stderr
+                                      : fopen(path, "ab");
+}
+
+static bool write_output(const Output *output) {
+    FILE *stream = open_descriptor(output->path);
+    return stream ? write_and_close(output, stream) : write_file(output);
+}
+
 bool output_close(Output *output, bool is_complete) {
     if (is_standard_stream(output->path)) {
         if ((fflush(stdout) != 0 || ferror(stdout)) && !output->error)
@@ -135,7 +196,7 @@ bool output_close(Output *output, bool is_complete) {
         return !ferror(stdout) ||
                complain("cannot write to standard output: %s", strerror(output->error));
     }
-    bool is_good = !is_complete || write_file(output);
+    bool is_good = !is_complete || write_output(output);
     free(output->bytes);
     return is_good;
 }
