@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(ploopt VERSION 0.1.0 LANGUAGES C DESCRIPTION "A loop-fusion optimizer for MLIR-like IR")
 
 option(PLOOPT_LTO "Optimize the command across files in Release builds, where the compiler can" ON)
-option(PLOOPT_PGO "With PLOOPT_LTO and GCC, optimize the command by a profile taken in the build" ON)
+option(PLOOPT_PGO "With PLOOPT_LTO and GCC, optimize the command by a profile taken in the build" OFF)
 option(PLOOPT_WERROR "Treat warnings as errors" OFF)
 set(PLOOPT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(PLOOPT_TESTS AUTO CACHE STRING "ON, OFF, or AUTO for the tests whose tools are installed")
@@ -24,6 +24,8 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   add_compile_options(-ffp-contract=off)
   # Assertions stay in every build: stopping is better than printing a wrong program.
   add_compile_options(-UNDEBUG)
+  # They name their files, which must not make the binaries depend on where the source is.
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 endif()
 
 if(PLOOPT_SANITIZE)
