@@ -216,3 +216,19 @@ Work cost_iteration_work(Analysis *analysis, const Op *loop) {
     tree->domain.count = 0;
     return mean_work(analysis, tree);
 }
+
+/* Looks at the middle of each third. Shares within a fifth of each other count as even. */
+bool cost_is_uneven(Analysis *analysis, const Op *loop) {
+    WorkNode *tree = work_tree(analysis, loop);
+    tree->domain.count = 0;
+    double least = INFINITY, most = 0;
+    for (int third = 0; third < 3; third++) {
+        Sample sample = {
+            .analysis = analysis, .pinned = loop, .pinned_progress = (third + 0.5) / 3};
+        Work one = {0};
+        sample_work(&sample, tree, (Estimate){.value = 1}, &one);
+        least = fmin(least, work_total(one));
+        most = fmax(most, work_total(one));
+    }
+    return least < 0.8 * most;
+}

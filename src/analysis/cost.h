@@ -38,6 +38,10 @@ Work cost_work(Analysis *analysis, const Op *op);
 /* The same for one iteration of a loop. */
 Work cost_iteration_work(Analysis *analysis, const Op *loop);
 
+/* Whether the work of an iteration rises or falls along the loop, as in a triangle, so that equal
+ * blocks of iterations would be unequal shares. */
+bool cost_is_uneven(Analysis *analysis, const Op *loop);
+
 /* Of a memref or tensor. */
 Estimate cost_bytes(Analysis *analysis, Value *shaped);
 

@@ -39,6 +39,8 @@ static double progress(const Sample *sample, const Value *iv) {
     enum { MULTIPLIER = 12 };
     size_t depth = iv->index;
     const Op *loop = value_loop(iv);
+    if (loop && loop == sample->pinned)
+        return sample->pinned_progress;
     for (loop = loop ? op_enclosing_loop(loop) : NULL; loop; loop = op_enclosing_loop(loop))
         depth += loop_dim_count(loop);
     unsigned position = sample->number;

@@ -40,6 +40,8 @@ typedef struct {
 typedef struct {
     Analysis *analysis;
     unsigned number;
+    const Op *pinned; /* NULL, or a loop that is this far through its iterations, from 0 to 1 */
+    double pinned_progress;
     Certainty certainty; /* of all that it was asked so far */
     bool has_varied;     /* whether another sample might have answered differently */
     const Atom *zero;    /* a symbol that is taken to be 0 for the moment */

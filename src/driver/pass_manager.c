@@ -3,6 +3,7 @@
 #include "analysis/alias.h"
 #include "driver/summary.h"
 #include "ir/clone.h"
+#include "ir/execution.h"
 #include "ir/symbols.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
@@ -82,7 +83,7 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
             continue;
         size_t earlier_changes = run.changes;
         step->pass->run(&run, op);
-        if (run.changes != earlier_changes)
+        if (run.changes != earlier_changes && !step->pass->keeps_execution)
             function_repair(m->cx, run.arena, op);
         finish_part(m, op, step->pass, verification);
     }
@@ -135,6 +136,8 @@ static void run_steps(Manager *m, Pipeline *pipeline) {
 
     for (size_t i = 0; i < pipeline->count; i++) {
         PipelineStep *step = &pipeline->items[i];
+        if (!step->pass->keeps_execution && (i == 0 || step[-1].pass->keeps_execution))
+            execution_clear(m->cx, m->module);
         run_step(m, step,
                  verify_each || pipeline->count == 1 ? VERIFY_PASS
                  : i + 1 == pipeline->count          ? VERIFY_PIPELINE

@@ -3,6 +3,7 @@
 #include "interp/formula.h"
 #include "interp/program.h"
 #include "interp/race.h"
+#include "ir/execution.h"
 #include "support/checked.h"
 
 #include <inttypes.h>
@@ -39,17 +40,25 @@ static Range unsigned_range(Interpreter *m, const Instruction *in, unsigned widt
     return (Range){.lower = bounds[0], .step = bounds[2], .count = count};
 }
 
-/* The carried values start as the op's last operands. */
+/* The carried values start as the op's last operands. Vector lanes can race as threads can. */
 static void run_sequential(Interpreter *m, const Instruction *in, Range range, unsigned width) {
     const Code *body = in->regions[0];
     size_t carried = in->op->result_count;
     const uint32_t *values = in->operands + in->op->operand_count - carried;
+    Section section;
+    bool is_simd = execution_of(in->op).is_simd;
+    if (is_simd)
+        race_enter_loop(m, &section);
     for (uint64_t bits = range.lower; range.count--; bits += range.step) {
+        if (is_simd)
+            race_next_iteration(m);
         if (carried)
             assign_slots(m, body->first_argument + 1, values, carried);
         m->slots[body->first_argument] = slot_of_integer(sign_extend(bits, width));
         values = run_region(m, body)->operands;
     }
+    if (is_simd)
+        race_leave_loop(m);
     assign_slots(m, in->first_result, values, carried);
 }
 

@@ -49,6 +49,9 @@ typedef struct {
     const char *change_noun; /* what `changes` counts, such as "loops fused" */
     const OptionInfo *options;
     size_t option_count;
+    /* It leaves loops and accesses as they are. Any other pass drops the marks of ir/execution.h.
+     */
+    bool keeps_execution;
     /* Called for each func.func or gpu.func that has a body, at any depth of the module. */
     void (*run)(PassRun *run, Op *function);
     /* In the place of `run`, for a pass that adds, changes or erases symbols. It is called once,

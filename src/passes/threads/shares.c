@@ -1,0 +1,132 @@
+#include "passes/threads/shares.h"
+
+#include "analysis/lanes.h"
+
+#include <math.h>
+
+/* With four iterations for each thread, one more costs a thread at most a quarter of its time. */
+enum { ITERATIONS_PER_THREAD = 4 };
+
+bool loop_is_parallel(Arena *arena, const Op *op) {
+    if (!op_is_loop(op) || op_is(op, OP_GML_ST_LOOP) || loop_dim_count(op) == 0)
+        return false;
+    return loop_view(arena, op).dims[0].is_parallel;
+}
+
+static const char *order_refusal(const ThreadPolicy *policy, const Op *loop) {
+    LanesVerdict verdict = {.reason = results_may_be_split(loop, policy->fast_math)};
+    if (verdict.reason == LANES_CARRIED)
+        return "OpenMP has no such reduction";
+    if (verdict.reason != LANES_OK)
+        return lanes_describe(policy->analysis, &verdict);
+    for (const Op *op = loop; op; op = walk_next(loop, op)) {
+        if (op_is(op, OP_MEMREF_ATOMIC_RMW) || op_is(op, OP_MEMREF_GENERIC_ATOMIC_RMW))
+            return "its atomic updates would contend, and change their order";
+        if (op_is(op, OP_FUNC_CALL_INDIRECT) ||
+            (op_is(op, OP_FUNC_CALL) && !facts_call_effects(policy->analysis->facts, op)))
+            return "it makes a call whose effects are unknown";
+    }
+    return NULL;
+}
+
+static double enough_iterations(const ThreadPolicy *policy) {
+    return (double)(ITERATIONS_PER_THREAD * policy->analysis->machine->threads);
+}
+
+/* Takes dimensions until there are enough iterations for sure, but leaves the last of an innermost
+ * loop to vectors. */
+static size_t shared_dimensions(const ThreadPolicy *policy, const Op *op) {
+    Analysis *analysis = policy->analysis;
+    Loop loop = loop_view(analysis->arena, op);
+    size_t shared = 0, shared_before = 0, last = 0;
+    double iterations = 1;
+    for (size_t d = 0; d < loop.dim_count; d++) {
+        Span span = linear_span(&analysis->linears, &loop, d);
+        if (linear_is(span_trip_count(&analysis->linears, span), 1))
+            continue;
+        last = d + 1;
+        if (iterations >= enough_iterations(policy))
+            continue;
+        Estimate trips = cost_trips(analysis, span);
+        iterations *= trips.certainty == SIZES_ASSUMED ? 1 : trips.value;
+        shared_before = shared;
+        shared = d + 1;
+    }
+    return shared == last && shared_before && op_is_flat(op) ? shared_before : shared;
+}
+
+/* Whether a loop that can't keep all threads busy should leave them to the longer loops in its
+ * body, which must then hold nearly all its work. */
+static bool children_share_better(const ThreadPolicy *policy, const Op *loop, double iterations,
+                                  double iteration_work) {
+    Analysis *analysis = policy->analysis;
+    double threads = (double)analysis->machine->threads, shared_work = 0;
+    if (iterations >= enough_iterations(policy) || fmod(iterations, threads) == 0)
+        return false;
+    for (const Op *child = op_body(loop)->first; child; child = child->next) {
+        if (!loop_is_parallel(analysis->arena, child) ||
+            cost_iterations(analysis, child).value <= iterations || order_refusal(policy, child))
+            continue;
+        double work = work_total(cost_work(analysis, child));
+        shared_work += work >= policy->start_work ? work : 0;
+    }
+    /* Amdahl's law, against the threads that stand idle in the last round. */
+    double inner_time = iterations * (iteration_work - shared_work + shared_work / threads);
+    return inner_time < ceil(iterations / threads) * iteration_work;
+}
+
+static bool has_constant_trips(Analysis *analysis, const Op *op) {
+    Loop loop = loop_view(analysis->arena, op);
+    for (size_t d = 0; d < loop.dim_count; d++) {
+        int64_t trips;
+        Span span = linear_span(&analysis->linears, &loop, d);
+        if (!linear_as_constant(span_trip_count(&analysis->linears, span), &trips))
+            return false;
+    }
+    return true;
+}
+
+/* A loop whose trip count is unknown may be long, but not if it is also entered very often: 2^15
+ * runs that each pay for threads are seconds of work. Meanwhile a test that fails is not free. */
+static bool may_be_long(const ThreadPolicy *policy, const Op *loop) {
+    enum { MOST_RUNS = 1 << 15 };
+    const Op *outermost = loop;
+    while (!op_has(op_parent(outermost), ISOLATED))
+        outermost = op_parent(outermost);
+    return cost_runs(policy->analysis, loop, outermost->block).value <= MOST_RUNS;
+}
+
+Shares shares_of(const ThreadPolicy *policy, const Op *loop) {
+    Analysis *analysis = policy->analysis;
+    Estimate iterations = cost_iterations(analysis, loop);
+    Work work = cost_work(analysis, loop);
+    bool is_unknown = iterations.certainty == SIZES_ASSUMED;
+    if (work_total(work) <= 0 || (!is_unknown && work.most < policy->barrier_work))
+        return (Shares){.refusal = "its work is too small"};
+    Shares shares = {.refusal = order_refusal(policy, loop),
+                     .execution.threaded = shared_dimensions(policy, loop)};
+    double each = work_total(work) / iterations.value;
+    bool is_fixed = has_constant_trips(analysis, loop);
+    if (!shares.refusal &&
+        (shares.execution.threaded == 0 ||
+         (is_fixed && children_share_better(policy, loop, iterations.value, each))))
+        shares.refusal = "it has too few iterations";
+    if (shares.refusal)
+        return shares;
+
+    shares.pays_alone = (is_fixed ? work_total(work) : work.most) >= policy->start_work ||
+                        (is_unknown && may_be_long(policy, loop));
+    if (!is_fixed && each < policy->start_work)
+        shares.execution.min_trips = (int64_t)fmin(ceil(policy->start_work / each), 0x1p62);
+    if (work.certainty != SIZES_ASSUMED)
+        shares.pays_in_team = work_total(work) >= policy->barrier_work;
+    else
+        shares.pays_in_team = shares.pays_alone && !shares.execution.min_trips;
+    shares.pays_in_team &= loop->result_count == 0;
+
+    /* Taking an iteration from a common counter costs about as much as a barrier. */
+    bool is_uneven = cost_is_uneven(analysis, loop);
+    shares.execution.is_dynamic = is_uneven && each >= policy->barrier_work;
+    shares.execution.is_cyclic = is_uneven && !shares.execution.is_dynamic;
+    return shares;
+}
