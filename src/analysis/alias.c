@@ -2,6 +2,7 @@
  * one walk finds them all. */
 #include "analysis/alias.h"
 
+#include "analysis/byte_range.h"
 #include "analysis/effects.h"
 #include "analysis/storage.h"
 #include "analysis/view.h"
@@ -137,6 +138,14 @@ static void follow_global(Aliases *aliases, const Op *op) {
     storage->is_visible = true;
     if (!op_attr(global, "constant"))
         storage->is_exposed = storage->has_global = aliases->reaches_outside = true;
+    if (facts_global_is_shared(aliases->facts, global))
+        aliases->shared_globals = join(aliases->shared_globals, storage);
+}
+
+/* A tensor that is returned at once is the caller's copy of the buffer, or the buffer itself. */
+static void follow_tensor_boundary(Aliases *aliases, const Op *op) {
+    Value *memref = op_is(op, OP_BUFFERIZATION_TO_BUFFER) ? op_result(op, 0) : op_operand(op, 0);
+    class_of(aliases, memref)->is_visible = true;
 }
 
 static void follow_call(Aliases *aliases, const Op *call) {
@@ -174,6 +183,8 @@ static void follow_op(Aliases *aliases, const Op *op) {
             expose_to_threads(aliases, op);
     } else if (op_is(op, OP_MEMREF_GET_GLOBAL)) {
         follow_global(aliases, op);
+    } else if (op_is(op, OP_BUFFERIZATION_TO_BUFFER) || op_is(op, OP_BUFFERIZATION_TO_TENSOR)) {
+        follow_tensor_boundary(aliases, op);
     } else if (op_is(op, OP_FUNC_RETURN) || op_is(op, OP_GPU_RETURN)) {
         for (size_t i = 0; i < op->operand_count; i++)
             if (type_is_memref(op_operand(op, i)->type))
@@ -191,7 +202,7 @@ static void follow_op(Aliases *aliases, const Op *op) {
     } else if (op_has(op, TERMINATOR)) {
         if (op->extras && op->extras->successor_count)
             follow_branch(aliases, op);
-    } else if (op_has(op, NESTED_EFFECTS) || op_is(op, OP_ARITH_SELECT)) {
+    } else if (op_has(op, NESTED_EFFECTS) || (op_has(op, PURE) && op_has(op, ELEMENTWISE))) {
         join_regions(aliases, join_results(aliases, join_operands(aliases, NULL, op), op), op);
     } else if (op_has(op, STORES)) {
         if (op_stores_memref(op))
@@ -202,7 +213,11 @@ static void follow_op(Aliases *aliases, const Op *op) {
     } else if (op_has(op, COPIES)) {
         join_regions(aliases, NULL, op);
     } else {
-        mark_unknown(aliases, join_regions(aliases, join_results(aliases, NULL, op), op));
+        /* A memref that any other op gives may come from memory, or from one of its operands. */
+        Storage *results = join_results(aliases, NULL, op);
+        if (results && !op_has(op, LOADS))
+            results = join_operands(aliases, results, op);
+        mark_unknown(aliases, join_regions(aliases, results, op));
     }
 }
 
@@ -222,6 +237,8 @@ Aliases *aliases_of_function_alone(ModuleFacts *facts, Arena *arena, const Op *f
     for (const Op *op = walk_next(function, function); op; op = walk_next(function, op))
         if (!is_on_scalars(op))
             follow_op(aliases, op);
+    for (size_t i = 0; aliases->shared_globals && i < entry->arg_count; i++)
+        join_value(aliases, aliases->shared_globals, entry->args[i]);
     for (size_t i = 0; aliases->unknown && i < aliases->all.count; i++)
         if (representative(aliases->all.items[i])->is_exposed)
             aliases->unknown = join(aliases->unknown, aliases->all.items[i]);
@@ -260,8 +277,25 @@ static bool is_allocation(const Value *root) {
 
 static bool is_global(const Value *root) { return op_is(value_op(root), OP_MEMREF_GET_GLOBAL); }
 
+static bool is_tensor_buffer(const Value *root) {
+    return op_is(value_op(root), OP_BUFFERIZATION_TO_BUFFER) &&
+           op_has_known_effects(value_op(root));
+}
+
 static bool is_identified(const Aliases *aliases, const Value *root) {
-    return is_allocation(root) || is_global(root) || is_argument(aliases, root);
+    return is_allocation(root) || is_global(root) || is_argument(aliases, root) ||
+           is_tensor_buffer(root);
+}
+
+/* For different roots that are both identified. Nothing writes the buffer of a tensor. */
+static bool identified_roots_may_overlap(Aliases *aliases, const Value *a, const Value *b) {
+    if (is_allocation(a) || is_allocation(b) || is_tensor_buffer(a) || is_tensor_buffer(b))
+        return false;
+    if (is_global(a) && is_global(b))
+        return global_of(aliases, value_op(a)) == global_of(aliases, value_op(b));
+    const Value *global = is_global(a) ? a : is_global(b) ? b : NULL;
+    return aliases->arguments_overlap ||
+           (global && facts_global_is_shared(aliases->facts, global_of(aliases, value_op(global))));
 }
 
 Value *aliases_representative(Aliases *aliases, Value *memref) {
@@ -274,14 +308,12 @@ Value *aliases_representative(Aliases *aliases, Value *memref) {
 }
 
 bool aliases_may_overlap(Aliases *aliases, Value *a, Value *b) {
-    a = memref_root(a);
-    b = memref_root(b);
-    if (a == b)
-        return true;
-    if (is_global(a) && is_global(b))
-        return global_of(aliases, value_op(a)) == global_of(aliases, value_op(b));
-    if (is_identified(aliases, a) && is_identified(aliases, b))
-        return aliases->arguments_overlap && !is_allocation(a) && !is_allocation(b);
+    Value *root_a = memref_root(a), *root_b = memref_root(b);
+    /* A root that may be another buffer each time may also be another part of one. */
+    if (root_a == root_b)
+        return !is_identified(aliases, root_a) || !views_are_apart(a, b, root_a);
+    if (is_identified(aliases, root_a) && is_identified(aliases, root_b))
+        return identified_roots_may_overlap(aliases, root_a, root_b);
     Storage *first = aliases_storage(aliases, a), *second = aliases_storage(aliases, b);
     return !first || !second || first == second;
 }
@@ -348,6 +380,8 @@ bool aliases_is_injective(const Aliases *aliases, Value *memref) {
 
 static bool is_local_use(const Use *use) {
     const Op *user = use->user;
+    if (op_is(user, OP_BUFFERIZATION_TO_TENSOR))
+        return false;
     return op_is(user, OP_MEMREF_DIM) || op_is(user, OP_MEMREF_RANK) ||
            op_is(user, OP_SHAPE_SHAPE_OF) || op_has(user, VIEW) ||
            op_operand_effects(user, (size_t)(use - user->operands)) != 0;
@@ -367,6 +401,10 @@ static bool uses_are_local(const Value *memref, Arena *arena, OpVec *users, size
     return true;
 }
 
+bool memref_stays_local(const Value *memref, Arena *arena, OpVec *users) {
+    return uses_are_local(memref, arena, users, 0);
+}
+
 bool allocation_is_local(Value *memref, Arena *arena, OpVec *users) {
-    return is_allocation(memref) && uses_are_local(memref, arena, users, 0);
+    return is_allocation(memref) && memref_stays_local(memref, arena, users);
 }

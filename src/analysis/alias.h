@@ -1,8 +1,9 @@
 /* What a memref may point into.
  *
  * Stripping views from a memref gives its root. Allocations, arguments and globals are roots that
- * are known to be apart. Any other root (a select, a region's or a call's result) shares a Storage
- * with everything that may flow into it. */
+ * are known to be apart, except that an argument may be a global that other modules see. Any other
+ * root (a select, a region's or a call's result) shares a Storage with everything that may flow
+ * into it. */
 #ifndef PLOOPT_ANALYSIS_ALIAS_H
 #define PLOOPT_ANALYSIS_ALIAS_H
 

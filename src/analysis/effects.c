@@ -1,11 +1,35 @@
 #include "analysis/effects.h"
 
+#include "analysis/loop.h"
+
 enum {
     DESCRIBED =
         PURE | NESTED_EFFECTS | LOADS | STORES | COPIES | ALLOCATES | FREES | STRUCTURED | VIEW
 };
 
-bool op_has_known_effects(const Op *op) { return op_has(op, DESCRIBED); }
+/* Any other tensor may be a buffer in disguise, which something writes. */
+static bool gives_unwritten_buffer(const Op *to_buffer) {
+    const Value *tensor = op_operand(to_buffer, 0);
+    bool is_argument = tensor->is_argument &&
+                       op_is(block_parent(tensor->owner.block), OP_FUNC_FUNC) &&
+                       tensor->owner.block == tensor->owner.block->region->first;
+    return type_is_memref(op_result(to_buffer, 0)->type) &&
+           (value_constant(tensor) || (is_argument && op_attr(to_buffer, "read_only")));
+}
+
+/* Other users of the tensor would read the buffer without naming it. */
+static bool is_only_returned(const Op *to_tensor) {
+    for (const Use *use = op_result(to_tensor, 0)->uses; use; use = use->next)
+        if (!op_is(use->user, OP_FUNC_RETURN))
+            return false;
+    return type_is_memref(op_operand(to_tensor, 0)->type) && op_attr(to_tensor, "restrict");
+}
+
+bool op_has_known_effects(const Op *op) {
+    return op_has(op, DESCRIBED) ||
+           (op_is(op, OP_BUFFERIZATION_TO_BUFFER) && gives_unwritten_buffer(op)) ||
+           (op_is(op, OP_BUFFERIZATION_TO_TENSOR) && is_only_returned(op));
+}
 
 /* Of an op whose operands are its inputs and then its outputs. */
 static size_t output_count(const Op *op) {
@@ -30,7 +54,7 @@ unsigned op_operand_effects(const Op *op, size_t operand) {
         return operand == 0 && op_stores_memref(op)
                    ? 0
                    : EFFECT_WRITE | (op_has(op, LOADS) ? EFFECT_READ : 0);
-    if (op_has(op, LOADS))
+    if (op_has(op, LOADS) || op_is(op, OP_BUFFERIZATION_TO_TENSOR))
         return EFFECT_READ;
     if (op_has(op, FREES))
         return EFFECT_FREE;
@@ -114,8 +138,77 @@ static bool steps_can_trap(const Op *loop) {
     return false;
 }
 
+/* Sizes that are negative or disagree are undefined, and only static ones were verified. */
+static bool sizes_can_trap(const Op *op) {
+    bool makes_tensor = false, is_dynamic = false;
+    for (size_t i = 0; i < op->result_count; i++) {
+        const Type *type = op_result(op, i)->type;
+        makes_tensor |= type->kind == TYPE_TENSOR;
+        is_dynamic |= type->kind == TYPE_TENSOR && type_element_count(type) == DYNAMIC;
+    }
+    for (size_t i = 0; makes_tensor && i < op->operand_count; i++) {
+        const Type *type = op_operand(op, i)->type;
+        is_dynamic |= type->kind == TYPE_TENSOR && type_element_count(type) == DYNAMIC;
+    }
+    return is_dynamic;
+}
+
+static bool makes_poison(const Op *op) {
+    int64_t amount;
+    switch (op_kind(op)) {
+    case OP_ARITH_SHLI:
+    case OP_ARITH_SHRSI:
+    case OP_ARITH_SHRUI:
+        if (!value_as_integer(op_operand(op, 1), &amount) ||
+            (uint64_t)amount >= op_operand(op, 0)->type->width)
+            return true;
+        break;
+    case OP_ARITH_FPTOSI:
+    case OP_ARITH_FPTOUI:
+        return true;
+    case OP_ARITH_CONSTANT:
+    case OP_AFFINE_APPLY:
+    case OP_AFFINE_MIN:
+    case OP_AFFINE_MAX:
+        return false;
+    default:
+        break;
+    }
+    return !op_has(op, PURE) || !op_has(op, ELEMENTWISE) || op_attr(op, "overflowFlags") ||
+           op_attr(op, "isExact") || op_attr(op, "fastmath");
+}
+
+/* A function's arguments and the sizes of buffers are taken not to be. Memory may hold anything. */
+static bool may_be_poison(const Value *value, unsigned *budget) {
+    const Op *op = value_op(value);
+    if (!op)
+        return !value_loop(value) && !op_is(block_parent(value->owner.block), OP_FUNC_FUNC);
+    if (op_is(op, OP_MEMREF_DIM) || op_is(op, OP_TENSOR_DIM))
+        return false;
+    if (*budget == 0 || makes_poison(op))
+        return true;
+    --*budget;
+    for (size_t i = 0; i < op->operand_count; i++)
+        if (may_be_poison(op_operand(op, i), budget))
+            return true;
+    return false;
+}
+
+/* Conditions and bounds steer branches, and a branch on poison is undefined. */
+static bool may_branch_on_poison(const Op *op) {
+    unsigned budget = 32; /* ops looked at; a condition or a bound is seldom made of more */
+    size_t inits = op_is_loop(op) && !op_is(op, OP_AFFINE_PARALLEL) ? op->result_count : 0;
+    for (size_t i = 0; i + inits < op->operand_count; i++)
+        if (type_is_integer_or_index(op_operand(op, i)->type) &&
+            may_be_poison(op_operand(op, i), &budget))
+            return true;
+    return false;
+}
+
 static bool can_trap(const Op *op) {
     int64_t constant;
+    if (op_has(op, NESTED_EFFECTS) && !op_has(op, TERMINATOR) && may_branch_on_poison(op))
+        return true;
     switch (op_kind(op)) {
     case OP_MEMREF_DIM:
     case OP_TENSOR_DIM:
@@ -136,7 +229,7 @@ static bool can_trap(const Op *op) {
     case OP_SCF_FORALL:
         return true;
     default:
-        return op_has(op, MAY_TRAP | STRUCTURED) || maps_can_trap(op);
+        return op_has(op, MAY_TRAP | STRUCTURED) || maps_can_trap(op) || sizes_can_trap(op);
     }
 }
 

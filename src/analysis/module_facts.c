@@ -24,26 +24,46 @@ struct FunctionFacts {
 struct ModuleFacts {
     Arena *arena;
     Op *module;
-    bool args_may_alias, knows_overlaps;
+    bool args_may_alias, knows_overlaps, knows_escapes;
     Symbols symbols;
     Map of_function;
+    Map escaped_globals; /* a set of the defining Ops */
     unsigned depth;
 };
 
 ModuleFacts *module_facts_compute(Context *cx, Arena *arena, Op *module, bool args_may_alias) {
-
     ModuleFacts *facts = ARENA_NEW(arena, ModuleFacts);
     *facts = (ModuleFacts){.arena = arena,
                            .module = module,
                            .args_may_alias = args_may_alias,
                            .knows_overlaps = !cx->has_function_users,
                            .symbols.tables.arena = arena,
-                           .of_function.arena = arena};
+                           .of_function.arena = arena,
+                           .escaped_globals.arena = arena};
     return facts;
 }
 
 Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference) {
     return symbols_find(&facts->symbols, user, reference);
+}
+
+static void find_escaped_globals(ModuleFacts *facts) {
+    for (const Op *op = facts->module; op; op = walk_next(facts->module, op))
+        if (op_is(op, OP_MEMREF_GET_GLOBAL) && !memref_stays_local(op_result(op, 0), NULL, NULL)) {
+            Op *global = facts_find_symbol(facts, op, op_attr(op, "name"));
+            map_put(&facts->escaped_globals, global, global);
+        }
+}
+
+bool facts_global_is_shared(ModuleFacts *facts, const Op *global) {
+    if (op_attr(global, "constant"))
+        return false;
+    if (!symbol_is_private(global))
+        return true;
+    if (!facts->knows_escapes)
+        find_escaped_globals(facts);
+    facts->knows_escapes = true;
+    return map_get(&facts->escaped_globals, global) != NULL;
 }
 
 /* NULL for anything but a function with a body. */

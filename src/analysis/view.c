@@ -1,5 +1,7 @@
 #include "analysis/view.h"
 
+#include "ir/slice.h"
+
 Value *view_source(const Value *memref) {
     const Op *op = value_op(memref);
     if (op)
@@ -27,7 +29,6 @@ MixedIndex mixed_list_entry(const Op *op, const int64_t *list, size_t position,
     return (MixedIndex){.value = op_operand(op, first_operand)};
 }
 
-/* Only dimensions of size 1 are dropped, and a subscript of those is 0 whichever are meant. */
 Slice slice_describe(const Op *op) {
     static const char *const names[] = {"static_offsets", "static_sizes", "static_strides"};
     Slice slice;
@@ -39,13 +40,9 @@ Slice slice_describe(const Op *op) {
         for (size_t d = 0; d < rank; d++)
             lists[k][d] = mixed_list_entry(op, list, d, first_operand);
     }
-    const Type *result = op_result(op, 0)->type;
-    int kept = 0;
-    for (size_t d = 0; d < rank; d++) {
-        bool is_unit = !slice.sizes[d].value && slice.sizes[d].constant == 1;
-        slice.is_dropped[d] = kept == result->rank || (is_unit && result->shape[kept] != 1);
-        kept += !slice.is_dropped[d];
-    }
+    slice_find_dropped(op_operand(op, 0)->type, op_result(op, 0)->type,
+                       op_attr(op, "static_sizes")->numbers, op_attr(op, "static_strides")->numbers,
+                       slice.is_dropped);
     return slice;
 }
 

@@ -1,6 +1,7 @@
 /* The public API: from text to a verified module. */
 #include "driver/api.h"
 
+#include "ir/linalg.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
 
@@ -54,6 +55,8 @@ static void parse_part(void *data) {
     Text part = {source->text.chars + call->start, call->text.length};
     Op *op = parse_module(cx, source, part);
     verify_module(cx, op);
+    if (cx->has_written_bodies)
+        linalg_settle_written_bodies(cx, op);
     call->module = ARENA_NEW(&cx->arena, ploopt_module);
     *call->module = (ploopt_module){call->context, op, source, part};
 }

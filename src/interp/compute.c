@@ -27,11 +27,6 @@ Slot compute_scalar(Interpreter *m, const ScalarOp *scalar, const Slot *operands
     return status == SCALAR_OK ? slot_of_bits(result) : interp_undefined(m, SLOT_POISON);
 }
 
-Slot compute_unary(Interpreter *m, OpKind kind, const Type *type, Slot operand) {
-    return compute_scalar(m, &(ScalarOp){.kind = kind, .operand = type, .result = type}, &operand,
-                          1);
-}
-
 Slot compute_binary(Interpreter *m, OpKind kind, const Type *type, Slot left, Slot right) {
     return compute_scalar(m, &(ScalarOp){.kind = kind, .operand = type, .result = type},
                           (Slot[]){left, right}, 2);

@@ -9,7 +9,6 @@
 Slot compute_scalar(Interpreter *m, const ScalarOp *scalar, const Slot *operands, size_t count);
 
 /* For ops whose operands and result have one type. */
-Slot compute_unary(Interpreter *m, OpKind kind, const Type *type, Slot operand);
 Slot compute_binary(Interpreter *m, OpKind kind, const Type *type, Slot left, Slot right);
 
 /* `kind` is a value of MLIR's AtomicRMWKind, as in memref.atomic_rmw and affine.parallel. */

@@ -3,6 +3,7 @@
  * leaves its buffer faults only when it is used. */
 #include "interp/program.h"
 #include "ir/scalar.h"
+#include "ir/slice.h"
 #include "support/checked.h"
 
 typedef struct {
@@ -29,13 +30,14 @@ Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_
     read_slice(m, in, first, &slice);
     array_need_rank(m, whole, slice.rank);
     Array *view = array_view(m, whole, part->rank);
-    const int64_t *fixed_sizes = in->attrs[1]->numbers;
+    bool is_dropped[MAX_RANK];
+    slice_find_dropped(op_operand(in->op, first - 1)->type, part, in->attrs[1]->numbers,
+                       in->attrs[2]->numbers, is_dropped);
     int kept = 0;
     for (int d = 0; d < whole->rank; d++) {
         uint64_t stride = (uint64_t)whole->dims[d].stride;
         view->offset = (int64_t)((uint64_t)view->offset + (uint64_t)slice.offsets[d] * stride);
-        bool is_needed = whole->rank - d == part->rank - kept;
-        if (kept < part->rank && (is_needed || fixed_sizes[d] != 1 || part->shape[kept] == 1))
+        if (!is_dropped[d])
             view->dims[kept++] =
                 (Extent){slice.sizes[d], (int64_t)(stride * (uint64_t)slice.strides[d])};
     }

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t op_count, value_count; /* the next ids */
     bool has_function_users;        /* whether any op was made that may call or name a function */
     bool has_maps;                  /* whether any attribute is an affine map or set */
+    bool has_written_bodies;        /* whether a named linalg op was read with its body */
     size_t type_text_size;
     SourceOffset reading_at; /* where to report a type or attribute that passes a limit */
 } Context;

@@ -156,17 +156,6 @@ Structured linalg_describe(Context *cx, const Op *op) {
     return structured;
 }
 
-bool linalg_is_on_buffers(const Op *op) {
-    bool has_memref = false;
-    for (size_t i = 0; i < op->operand_count; i++) {
-        const Type *type = op_operand(op, i)->type;
-        if (type->kind == TYPE_TENSOR)
-            return false;
-        has_memref |= type_is_memref(type);
-    }
-    return has_memref;
-}
-
 OperandDim linalg_loop_extent(const Op *op, const Structured *structured, size_t loop) {
     OperandDim first = {op->operand_count, 0};
     for (size_t operand = 0; operand < op->operand_count; operand++) {

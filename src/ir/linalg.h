@@ -32,12 +32,16 @@ static inline const Type *linalg_element_type(const Type *operand) {
     return linalg_is_indexed(operand) ? operand->element : operand;
 }
 
-/* Whether it writes memrefs, and has no tensor among its operands. */
-bool linalg_is_on_buffers(const Op *op);
-
 /* Gives an op whose custom form has no body the one that it implies, in its empty region.
  * Fails with a located error where the operand types allow none. */
 void linalg_build_body(Context *cx, Op *op);
+
+/* Whether a named op that is being read has a body that fits its operands. */
+bool linalg_has_usable_body(const Op *op);
+
+/* In a verified module, turns each named op whose body computes something else than its name
+ * implies into a linalg.generic. */
+void linalg_settle_written_bodies(Context *cx, Op *module);
 
 /* An operand and a dimension of it whose size is the trip count of `loop`; a static one if any. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "ir/builder.h"
 #include "support/checked.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -209,9 +210,13 @@ static uint64_t extended_result(const ScalarOp *scalar, uint64_t a, uint64_t b) 
     return scalar->is_second_result ? zero_extend(a + b, width) < a : a + b;
 }
 
-/* Converts straight to f32, as going through a double would round twice. */
+/* Rounds once. On the way to a narrower format, a double that can't hold the number keeps a set bit
+ * for the digits that it loses, which is all that the rounding needs of them. */
 static uint64_t integer_to_float(FloatFormat format, uint64_t size, bool is_negative) {
-    double value = format == FLOAT_F32 ? (double)(float)size : (double)size;
+    const uint64_t lost = UINT64_MAX >> DBL_MANT_DIG;
+    if (format != FLOAT_F64 && size >> DBL_MANT_DIG && size & lost)
+        size = (size & ~lost) | (lost + 1);
+    double value = (double)size;
     return float_encode(format, is_negative ? -value : value);
 }
 

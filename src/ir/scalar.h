@@ -31,6 +31,11 @@ typedef struct {
 /* An index, an integer of up to 64 bits, f16, bf16, f32 or f64. */
 bool scalar_type_is_supported(const Type *type);
 
+/* Whether a pass can build an arith.constant of it: it is supported, and has no signedness. */
+static inline bool scalar_type_has_constants(const Type *type) {
+    return scalar_type_is_supported(type) && type->signedness == SIGNLESS;
+}
+
 /* Describes a result of an elementwise arith or math op; of a shaped one, each element.
  * False for any other op, and for types and rounding modes that are not supported. */
 bool scalar_describe(const Op *op, size_t result, ScalarOp *scalar);

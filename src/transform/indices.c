@@ -158,6 +158,7 @@ void access_redirect(Context *cx, Arena *arena, Op *op, Value *memref,
     Builder b = builder_before(cx, op);
     size_t rank = (size_t)memref->type->rank;
     ValueVec operands = {0};
+    op_set_attr(cx, op, "alignment", NULL); /* it was a promise about the old address */
     if (op_is_store(op))
         VEC_PUSH(arena, &operands, op_operand(op, 0));
     VEC_PUSH(arena, &operands, memref);

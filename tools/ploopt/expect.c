@@ -1,6 +1,7 @@
 #include "expect.h"
 
 #include "common.h"
+#include "pattern.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,7 +144,8 @@ static size_t first_for_line(const Expectations *all, size_t line) {
 }
 
 static bool text_matches(const Expectation *expectation, const char *message) {
-    return !expectation->is_pattern && strstr(message, expectation->text);
+    return expectation->is_pattern ? pattern_search(expectation->text, message) == PATTERN_FOUND
+                                   : strstr(message, expectation->text) != NULL;
 }
 
 static void begin_error(Expectations *all, const char *path, size_t line, size_t column) {
@@ -193,8 +195,10 @@ bool expectations_end(Expectations *all) {
         const Expectation *expectation = &all->items[i];
         if (!expectation->is_met) {
             begin_error(all, all->path, expectation->line, expectation->column);
-            fprintf(stderr, "expected %s \"%s\" was not produced\n",
-                    severity_names[expectation->severity], expectation->text);
+            bool is_invalid =
+                expectation->is_pattern && pattern_search(expectation->text, "") == PATTERN_INVALID;
+            fprintf(stderr, "expected %s \"%s\" %s\n", severity_names[expectation->severity],
+                    expectation->text, is_invalid ? "is not a valid pattern" : "was not produced");
         }
         free(expectation->text);
     }

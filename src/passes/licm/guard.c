@@ -8,8 +8,7 @@
 bool guard_can_hold(const Op *op) {
     for (size_t i = 0; i < op->result_count; i++) {
         const Value *result = op_result(op, i);
-        if (!scalar_type_is_supported(result->type) || result->type->signedness != SIGNLESS ||
-            affine_is_valid_dim(result, op->block))
+        if (!scalar_type_has_constants(result->type) || affine_is_valid_dim(result, op->block))
             return false;
     }
     return true;

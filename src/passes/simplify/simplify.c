@@ -209,8 +209,12 @@ static size_t simplify_round(PassRun *run, Op *function) {
 
 static void simplify_function(PassRun *run, Op *function) {
     size_t total = 0;
-    if (run->options[OPTION_PLAIN].is_set)
+    if (run->options[OPTION_PLAIN].is_set) {
         total = affine_to_scf(run->cx, run->arena, function);
+        for (const Op *op = function; run->settings.explain && op; op = walk_next(function, op))
+            if (op_is_affine_only(op))
+                pass_explain(run, op, "the function's loops stay affine: this op has no scf form");
+    }
     for (size_t round = 0, changes = 1; round < MAX_ROUNDS && changes; round++) {
         changes = simplify_round(run, function);
         total += changes;
