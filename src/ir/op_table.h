@@ -31,6 +31,8 @@ typedef enum {
     COMMUTATIVE = 1 << 15,
     ON_FLOATS = 1 << 16,
     ON_INTEGERS = 1 << 17,
+    APPROXIMATE =
+        1 << 20, /* its last bits depend on the library or the target, so it is not folded */
 
     /* Reading */
     ADOPTED = 1 << 24, /* an earlier release passed it through in generic form, so where that form

@@ -72,13 +72,18 @@ void normalize_attrs(Parser *p, Draft *d) {
         d->attrs.items[i] = as_arith_predicate(p, d->attrs.items[i]);
 }
 
-/* The custom form has no place for a body, so one that the generic form gives is not kept. */
+/* A body that the generic form gives waits for linalg_settle_written_bodies, unless it is of an
+ * older version of the op, with other arguments. */
 static void imply_body(Parser *p, Op *op) {
-    for (Block *block = op_body(op); block; block = block->next)
-        while (block->last)
-            op_erase(block->last);
-    op_region(op, 0)->first = op_region(op, 0)->last = NULL;
-    linalg_build_body(p->cx, op);
+    if (linalg_has_usable_body(op)) {
+        p->cx->has_written_bodies = true;
+    } else {
+        for (Block *block = op_body(op); block; block = block->next)
+            while (block->last)
+                op_erase(block->last);
+        op_region(op, 0)->first = op_region(op, 0)->last = NULL;
+        linalg_build_body(p->cx, op);
+    }
     const Attr *maps = linalg_takes_maps(op_kind(op)) ? op_attr(op, "indexing_maps") : NULL;
     if (maps && maps == linalg_default_maps(p->cx, op))
         op_set_attr(p->cx, op, "indexing_maps", NULL);

@@ -1,7 +1,6 @@
 /* Constant folding and identities. All are exact to the bit. */
 #include "passes/simplify/simplify.h"
 
-#include "analysis/locality.h"
 #include "ir/scalar.h"
 
 #include <math.h>
@@ -14,8 +13,13 @@ static Folded to_integer(Context *cx, const Type *type, int64_t value) {
     return (Folded){.constant = attr_integer(cx, type, value)};
 }
 
-/* What exp and its like give depends on the C library that the program is linked with, and the
- * bits of a NaN depend on the machine. */
+/* A target without a fused multiply-add of 16 bits rounds it twice. */
+static bool depends_on_target(const Op *op) {
+    return op_has(op, APPROXIMATE) ||
+           (op_is(op, OP_MATH_FMA) && op_result(op, 0)->type->width < 32);
+}
+
+/* The bits of a NaN depend on the machine too. */
 static Folded evaluate(Context *cx, const Op *op) {
     const Type *type = op_result(op, 0)->type;
     uint64_t operands[SCALAR_MAX_OPERANDS], bits;
@@ -28,8 +32,8 @@ static Folded evaluate(Context *cx, const Op *op) {
         operands[i] = constant->bits;
     }
     bool is_float = type->kind == TYPE_FLOAT;
-    if ((is_float && op_arithmetic_cost(op) == FUNCTION_COST) || op_is(op, OP_MATH_RSQRT) ||
-        !scalar_describe(op, 0, &scalar) || scalar_evaluate(&scalar, operands, &bits) != SCALAR_OK)
+    if (depends_on_target(op) || !scalar_describe(op, 0, &scalar) ||
+        scalar_evaluate(&scalar, operands, &bits) != SCALAR_OK)
         return unchanged;
     if (is_float && isnan(float_decode(type->format, bits)))
         return unchanged;
