@@ -86,6 +86,7 @@ void nest_extend(Analysis *analysis, Nest *nest, const Op *op) {
         nest->size++;
         nest->loop_count += op_iterates(inner);
         nest->makes_memrefs |= op_has(inner, VIEW | ALLOCATES);
+        nest->makes_views |= op_has(inner, VIEW);
         if (op_is_affine_only(inner))
             nest->affine_only = inner;
     }

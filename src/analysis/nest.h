@@ -48,7 +48,8 @@ typedef struct {
     Band band;             /* empty until asked for */
     uint64_t known_serial; /* a bit for each level that was found to carry a dependence */
     size_t size, loop_count;
-    bool makes_memrefs;    /* it holds a view or an allocation */
+    bool makes_memrefs; /* it holds a view or an allocation */
+    bool makes_views;
     const Op *affine_only; /* an op in it whose loops must stay affine, or NULL */
 } Nest;
 

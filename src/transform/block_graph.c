@@ -214,14 +214,27 @@ static void relabel_around(Node *node) {
         first->label = low += room;
 }
 
+/* A node's ops are its own and those that a rewrite has built just before that, such as bounds. */
+static Op *first_op_of(const Node *node) {
+    const Node *earlier = node->neighbour[EARLIER];
+    return earlier ? earlier->nest.op->next : node->nest.op->block->first;
+}
+
+static void move_ops(Op *first, const Op *last, Op *before) {
+    for (Op *op = first, *next; op; op = next) {
+        next = op == last ? NULL : op->next;
+        op_move(op, op->block, before);
+    }
+}
+
 /* The label lies near the far end of the gap, which leaves the most room beside the anchor. */
 static void move_beside(BlockGraph *graph, Node *node, Node *anchor, Direction side) {
     if (anchor->neighbour[side] == node)
         return;
+    move_ops(first_op_of(node), node->nest.op,
+             side == EARLIER ? first_op_of(anchor) : anchor->nest.op->next);
     unlink_node(graph, node);
     link_beside(graph, node, anchor, side);
-    Op *op = anchor->nest.op;
-    op_move(node->nest.op, op->block, side == EARLIER ? op : op->next);
     uint64_t low = node->neighbour[EARLIER] ? node->neighbour[EARLIER]->label : 0;
     uint64_t high = node->neighbour[LATER] ? node->neighbour[LATER]->label : low + 2 * LABEL_GAP;
     uint64_t step = (high - low) / 2 < LABEL_STEP ? (high - low) / 2 : LABEL_STEP;
@@ -242,6 +255,8 @@ void block_graph_bring_together(BlockGraph *graph, Node *first, Node *second) {
             move_beside(graph, movers->items[i], second, LATER);
         move_beside(graph, first, second, EARLIER);
     }
+    if (first_op_of(second) != second->nest.op)
+        move_ops(first_op_of(second), second->nest.op->prev, first->nest.op);
 }
 
 void block_graph_merge(BlockGraph *graph, Node *kept, Node *gone) {
