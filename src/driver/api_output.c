@@ -8,6 +8,7 @@
 #include "ir/clone.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
+#include "transform/decompose.h"
 
 typedef struct OutputCall {
     ploopt_context *context;
@@ -55,7 +56,7 @@ static bool needs_lowering(const Op *module) {
     for (const Op *op = module; op; op = walk_next(module, op)) {
         Text name = op->info->name;
         if (text_starts_with(name, "linalg.") || text_starts_with(name, "lmhlo.") ||
-            op_is(op, OP_GML_ST_LOOP))
+            op_is(op, OP_GML_ST_LOOP) || (op_is(op, OP_FUNC_FUNC) && function_has_tensor_work(op)))
             return true;
     }
     return false;
@@ -69,7 +70,7 @@ static Op *as_loops(OutputCall *call) {
         return module;
     module = op_clone(cx, module, &(Map){.arena = &call->arena});
     Pipeline lower = {0};
-    pipeline_parse(cx, &lower, text_of("lower"));
+    pipeline_parse(cx, &lower, text_of("inline{tensors},bufferize,lower"));
     CheckOptions check = api_check_options(call->context);
     RunOptions options = api_run_options(call->context, &check);
     options.summarize = false;

@@ -1,7 +1,9 @@
 #include "driver/standard_pipeline.h"
 
 const char *standard_pipeline(void) {
-    return /* Plain loops, each marked parallel if it can be and ordered as memory is. */
+    return /* From tensors to buffers. */
+        "inline{tensors},bufferize,"
+        /* Plain loops, each marked parallel if it can be and ordered as memory is. */
         "lower,simplify{plain},parallelize,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
         "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"

@@ -294,3 +294,14 @@ bool affine_map_is_identity(const AffineMap *map) {
             return false;
     return true;
 }
+
+bool affine_map_is_permutation(const AffineMap *map) {
+    for (size_t i = 0; i < map->result_count; i++) {
+        if (map->results[i]->kind != AFFINE_DIM)
+            return false;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (map->results[earlier] == map->results[i])
+                return false;
+    }
+    return map->result_count == map->dim_count;
+}

@@ -71,4 +71,7 @@ bool affine_divides(const AffineExpr *expr);
 /* An identity has no symbols. */
 bool affine_map_is_identity(const AffineMap *map);
 
+/* Whether its results are its dimensions, in any order. */
+bool affine_map_is_permutation(const AffineMap *map);
+
 #endif

@@ -17,6 +17,30 @@ Value *build_mixed_index(Builder *b, MixedIndex index) {
     return index.value ? index.value : build_index(b, index.constant);
 }
 
+static MixedIndex build_size_op(Builder *b, OpKind kind, MixedIndex left, MixedIndex right) {
+    int64_t neutral = kind == OP_ARITH_MULI;
+    int64_t folded = (neutral ? dynamic_mul : dynamic_add)(left.constant, right.constant);
+    if (!left.value && !right.value && folded != DYNAMIC)
+        return (MixedIndex){.constant = folded};
+    if (!left.value && left.constant == neutral)
+        return right;
+    if (!right.value && right.constant == neutral)
+        return left;
+    Value *first = build_mixed_index(b, left);
+    return (MixedIndex){.value = build_binary(b, kind, first, build_mixed_index(b, right))};
+}
+
+MixedIndex build_size_sum(Builder *b, MixedIndex left, MixedIndex right) {
+    return build_size_op(b, OP_ARITH_ADDI, left, right);
+}
+
+MixedIndex build_size_product(Builder *b, const MixedIndex *factors, size_t count) {
+    MixedIndex product = {.constant = 1};
+    for (size_t i = 0; i < count; i++)
+        product = build_size_op(b, OP_ARITH_MULI, product, factors[i]);
+    return product;
+}
+
 Value *build_empty(Builder *b, const Type *element, const MixedIndex *sizes, int rank) {
     Value *operands[MAX_RANK];
     size_t count = 0;

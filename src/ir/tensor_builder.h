@@ -10,6 +10,10 @@ void build_sizes(Builder *b, Value *shaped, MixedIndex *sizes);
 
 Value *build_mixed_index(Builder *b, MixedIndex index);
 
+/* Each is a constant if its operands are. */
+MixedIndex build_size_sum(Builder *b, MixedIndex left, MixedIndex right);
+MixedIndex build_size_product(Builder *b, const MixedIndex *factors, size_t count);
+
 Value *build_empty(Builder *b, const Type *element, const MixedIndex *sizes, int rank);
 Value *build_empty_like(Builder *b, Value *shaped, const Type *element);
 

@@ -1,0 +1,268 @@
+#include "transform/decompose.h"
+
+#include "analysis/view.h"
+#include "ir/scalar.h"
+#include "ir/tensor_builder.h"
+#include "transform/dead_code.h"
+
+static const Value *operand_or_result(const Op *op, size_t i) {
+    return i < op->operand_count ? op_operand(op, i) : op_result(op, i - op->operand_count);
+}
+
+bool function_has_tensor_work(const Op *function) {
+    for (const Op *op = function; op; op = walk_next(function, op)) {
+        if (op_has(op, TERMINATOR) || op_is(op, OP_BUFFERIZATION_TO_TENSOR) ||
+            op_is(op, OP_BUFFERIZATION_TO_BUFFER))
+            continue;
+        for (size_t i = 0; i < op->operand_count + op->result_count; i++)
+            if (operand_or_result(op, i)->type->kind == TYPE_TENSOR)
+                return true;
+    }
+    return false;
+}
+
+bool op_has_plain_tensors(const Op *op, bool may_lack_rank) {
+    for (size_t i = 0; i < op->operand_count + op->result_count; i++) {
+        const Type *type = operand_or_result(op, i)->type;
+        if (type->kind != TYPE_TENSOR)
+            continue;
+        bool has_plain_elements = type_is_scalar(type->element) ||
+                                  type->element->kind == TYPE_COMPLEX ||
+                                  type->element->kind == TYPE_VECTOR;
+        if (type->layout || !has_plain_elements || (type->rank == UNRANKED && !may_lack_rank))
+            return false;
+    }
+    return true;
+}
+
+bool constant_has_elements(const Attr *value) {
+    return value->kind == ATTR_DENSE || value->kind == ATTR_RESOURCE ||
+           (value->kind == ATTR_OPAQUE && value->type && text_starts_with(value->text, "dense<"));
+}
+
+Value *build_splat_element(Builder *b, const Attr *elements) {
+    const Type *type = elements->type->element;
+    if (elements->kind != ATTR_DENSE || elements->count != 1 || !scalar_type_is_supported(type) ||
+        type->signedness != SIGNLESS)
+        return NULL;
+    Attr scalar = {.kind = type->kind == TYPE_FLOAT ? ATTR_FLOAT : ATTR_INTEGER,
+                   .type = type,
+                   .bits = scalar_from_bits(type, attr_dense_bits(elements, 0))};
+    return build_constant(b, attr_get(b->cx, &scalar));
+}
+
+static void list_constant(MixedIndex *list, int64_t constant) {
+    for (size_t d = 0; d < MAX_RANK; d++)
+        list[d] = (MixedIndex){.constant = constant};
+}
+
+/* Of the result's type, whose dynamic sizes are the operands from `first` on. */
+static Value *build_empty_result(Builder *b, Arena *arena, const Op *op, size_t first) {
+    return build_value(b, OP_TENSOR_EMPTY, op_operand_list(arena, op, op_operands_from(op, first)),
+                       op_result(op, 0)->type);
+}
+
+/* Of that type, with the given sizes where it has none. */
+static Value *build_empty_typed(Builder *b, const Type *type, const MixedIndex *sizes) {
+    MixedIndex typed[MAX_RANK];
+    for (int d = 0; d < type->rank; d++)
+        typed[d] = type->shape[d] == DYNAMIC ? (MixedIndex){.value = build_mixed_index(b, sizes[d])}
+                                             : (MixedIndex){.constant = type->shape[d]};
+    return build_empty(b, type->element, typed, type->rank);
+}
+
+/* Fills `output` from the op's region, which takes subscripts. */
+static Value *build_generated(Builder *b, Op *op, Value *output) {
+    Block *region = op_body(op);
+    if (region->first == region->last && !value_is_inside(op_operand(region->last, 0), op))
+        return build_fill(b, op_operand(region->last, 0), output);
+    Builder body;
+    Op *generic = build_generic(b, (GenericSpec){.outputs = VALUES(output)}, &body);
+    for (size_t d = 0; d < region->arg_count; d++)
+        if (region->args[d]->uses)
+            value_replace_uses(region->args[d], build_linalg_index(&body, d));
+    while (region->first != region->last)
+        op_move(region->first, body.block, NULL);
+    build_op(&body, OP_LINALG_YIELD, VALUES(op_operand(region->last, 0)));
+    return op_result(generic, 0);
+}
+
+static Value *decompose_pad(Builder *b, Op *op) {
+    Value *source = op_operand(op, 0);
+    MixedIndex low[MAX_RANK], inner[MAX_RANK], outer[MAX_RANK], ones[MAX_RANK];
+    list_constant(ones, 1);
+    build_sizes(b, source, inner);
+    for (size_t d = 0; d < (size_t)source->type->rank; d++) {
+        low[d] = mixed_list_entry(op, op_attr(op, "static_low")->numbers, d, 1);
+        MixedIndex high =
+            mixed_list_entry(op, op_attr(op, "static_high")->numbers, d, op_segment(op, 2).start);
+        outer[d] = build_size_sum(b, build_size_sum(b, low[d], inner[d]), high);
+    }
+    Value *padding = build_generated(b, op, build_empty_typed(b, op_result(op, 0)->type, outer));
+    return build_insert_slice(b, source, padding, low, inner, ones);
+}
+
+static Value *decompose_concat(Builder *b, Op *op) {
+    size_t dim = (size_t)op_attr(op, "dim")->integer;
+    MixedIndex offsets[MAX_RANK], sizes[MAX_RANK], ones[MAX_RANK];
+    list_constant(offsets, 0);
+    list_constant(ones, 1);
+    build_sizes(b, op_operand(op, 0), sizes);
+    for (size_t i = 1; i < op->operand_count; i++)
+        sizes[dim] = build_size_sum(b, sizes[dim], build_size(b, op_operand(op, i), dim));
+    Value *result = build_empty_typed(b, op_result(op, 0)->type, sizes);
+    for (size_t i = 0; i < op->operand_count; i++) {
+        build_sizes(b, op_operand(op, i), sizes);
+        result = build_insert_slice(b, op_operand(op, i), result, offsets, sizes, ones);
+        offsets[dim] = build_size_sum(b, offsets[dim], sizes[dim]);
+    }
+    return result;
+}
+
+static Value *decompose_from_elements(Builder *b, Op *op) {
+    const Type *type = op_result(op, 0)->type;
+    Value *result = build_value(b, OP_TENSOR_EMPTY, (ValueList){0}, type);
+    if (op->operand_count == 1)
+        return build_fill(b, op_operand(op, 0), result);
+    for (size_t i = 0; i < op->operand_count; i++) {
+        Value *subscripts[MAX_RANK];
+        int64_t rest = (int64_t)i;
+        for (int d = type->rank; d-- > 0; rest /= type->shape[d])
+            subscripts[d] = build_index(b, rest % type->shape[d]);
+        result =
+            build_insert(b, op_operand(op, i), result, (ValueList){subscripts, (size_t)type->rank});
+    }
+    return result;
+}
+
+static Value *decompose_reshape(Builder *b, Op *op) {
+    Value *flat = op_operand(op, 0), *shape = op_operand(op, 1);
+    const Type *type = op_result(op, 0)->type;
+    size_t from = (size_t)flat->type->rank, to = (size_t)type->rank;
+    int64_t flat_size = type_element_count(flat->type);
+    const Type *flat_type = type_tensor(b->cx, type->element, 1, &flat_size);
+    if (from == 0)
+        flat = build_expand(b, flat, attr_reassociation(b->cx, NULL, 0), flat_type, NULL);
+    else if (from > 1)
+        flat = build_collapse(b, flat, attr_reassociation(b->cx, &from, 1), flat_type);
+    flat_size = type_element_count(type);
+    flat = build_shape_cast(b, flat, type_tensor(b->cx, type->element, 1, &flat_size));
+    if (to == 0)
+        return build_collapse(b, flat, attr_reassociation(b->cx, NULL, 0), type);
+    if (to == 1)
+        return flat;
+    MixedIndex sizes[MAX_RANK];
+    for (size_t d = 0; d < to; d++) {
+        sizes[d] = (MixedIndex){.constant = type->shape[d]};
+        if (type->shape[d] != DYNAMIC)
+            continue;
+        Value *size = build_extract(b, shape, VALUES(build_index(b, (int64_t)d)));
+        sizes[d].value = size->type->kind == TYPE_INDEX
+                             ? size
+                             : build_value(b, OP_ARITH_INDEX_CAST, VALUES(size), type_index(b->cx));
+    }
+    return build_expand(b, flat, attr_reassociation(b->cx, &to, 1), type, sizes);
+}
+
+/* arith has no cast between signed and signless integers. */
+static Value *build_bitcast(Builder *b, Value *value, const Type *type) {
+    const Type *bits = type_integer(b->cx, type->width);
+    if (value->type->signedness != SIGNLESS)
+        value = build_value(b, OP_BUILTIN_UNREALIZED_CONVERSION_CAST, VALUES(value), bits);
+    const Type *signless = type->signedness == SIGNLESS ? type : bits;
+    if (value->type != signless)
+        value = build_value(b, OP_ARITH_BITCAST, VALUES(value), signless);
+    return signless == type
+               ? value
+               : build_value(b, OP_BUILTIN_UNREALIZED_CONVERSION_CAST, VALUES(value), type);
+}
+
+/* The same op on elements, in a linalg.generic. */
+static void decompose_elementwise(Builder *b, Arena *arena, Op *op) {
+    ValueVec inputs = {0}, outputs = {0}, elements = {0};
+    const Type **types = ARENA_ARRAY(arena, const Type *, op->result_count);
+    for (size_t i = 0; i < op->operand_count; i++)
+        if (op_operand(op, i)->type->kind == TYPE_TENSOR)
+            VEC_PUSH(arena, &inputs, op_operand(op, i));
+    MixedIndex sizes[MAX_RANK];
+    build_sizes(b, inputs.items[0], sizes);
+    for (size_t i = 0; i < op->result_count; i++) {
+        types[i] = op_result(op, i)->type->element;
+        VEC_PUSH(arena, &outputs, build_empty_typed(b, op_result(op, i)->type, sizes));
+    }
+    Builder body;
+    Op *generic = build_generic(
+        b, (GenericSpec){.inputs = LIST_OF(inputs), .outputs = LIST_OF(outputs)}, &body);
+    for (size_t i = 0, next = 0; i < op->operand_count; i++) {
+        Value *operand = op_operand(op, i);
+        VEC_PUSH(arena, &elements,
+                 operand->type->kind == TYPE_TENSOR ? body.block->args[next++] : operand);
+    }
+    if (op_is(op, OP_TENSOR_BITCAST)) {
+        outputs.items[0] = build_bitcast(&body, elements.items[0], types[0]);
+    } else {
+        Op *scalar = build(&body, (OpSpec){.info = op->info,
+                                           .operands = LIST_OF(elements),
+                                           .results = {types, op->result_count},
+                                           .attrs = op->attrs});
+        for (size_t i = 0; i < op->result_count; i++)
+            outputs.items[i] = op_result(scalar, i);
+    }
+    build_op(&body, OP_LINALG_YIELD, LIST_OF(outputs));
+    for (size_t i = 0; i < op->result_count; i++)
+        value_replace_uses(op_result(op, i), op_result(generic, i));
+}
+
+static bool is_elementwise_on_tensors(const Op *op) {
+    bool is_scalar_op = op_kind(op) > OP_ARITH_CONSTANT && op_kind(op) < OP_MEMREF_ALLOC;
+    return (is_scalar_op || op_is(op, OP_TENSOR_BITCAST)) &&
+           op_result(op, 0)->type->kind == TYPE_TENSOR &&
+           op_operand(op, op->operand_count - 1)->type->kind == TYPE_TENSOR;
+}
+
+/* What takes the place of the op's one result, or NULL if the op stays. */
+static Value *build_replacement(Builder *b, Arena *arena, Op *op) {
+    switch (op_kind(op)) {
+    case OP_TENSOR_PAD:
+        return decompose_pad(b, op);
+    case OP_TENSOR_CONCAT:
+        return decompose_concat(b, op);
+    case OP_TENSOR_GENERATE:
+        return build_generated(b, op, build_empty_result(b, arena, op, 0));
+    case OP_TENSOR_SPLAT:
+        return build_fill(b, op_operand(op, 0), build_empty_result(b, arena, op, 1));
+    case OP_TENSOR_FROM_ELEMENTS:
+        return decompose_from_elements(b, op);
+    case OP_TENSOR_RESHAPE:
+        return decompose_reshape(b, op);
+    default:
+        return NULL;
+    }
+}
+
+static bool decompose_op(Context *cx, Arena *arena, Op *op) {
+    if (!op_has_plain_tensors(op, false))
+        return false;
+    Builder b = builder_before(cx, op);
+    if (is_elementwise_on_tensors(op)) {
+        decompose_elementwise(&b, arena, op);
+    } else {
+        Value *replacement = build_replacement(&b, arena, op);
+        if (!replacement)
+            return false;
+        value_replace_uses(op_result(op, 0), replacement);
+    }
+    op_erase(op);
+    return true;
+}
+
+size_t decompose_ops(Context *cx, Arena *arena, Op *function) {
+    OpVec ops = {0};
+    for (Op *op = walk_next(function, function); op;
+         op = op_has_open_regions(op) ? walk_next(function, op) : walk_past(function, op))
+        VEC_PUSH(arena, &ops, op);
+    size_t count = 0;
+    for (size_t i = 0; i < ops.count; i++)
+        count += decompose_op(cx, arena, ops.items[i]);
+    return count;
+}
