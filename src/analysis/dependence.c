@@ -133,6 +133,8 @@ static bool are_comparable(const Access *first, const Access *second,
 
 Range dependence_distance(Analysis *analysis, const Access *first, const Access *second,
                           const DependenceQuery *query) {
+    first = access_by_lane(first);
+    second = access_by_lane(second);
     if (first->base != second->base &&
         !aliases_may_overlap(analysis->aliases, first->memref, second->memref))
         return independent;

@@ -143,3 +143,10 @@ static int64_t greatest(Linears *linears, const Linear *form, unsigned cases) {
 int64_t linear_greatest(Linears *linears, const Linear *form) {
     return greatest(linears, form, MAX_CASES * MAX_CASES);
 }
+
+const Linear *span_last(Linears *linears, Span span) {
+    const Linear *last = linear_offset(linears, span.upper, -1);
+    if (linear_fits(linears, last, &span, 1))
+        return last;
+    return linear_offset(linears, linear_max(linears, span.upper, span.lower), -1);
+}

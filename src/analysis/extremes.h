@@ -19,6 +19,9 @@ LinearVec linear_candidates(Linears *linears, const Linear *form, End end);
 /* The same form without the candidates that the solver shows never to win. */
 const Linear *linear_tighten(Linears *linears, const Linear *form, End end);
 
+/* The upper bound less one, as a form that does not overflow even where the loop never runs. */
+const Linear *span_last(Linears *linears, Span span);
+
 /* A constant that the form never exceeds, or INT64_MAX. Unlike its interval, this sees that
  * min(i + 8, n) - i is at most 8. */
 int64_t linear_greatest(Linears *linears, const Linear *form);

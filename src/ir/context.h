@@ -2,6 +2,7 @@
 #ifndef PLOOPT_IR_CONTEXT_H
 #define PLOOPT_IR_CONTEXT_H
 
+#include "ir/primitive.h"
 #include "support/arena.h"
 #include "support/diagnostic.h"
 #include "support/hash.h"
@@ -31,6 +32,7 @@ typedef struct {
     bool has_function_users;        /* whether any op was made that may call or name a function */
     bool has_maps;                  /* whether any attribute is an affine map or set */
     bool has_written_bodies;        /* whether a named linalg op was read with its body */
+    PrimitiveCounts applied;
     size_t type_text_size;
     SourceOffset reading_at; /* where to report a type or attribute that passes a limit */
 } Context;

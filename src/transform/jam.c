@@ -12,7 +12,7 @@ typedef struct {
     size_t factor;
 } Jammer;
 
-bool loop_is_shareable(const Op *inner, const Op *outer) {
+bool loop_runs_alike(const Op *inner, const Op *outer) {
     if (!op_is(inner, OP_SCF_FOR) && !(op_is(inner, OP_SCF_PARALLEL) && inner->result_count == 0))
         return false;
     for (size_t i = 0; i < inner->operand_count - inner->result_count; i++)
@@ -28,7 +28,7 @@ static bool stays_in_order(Analysis *analysis, const Op *loop, const Access *a, 
     if (range_within(dependence_distance(analysis, a, b, &query), query.harmless))
         return true;
     const Op *inner = op_ancestor_in(a->op, op_body(loop));
-    if (!op_contains(inner, b->op) || !loop_is_shareable(inner, loop) || !op_is_flat(inner))
+    if (!op_contains(inner, b->op) || !loop_runs_alike(inner, loop) || !op_is_flat(inner))
         return false;
     for (size_t d = 0; d < loop_dim_count(inner); d++) {
         iv = linear_of(&analysis->linears, op_body(inner)->args[d]);
@@ -109,7 +109,7 @@ static void jam_loop(Jammer *j, Builder *b, const Op *op) {
 
 static void jam_block(Jammer *j, Builder *b, const Block *block) {
     for (const Op *start = block->first, *end; start; start = end->next) {
-        for (end = start; end != block->last && !loop_is_shareable(end, j->loop);)
+        for (end = start; end != block->last && !loop_runs_alike(end, j->loop);)
             end = end->next;
         for (size_t c = 0; c < j->factor; c++)
             for (const Op *op = start; op != end; op = op->next)

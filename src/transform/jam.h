@@ -7,7 +7,7 @@
 enum { MAX_JAM_FACTOR = 16 };
 
 /* Whether `inner` is a loop that runs alike in every iteration of `outer`, so they can share it. */
-bool loop_is_shareable(const Op *inner, const Op *outer);
+bool loop_runs_alike(const Op *inner, const Op *outer);
 
 /* Whether jamming keeps every dependence of a sequential loop. A parallel loop has none. */
 bool jam_keeps_dependences(Analysis *analysis, const Op *loop);

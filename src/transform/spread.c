@@ -10,7 +10,7 @@ bool can_spread(const Op *loop, const Op *nest) {
     for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op)) {
         if (!op_has(op, TERMINATOR) && !op_is_load(op) && !op_is_store(op) &&
             !(op_has(op, PURE) && op->region_count == 0) &&
-            !(op_is(op, OP_SCF_FOR) && loop_is_shareable(op, nest)))
+            !(op_is(op, OP_SCF_FOR) && loop_runs_alike(op, nest)))
             return false;
         for (size_t i = 0; i < op->result_count; i++)
             if (!type_is_scalar(op_result(op, i)->type))

@@ -31,7 +31,7 @@ static int64_t option_or(const PassRun *run, size_t option, int64_t fallback, in
 static double longest_run(Analysis *analysis, const Op *op, const Op *outer, bool only_sums) {
     double longest = 0;
     for (Op *inner = op_body(op)->first; inner; inner = inner->next) {
-        if (!loop_is_shareable(inner, outer) || (only_sums && inner->result_count == 0))
+        if (!loop_runs_alike(inner, outer) || (only_sums && inner->result_count == 0))
             continue;
         double below = longest_run(analysis, inner, outer, only_sums);
         double run = (double)level_estimated_trips(band_of(analysis, inner).levels);
