@@ -70,7 +70,7 @@ static Op *as_loops(OutputCall *call) {
         return module;
     module = op_clone(cx, module, &(Map){.arena = &call->arena});
     Pipeline lower = {0};
-    pipeline_parse(cx, &lower, text_of("inline{tensors},bufferize,lower"));
+    pipeline_parse(cx, &lower, text_of("inline{tensors},legalize,bufferize,lower"));
     CheckOptions check = api_check_options(call->context);
     RunOptions options = api_run_options(call->context, &check);
     options.summarize = false;

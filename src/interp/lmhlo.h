@@ -2,7 +2,7 @@
 #ifndef PLOOPT_INTERP_LMHLO_H
 #define PLOOPT_INTERP_LMHLO_H
 
-#include "interp/program.h"
+#include "interp/hlo.h"
 
 /* The last operand of an op whose `input_count` + 1 operands are all buffers. */
 const Array *lmhlo_output(Interpreter *m, const Instruction *in, size_t input_count);
@@ -15,9 +15,6 @@ void lmhlo_vector(Interpreter *m, const Array *vector, int count, int64_t *value
 
 /* The position of `wanted` among the values, or -1. */
 int lmhlo_find(const int64_t *values, int count, int64_t wanted);
-
-/* As lmhlo.convert does. */
-Slot lmhlo_convert(Interpreter *m, const Type *from, const Type *to, Slot value);
 
 Handler lmhlo_run_gather;
 

@@ -1,6 +1,7 @@
 /* Translates functions into instructions. */
 #include "interp/program.h"
 
+#include "ir/hlo.h"
 #include "ir/lanes.h"
 #include "ir/linalg.h"
 
@@ -64,6 +65,8 @@ static uint32_t slot_of(Translator *t, const Value *value) {
 static const Rule *rule_of(const Program *program, const Op *op) {
     if (program->rules[op_kind(op)])
         return program->rules[op_kind(op)];
+    if (op_is_hlo(op))
+        return &hlo_rule;
     if (op_moves_lanes(op))
         return &lane_moving_rule;
     if (op_has(op, ELEMENTWISE))

@@ -46,7 +46,8 @@ extern const Rule control_rules[], loop_rules[], index_rules[], memory_rules[], 
     tensor_rules[], vector_rules[], vector_memory_rules[], lmhlo_rules[];
 
 /* For all the ops that have a trait. */
-extern const Rule elementwise_rule, structured_rule, lane_moving_rule, lmhlo_elementwise_rule;
+extern const Rule elementwise_rule, structured_rule, lane_moving_rule, hlo_rule,
+    lmhlo_elementwise_rule;
 
 struct Program {
     Context *cx;

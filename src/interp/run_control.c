@@ -223,6 +223,7 @@ const Rule control_rules[] = {
     {OP_CF_SWITCH, run_unsupported, NULL, {"case_values"}}, /* run_region takes the branch */
     {OP_CF_ASSERT, run_assert, NULL, {0}},
     {OP_FUNC_CALL, run_call, prepare_symbol, {"callee"}},
+    {OP_HLO_COMPOSITE, run_call, prepare_symbol, {"decomposition"}},
     {OP_FUNC_CALL_INDIRECT, run_call_indirect, NULL, {0}},
     {OP_FUNC_CONSTANT, run_function_constant, prepare_symbol, {"value"}},
     {0},

@@ -1,24 +1,31 @@
-/* Runs the lmhlo ops that move or reduce elements. Their last operands are their outputs, whose
+/* Runs the lmhlo ops. Their last operands are their outputs, whose
  * own shapes stand for any shape operand. Nothing about them is taken on trust. */
 #include "interp/constants.h"
 #include "interp/lmhlo.h"
-#include "support/checked.h"
 
 static void run_constant(Interpreter *m, const Instruction *in) {
     constant_write(m, in->attrs[0], lmhlo_output(m, in, 0));
 }
 
-static void run_select(Interpreter *m, const Instruction *in) {
-    const Array *out = lmhlo_output(m, in, 3), *condition = operand_array(m, in, 0);
-    for (size_t i = condition->rank == 0; i < 3; i++)
+/* A predicate of rank 0 goes with every element. */
+static void run_elementwise(Interpreter *m, const Instruction *in) {
+    size_t count = in->op->operand_count - 1;
+    const Array *out = lmhlo_output(m, in, count);
+    HloFunction function = hlo_function(in->op);
+    if (lmhlo_function_fault(in->op))
+        interp_fault_unsupported(m);
+    for (size_t i = function.kind == OP_HLO_SELECT && operand_array(m, in, 0)->rank == 0; i < count;
+         i++)
         array_need_same_shape(m, out, operand_array(m, in, i));
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c)) {
-        Slot chosen = array_read(m, condition, c.at);
-        if (chosen.kind == SLOT_DEFINED)
-            chosen = array_read(m, operand_array(m, in, chosen.bits ? 1 : 2), c.at);
-        array_write(m, out, c.at, chosen);
+        Slot inputs[HLO_MAX_INPUTS] = {0};
+        for (size_t i = 0; i < count; i++)
+            inputs[i] = array_read(m, operand_array(m, in, i), c.at);
+        array_write(m, out, c.at, hlo_compute(m, &function, inputs, count));
     }
 }
+
+const Rule lmhlo_elementwise_rule = {OP_UNKNOWN, run_elementwise, NULL, {0}};
 
 /* Each subscript of the input is `start + step * (a subscript of the output)`. */
 typedef struct {
@@ -111,18 +118,7 @@ static void run_iota(Interpreter *m, const Instruction *in) {
         interp_fault_unsupported(m);
     const Type *index = type_index(m->program->cx);
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c))
-        array_write(m, out, c.at,
-                    lmhlo_convert(m, index, out->element, slot_of_integer(c.at[dim])));
-}
-
-/* Whether a place in an operand that is dilated and then padded by `low` holds an element, and
- * which. */
-static bool undo_padding(int64_t place, int64_t low, int64_t dilation, int64_t size,
-                         int64_t *subscript) {
-    if (dilation <= 0 || !checked_sub(place, low, &place) || place < 0)
-        return false;
-    *subscript = place / dilation;
-    return place % dilation == 0 && *subscript < size;
+        array_write(m, out, c.at, hlo_convert(m, index, out->element, slot_of_integer(c.at[dim])));
 }
 
 static void run_pad(Interpreter *m, const Instruction *in) {
@@ -139,7 +135,8 @@ static void run_pad(Interpreter *m, const Instruction *in) {
     for (Cursor c = cursor_over(m, out); c.left; cursor_next(&c)) {
         bool is_inside = true;
         for (int d = 0; d < out->rank; d++)
-            is_inside &= undo_padding(c.at[d], low[d], interior[d] + 1, from->dims[d].size, &at[d]);
+            is_inside &=
+                hlo_undo_padding(c.at[d], low[d], interior[d] + 1, from->dims[d].size, &at[d]);
         array_write(m, out, c.at, array_read(m, is_inside ? from : padding, at));
     }
 }
@@ -222,8 +219,8 @@ static void run_reduce_window(Interpreter *m, const Instruction *in) {
             for (size_t d = 0; d < (size_t)rank; d++) {
                 uint64_t place = (uint64_t)c.at[d] * (uint64_t)strides[d] +
                                  (uint64_t)w.at[d] * (uint64_t)spacing[d];
-                is_inside &= undo_padding((int64_t)place, padding[2 * d], dilations[d],
-                                          from->dims[d].size, &at[d]);
+                is_inside &= hlo_undo_padding((int64_t)place, padding[2 * d], dilations[d],
+                                              from->dims[d].size, &at[d]);
             }
             reduce_into(m, in, cells, is_inside ? at : NULL, c.at);
         }
@@ -231,7 +228,7 @@ static void run_reduce_window(Interpreter *m, const Instruction *in) {
 
 const Rule lmhlo_rules[] = {
     {OP_LMHLO_CONSTANT, run_constant, NULL, {"value"}},
-    {OP_LMHLO_SELECT, run_select, NULL, {0}},
+    {OP_LMHLO_SELECT, run_elementwise, NULL, {0}},
     {OP_LMHLO_BROADCAST, run_broadcast, NULL, {0}},
     {OP_LMHLO_BROADCAST_IN_DIM, run_broadcast, NULL, {"broadcast_dimensions"}},
     {OP_LMHLO_DYNAMIC_BROADCAST_IN_DIM, run_broadcast, NULL, {"broadcast_dimensions"}},

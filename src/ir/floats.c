@@ -21,6 +21,8 @@ static Layout layout_of(FloatFormat format) {
     return layout;
 }
 
+int float_mantissa_bits(FloatFormat format) { return layout_of(format).fraction_bits; }
+
 static uint64_t ones(int count) { return (UINT64_C(1) << count) - 1; }
 
 /* The power of two of the smallest denormal. */

@@ -11,6 +11,9 @@ typedef enum { FLOAT_OTHER, FLOAT_F16, FLOAT_BF16, FLOAT_F32, FLOAT_F64 } FloatF
 
 unsigned float_width(FloatFormat format);
 
+/* Without the implied leading one. */
+int float_mantissa_bits(FloatFormat format);
+
 /* Exact. */
 double float_decode(FloatFormat format, uint64_t bits);
 

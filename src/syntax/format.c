@@ -36,7 +36,7 @@ static const AttrPattern *take_attr(Compiler *c) {
 
 static const Form *form_named(Text name) {
     const Form *const tables[] = {basic_forms,  control_forms, affine_forms, memref_forms,
-                                  linalg_forms, vector_forms,  gpu_forms};
+                                  linalg_forms, vector_forms,  gpu_forms,    hlo_forms};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Form *form = tables[i]; form->name; form++)
             if (text_is(name, form->name))

@@ -29,7 +29,7 @@ typedef struct {
 
 /* A row without a name ends each table. */
 extern const Form basic_forms[], control_forms[], affine_forms[], memref_forms[], linalg_forms[],
-    vector_forms[], gpu_forms[];
+    vector_forms[], gpu_forms[], hlo_forms[];
 
 typedef enum {
     STEP_END,

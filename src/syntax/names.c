@@ -205,3 +205,13 @@ void release_region_names(Printer *pr, const Region *region) {
             hold_result_names(pr, op, false);
     }
 }
+
+void lend_name(Printer *pr, const Value *owner, const Value *borrower) {
+    const ValueLabel *made_up = value_map_get(&pr->labels, owner);
+    if (!made_up)
+        pr->names[owner->name->id].is_taken = borrower != NULL;
+    if (borrower) {
+        ValueLabel label = {made_up ? made_up->text : owner->name->text, .count = 1};
+        value_map_put(&pr->labels, borrower, arena_copy(&pr->label_arena, &label, sizeof label));
+    }
+}

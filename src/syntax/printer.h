@@ -95,6 +95,10 @@ void print_results(Printer *pr, const Op *op);
 void hold_result_names(Printer *pr, const Op *op, bool holds);
 void release_region_names(Printer *pr, const Region *region);
 
+/* Makes `borrower` print as `owner` did, which is a block argument that is out of scope by now.
+ * A NULL `borrower` gives the name back. */
+void lend_name(Printer *pr, const Value *owner, const Value *borrower);
+
 /* Brackets the printing of an isolated op. The first returns what the second needs. */
 NamingUnit enter_naming_unit(Printer *pr, const Op *root);
 void leave_naming_unit(Printer *pr, NamingUnit outer);

@@ -128,7 +128,7 @@ static bool may_end_block(const Op *owner, const RegionPattern *pattern, const O
         return last != NULL;
     return pattern->may_branch &&
            (op_is(last, OP_UNKNOWN) || op_is(last, OP_CF_BR) || op_is(last, OP_CF_COND_BR) ||
-            op_is(last, OP_CF_SWITCH) ||
+            op_is(last, OP_CF_SWITCH) || op_is(last, OP_HLO_RETURN) ||
             (op_is(last, OP_LMHLO_TERMINATOR) && op_is(owner, OP_FUNC_FUNC)));
 }
 

@@ -1,6 +1,7 @@
 /* The walk, and the comparisons that the rules of many ops use. */
 #include "ir/verifier.h"
 
+#include "ir/hlo.h"
 #include "ir/verify/verify.h"
 
 _Noreturn void reject(const Verifier *v, const char *format, ...) {
@@ -126,6 +127,8 @@ static void verify_known_op(Verifier *v) {
         verify_vector_op(v);
     else if (kind >= OP_GPU_MODULE && kind <= OP_GPU_PRINTF)
         verify_gpu_op(v);
+    else if (op_is_hlo(v->op))
+        verify_hlo_op(v);
     else if (kind < OP_AFFINE_FOR || kind >= OP_LMHLO_ABS)
         verify_control_op(v);
     else if (kind < OP_TENSOR_EMPTY)

@@ -219,5 +219,5 @@ const char *form_refusal(const Op *op) {
         return constant_refusal(op);
     if (!operands_fit(op))
         return "its operands and attributes do not fit together";
-    return op_is_pointwise(op) ? pointwise_refusal(op) : NULL;
+    return op_is_pointwise(op) ? lmhlo_function_fault(op) : NULL;
 }

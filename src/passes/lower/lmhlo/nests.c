@@ -92,8 +92,9 @@ static Value *build_demanded(Site *site, const Demand *demand) {
         return build_element(b, output->type->element, form_constant_bits(op, 0));
     if (op_is(op, OP_LMHLO_DYNAMIC_IOTA)) {
         ValueList at = spot_subscripts(site, demand->spot, output);
-        return build_conversion(b, at.items[op_attr(op, "iota_dimension")->integer],
-                                output->type->element);
+        Value *index = at.items[op_attr(op, "iota_dimension")->integer];
+        const Type *type = output->type->element;
+        return build_sign_cast(b, build_hlo_conversion(b, index, index->type, type), type);
     }
     return input_element(site, demand, 0);
 }

@@ -5,8 +5,6 @@
 #include "passes/lower/lmhlo/forms.h"
 #include "passes/lower/lmhlo/scalars.h"
 
-enum { MOST_POINTWISE_INPUTS = 3 };
-
 static bool is_cell(const Value *value, const Op *reduction) {
     return type_is_memref(value->type) && value->type->rank == 0 &&
            value_is_inside(value, reduction);
@@ -85,7 +83,7 @@ const char *reducer_refusal(Arena *arena, const Op *reduction) {
 
 /* `values` maps each cell to what it holds, and each scalar to its copy. */
 static void build_body_op(Builder *b, const Op *op, Map *values) {
-    Value *inputs[MOST_POINTWISE_INPUTS];
+    Value *inputs[HLO_MAX_INPUTS];
     if (op_is_pointwise(op)) {
         for (size_t i = 0; i < lmhlo_first_output(op); i++)
             inputs[i] = map_get(values, op_operand(op, i));

@@ -1,26 +1,25 @@
-/* What lmhlo ops compute on one element, as arith and math ops. An integer is signed unless it is
- * a `ui` or an `i1`. Elements come and go in the types of their buffers. */
+/* The elements of lmhlo ops, which come and go in the types of their buffers. What the ops compute
+ * on them is transform/hlo_elements.h's. */
 #ifndef PLOOPT_PASSES_LOWER_LMHLO_SCALARS_H
 #define PLOOPT_PASSES_LOWER_LMHLO_SCALARS_H
 
-#include "ir/builder.h"
+#include "transform/hlo_elements.h"
 
 /* Whether each element of the output comes from the inputs' elements at the same subscripts. */
 static inline bool op_is_pointwise(const Op *op) {
     return (op_has(op, ELEMENTWISE) && op_has(op, COPIES)) || op_is(op, OP_LMHLO_SELECT);
 }
 
-/* Why a pointwise op has no meaning for its element types, or NULL. */
-const char *pointwise_refusal(const Op *op);
+static inline Value *build_pointwise(Builder *b, const Op *op, Value *const *inputs) {
+    HloFunction function = hlo_function(op);
+    Value *signless[HLO_MAX_INPUTS] = {0};
+    for (size_t i = 0; i + 1 < op->operand_count; i++)
+        signless[i] = build_without_sign(b, inputs[i]);
+    return build_sign_cast(b, build_hlo_function(b, &function, signless), function.result);
+}
 
-Value *build_pointwise(Builder *b, const Op *op, Value *const *inputs);
-
-/* As lmhlo.convert does. */
-Value *build_conversion(Builder *b, Value *value, const Type *type);
-
-/* An entry of a list of offsets or sizes, which is signed whatever its type. */
-Value *build_entry_as_index(Builder *b, Value *entry);
-
-Value *build_element(Builder *b, const Type *type, uint64_t bits);
+static inline Value *build_element(Builder *b, const Type *type, uint64_t bits) {
+    return build_sign_cast(b, build_bits(b, type, bits), type);
+}
 
 #endif

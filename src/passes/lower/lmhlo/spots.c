@@ -79,7 +79,9 @@ static Value *list_entry(const Locator *l, size_t operand, int dimension) {
     Builder *b = &l->site->setup;
     Value *entry =
         build_load(b, op_operand(l->op, operand), VALUES(site_index(l->site, dimension)));
-    return build_entry_as_index(b, entry);
+    /* It is signed whatever its type. */
+    entry = build_without_sign(b, entry);
+    return build_hlo_conversion(b, entry, entry->type, type_index(b->cx));
 }
 
 /* A broadcast stretches a dimension of size 1. */
