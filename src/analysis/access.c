@@ -8,13 +8,12 @@ enum { MAX_VIEWS = 16 };
 
 Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const Op *function) {
     Analysis *analysis = ARENA_NEW(arena, Analysis);
-    *analysis = (Analysis){cx,
-                           arena,
-                           facts,
-                           aliases_compute(facts, arena, function),
-                           linears_create(arena),
-                           machine_of(cx),
-                           NULL};
+    *analysis = (Analysis){.cx = cx,
+                           .arena = arena,
+                           .facts = facts,
+                           .aliases = aliases_compute(facts, arena, function),
+                           .linears = linears_create(arena),
+                           .machine = machine_of(cx)};
     return analysis;
 }
 

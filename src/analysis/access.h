@@ -6,6 +6,9 @@
 #include "analysis/linear.h"
 #include "analysis/machine.h"
 
+typedef struct AccessPair AccessPair;
+typedef VEC(AccessPair) AccessPairVec;
+
 /* What a pass knows of one function. */
 typedef struct {
     Context *cx;
@@ -14,7 +17,8 @@ typedef struct {
     Aliases *aliases;
     Linears linears;
     const Machine *machine;
-    Map *symbol_limits; /* NULL until symbol_limit is first asked */
+    AccessPairVec pairs; /* the memory that nests_share uses again and again */
+    Map *symbol_limits;  /* NULL until symbol_limit is first asked */
 } Analysis;
 
 /* Takes one walk of the function. The rest is worked out when asked. */

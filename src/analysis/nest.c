@@ -147,7 +147,8 @@ static void note_pair(Analysis *analysis, Sharing *sharing, AccessPair pair) {
 }
 
 Sharing nests_share(Analysis *analysis, Nest *first, Nest *second) {
-    Sharing sharing = {0};
+    Sharing sharing = {.conflicts = analysis->pairs};
+    sharing.conflicts.count = 0;
     bool first_is_larger = first->footprint.accesses.count >= second->footprint.accesses.count;
     const AccessIndex *index = nest_index(first_is_larger ? first : second);
     const AccessVec *listed = &(first_is_larger ? second : first)->footprint.accesses;
@@ -165,5 +166,6 @@ Sharing nests_share(Analysis *analysis, Nest *first, Nest *second) {
                       first_is_larger ? (AccessPair){rivals.items[k], access}
                                       : (AccessPair){access, rivals.items[k]});
     }
+    analysis->pairs = sharing.conflicts;
     return sharing;
 }

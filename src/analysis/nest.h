@@ -68,17 +68,17 @@ bool nest_level_is_free(Analysis *analysis, Nest *nest, size_t level);
 /* Whether a loop stands in the body of the band. */
 bool nest_has_inner_loops(Analysis *analysis, Nest *nest);
 
-typedef struct {
+struct AccessPair {
     const Access *first, *second;
-} AccessPair;
+};
 
 typedef struct {
-    VEC(AccessPair) conflicts; /* they may overlap, and at least one writes */
-    AccessPair shared_read;    /* the largest buffer that both read, if there is one */
-    bool is_cut_short;         /* there were too many pairs to list */
+    AccessPairVec conflicts; /* they may overlap, and at least one writes */
+    AccessPair shared_read;  /* the largest buffer that both read, if there is one */
+    bool is_cut_short;       /* there were too many pairs to list */
 } Sharing;
 
-/* Takes time in the size of the smaller nest. */
+/* Takes time in the size of the smaller nest. The conflicts last until the next call. */
 Sharing nests_share(Analysis *analysis, Nest *first, Nest *second);
 
 #endif

@@ -63,7 +63,7 @@ typedef struct {
     Builder b; /* where the next op of this level goes */
     Value *origin;
     MixedIndex size;
-} Level;
+} TileLoop;
 
 static MixedIndex build_tile_size(Builder *b, Value *origin, Value *upper, int64_t extent,
                                   int64_t size) {
@@ -81,7 +81,7 @@ static MixedIndex build_tile_size(Builder *b, Value *origin, Value *upper, int64
 }
 
 /* The bounds all go before the nest, so that each level's body starts with its own work. */
-static void build_levels(Context *cx, const Tiled *root, const int64_t *sizes, Level *levels) {
+static void build_levels(Context *cx, const Tiled *root, const int64_t *sizes, TileLoop *levels) {
     const Space *space = &root->space;
     Builder outside = builder_before(cx, space->op);
     Value *zero = build_index(&outside, 0);
@@ -93,7 +93,7 @@ static void build_levels(Context *cx, const Tiled *root, const int64_t *sizes, L
         Value *step = build_index(&outside, sizes[at]);
         Op *op = build_for(at ? &levels[at - 1].b : &outside, zero, upper, step, (ValueList){0});
         (at ? &levels[at - 1].b : &outside)->before = op;
-        Level *level = &levels[at];
+        TileLoop *level = &levels[at];
         level->b = builder_at_end(cx, op);
         level->origin = op_body(op)->args[0];
         level->origin->name = loop_letters(cx, loop, 2);
@@ -134,7 +134,7 @@ static MixedIndex build_size(Builder *b, Value *memref, size_t dimension) {
 }
 
 /* Where a subscript starts in this tile, and how far it reaches. */
-static void build_window(const Tiled *tiled, Level *levels, const AffineExpr *subscript,
+static void build_window(const Tiled *tiled, TileLoop *levels, const AffineExpr *subscript,
                          MixedIndex *offset, MixedIndex *size) {
     const Space *space = &tiled->space;
     Builder *b = &levels[tiled->depth - 1].b;
@@ -156,7 +156,7 @@ static void build_window(const Tiled *tiled, Level *levels, const AffineExpr *su
     *size = build_at(b, subscript, sizes, space->form.loop_count, -1, 1);
 }
 
-static Value *build_operand_tile(const Tiled *tiled, Level *levels, size_t operand) {
+static Value *build_operand_tile(const Tiled *tiled, TileLoop *levels, size_t operand) {
     const AffineMap *map = tiled->space.form.maps[operand];
     Value *memref = op_operand(tiled->space.op, operand);
     Builder *b = &levels[tiled->depth - 1].b;
@@ -177,7 +177,7 @@ static Value *build_operand_tile(const Tiled *tiled, Level *levels, size_t opera
 }
 
 /* linalg.index counts from the start of the tile. */
-static void add_origins(Context *cx, const Tiled *tiled, const Level *levels) {
+static void add_origins(Context *cx, const Tiled *tiled, const TileLoop *levels) {
     const Block *body = tiled->space.form.body;
     for (Op *op = body ? body->first : NULL; op; op = op->next) {
         int at =
@@ -192,7 +192,7 @@ static void add_origins(Context *cx, const Tiled *tiled, const Level *levels) {
 }
 
 /* An op that works in place must be seen to do so afterwards, so equal tiles are one value. */
-static void move_to_level(Context *cx, Arena *arena, const Tiled *tiled, Level *levels) {
+static void move_to_level(Context *cx, Arena *arena, const Tiled *tiled, TileLoop *levels) {
     Op *op = tiled->space.op;
     Value **tiles = ARENA_ARRAY(arena, Value *, op->operand_count);
     for (size_t i = 0; i < op->operand_count; i++) {
@@ -209,7 +209,7 @@ static void move_to_level(Context *cx, Arena *arena, const Tiled *tiled, Level *
 }
 
 void tiles_build(Context *cx, Arena *arena, const Tiled *ops, size_t count, const int64_t *sizes) {
-    Level levels[MAX_RANK] = {0};
+    TileLoop levels[MAX_RANK] = {0};
     build_levels(cx, &ops[count - 1], sizes, levels);
     for (size_t i = 0; i < count; i++)
         move_to_level(cx, arena, &ops[i], levels);

@@ -6,8 +6,11 @@
 
 #include "analysis/effects.h"
 
-/* How many ops that touch memory the search looks at. */
+/* How many ops that touch memory the search looks at, which keeps the time linear. */
 enum { MAX_DISTANCE = 256 };
+
+/* Each new member is compared with all the others, so their number is bounded too. */
+enum { MAX_MEMBERS = 64 };
 
 /* An operand of a member whose last writer has not been met yet. */
 typedef struct {
@@ -15,14 +18,27 @@ typedef struct {
     size_t operand;
 } Need;
 
-typedef struct {
+struct ProducerSearch {
     PassRun *run;
     Analysis *analysis;
-    Tiled *members; /* the latest first */
+    Tiled members[MAX_MEMBERS]; /* the latest first */
     size_t count;
     VEC(Need) needs;
-    Footprint passed; /* of the ops that stay */
-} Search;
+    Footprint current; /* of the op that is being looked at */
+    Footprint passed;  /* of the ops that stay */
+};
+
+ProducerSearch *producer_search_create(PassRun *run, Analysis *analysis) {
+    ProducerSearch *search = ARENA_NEW(run->arena, ProducerSearch);
+    search->run = run;
+    search->analysis = analysis;
+    return search;
+}
+
+static void footprint_clear(Footprint *footprint) {
+    footprint->accesses.count = 0;
+    footprint->unknown = NULL;
+}
 
 static Value *needed_view(const Need *need) {
     return op_operand(need->member->space.op, need->operand);
@@ -32,7 +48,7 @@ static bool is_accumulator(const Need *need) {
     return need->operand >= need->member->space.form.input_count;
 }
 
-static void add_member(Search *s, const Tiled *tiled) {
+static void add_member(ProducerSearch *s, const Tiled *tiled) {
     Tiled *member = &s->members[s->count++];
     *member = *tiled;
     const Op *op = member->space.op;
@@ -42,7 +58,7 @@ static void add_member(Search *s, const Tiled *tiled) {
 }
 
 /* Drops the needs that the footprint may write, and returns one that the op has as an output. */
-static Need settle_needs(Search *s, const Op *op, const Footprint *footprint) {
+static Need settle_needs(ProducerSearch *s, const Op *op, const Footprint *footprint) {
     Need found = {0};
     size_t kept = 0;
     for (size_t n = 0; n < s->needs.count; n++) {
@@ -111,7 +127,7 @@ static bool are_cut_alike(const Tiled *a, size_t a_operand, const Tiled *b, size
     return true;
 }
 
-static bool can_interleave(const Search *s, const Tiled *early, const Tiled *late) {
+static bool can_interleave(const ProducerSearch *s, const Tiled *early, const Tiled *late) {
     Aliases *aliases = s->analysis->aliases;
     for (size_t i = 0; i < early->space.op->operand_count; i++) {
         for (size_t j = 0; j < late->space.op->operand_count; j++) {
@@ -129,7 +145,7 @@ static bool can_interleave(const Search *s, const Tiled *early, const Tiled *lat
 }
 
 /* An op that stays and that the footprint must not sink past, or NULL. */
-static const Op *find_blocker(const Search *s, const Footprint *footprint) {
+static const Op *find_blocker(const ProducerSearch *s, const Footprint *footprint) {
     for (size_t i = 0; i < footprint->accesses.count; i++) {
         const Access *own = &footprint->accesses.items[i];
         if (s->passed.unknown && access_is_exposed(own))
@@ -144,7 +160,7 @@ static const Op *find_blocker(const Search *s, const Footprint *footprint) {
     return NULL;
 }
 
-static const char *place_of(const Search *s, const Op *op) {
+static const char *place_of(const ProducerSearch *s, const Op *op) {
     if (!s->run->settings.explain)
         return "";
     Place place = diagnostics_place(&s->run->cx->diagnostics, op->offset);
@@ -152,7 +168,8 @@ static const char *place_of(const Search *s, const Op *op) {
                        (unsigned)place.line, (unsigned)place.column);
 }
 
-static const char *try_to_join(Search *s, Op *op, const Footprint *footprint, const Need *need) {
+static const char *try_to_join(ProducerSearch *s, Op *op, const Footprint *footprint,
+                               const Need *need) {
     if (is_accumulator(need) && !op_is(op, OP_LINALG_FILL) && !op_is(op, OP_LINALG_COPY) &&
         !op_is(op, OP_MEMREF_COPY))
         return "it writes an accumulator, and is not a fill or a copy";
@@ -176,7 +193,7 @@ static const char *try_to_join(Search *s, Op *op, const Footprint *footprint, co
     return NULL;
 }
 
-static void consider(Search *s, Op *op, const Footprint *footprint) {
+static void consider(ProducerSearch *s, Op *op, const Footprint *footprint) {
     Need need = settle_needs(s, op, footprint);
     if (need.member && !space_refusal(op)) {
         const char *refusal = try_to_join(s, op, footprint, &need);
@@ -190,22 +207,27 @@ static void consider(Search *s, Op *op, const Footprint *footprint) {
     s->passed.unknown = s->passed.unknown ? s->passed.unknown : footprint->unknown;
 }
 
-size_t find_producers(PassRun *run, Analysis *analysis, const Tiled *consumer, Tiled *members) {
-    Search s = {.run = run, .analysis = analysis, .members = members};
-    add_member(&s, consumer);
+Tiled *find_producers(ProducerSearch *s, const Tiled *consumer, size_t *count) {
+    s->count = s->needs.count = 0;
+    footprint_clear(&s->passed);
+    add_member(s, consumer);
     size_t distance = 0;
     for (Op *op = consumer->space.op->prev;
-         op && s.needs.count && s.count < MAX_MEMBERS && distance < MAX_DISTANCE; op = op->prev) {
-        Footprint footprint = footprint_of(analysis, op);
-        distance += footprint.accesses.count > 0;
-        consider(&s, op, &footprint);
+         op && s->needs.count && s->count < MAX_MEMBERS && distance < MAX_DISTANCE; op = op->prev) {
+        footprint_clear(&s->current);
+        for (const Op *inner = op; inner; inner = walk_next(op, inner))
+            footprint_add_op(s->analysis, &s->current, inner);
+        distance += s->current.accesses.count > 0;
+        consider(s, op, &s->current);
     }
-    for (size_t i = 0; i < s.count / 2; i++) {
-        Tiled latest = members[i];
-        members[i] = members[s.count - 1 - i];
-        members[s.count - 1 - i] = latest;
+    for (size_t i = 0; i < s->count / 2; i++) {
+        Tiled latest = s->members[i];
+        s->members[i] = s->members[s->count - 1 - i];
+        s->members[s->count - 1 - i] = latest;
     }
-    for (size_t i = 0; i + 1 < s.count; i++)
-        pass_explain(run, members[i].space.op, "fused into %s", place_of(&s, consumer->space.op));
-    return s.count;
+    for (size_t i = 0; i + 1 < s->count; i++)
+        pass_explain(s->run, s->members[i].space.op, "fused into %s",
+                     place_of(s, consumer->space.op));
+    *count = s->count;
+    return s->members;
 }

@@ -5,10 +5,13 @@
 #include "passes/pass.h"
 #include "transform/tiles.h"
 
-enum { MAX_MEMBERS = 64 };
+/* One serves all the consumers of a function, so that its memory is used again. */
+typedef struct ProducerSearch ProducerSearch;
 
-/* Fills `members` with the producers and then the consumer, in the order of their block, and
- * returns how many that makes. Explains each producer that stays outside. */
-size_t find_producers(PassRun *run, Analysis *analysis, const Tiled *consumer, Tiled *members);
+ProducerSearch *producer_search_create(PassRun *run, Analysis *analysis);
+
+/* The producers and then the consumer, in the order of their block. They last until the next call.
+ * Explains each producer that stays outside. */
+Tiled *find_producers(ProducerSearch *search, const Tiled *consumer, size_t *count);
 
 #endif

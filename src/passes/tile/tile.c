@@ -42,8 +42,8 @@ static void set_mark(const PassRun *run, Op *op) {
     op_set_attr(run->cx, op, mark_name, to->is_set ? attr_string(run->cx, to->word) : NULL);
 }
 
-/* `members` is room for the ops of a nest, or NULL if producers are not wanted. */
-static const char *tile_op(PassRun *run, Analysis *analysis, Op *op, Tiled *members) {
+/* `search` is NULL if producers are not wanted. */
+static const char *tile_op(PassRun *run, Analysis *analysis, Op *op, ProducerSearch *search) {
     const char *refusal = space_refusal(op);
     if (refusal)
         return refusal;
@@ -55,16 +55,16 @@ static const char *tile_op(PassRun *run, Analysis *analysis, Op *op, Tiled *memb
     choose_levels(run, &tiled, sizes);
     if (tiled.depth == 0) {
         /* It is its own tile, which the next level must find. */
-        if (!members)
+        if (!search)
             set_mark(run, op);
         return "no loop is cut";
     }
-    if (members && !tiled.space.has_pure_body)
+    if (search && !tiled.space.has_pure_body)
         return "its body touches memory";
-    size_t count = members ? find_producers(run, analysis, &tiled, members) : 1;
-    if (members && count == 1)
+    size_t count = 1;
+    const Tiled *members = search ? find_producers(search, &tiled, &count) : &tiled;
+    if (search && count == 1)
         return "it has no producer to take in";
-    members = members ? members : &tiled;
     pass_explain(run, op, "tiled in %zu loop%s", tiled.depth, tiled.depth == 1 ? "" : "s");
     tiles_build(run->cx, run->arena, members, count, sizes);
     for (size_t i = 0; i < count; i++)
@@ -88,11 +88,11 @@ static void tile_ops(PassRun *run, Op *function, bool fuses) {
     if (candidates.count == 0)
         return;
     Analysis *analysis = analysis_create(run->cx, run->arena, run->facts, function);
-    Tiled *members = fuses ? ARENA_ARRAY(run->arena, Tiled, MAX_MEMBERS) : NULL;
+    ProducerSearch *search = fuses ? producer_search_create(run, analysis) : NULL;
     for (size_t i = 0; i < candidates.count; i++) {
         Candidate next = candidates.items[fuses ? candidates.count - 1 - i : i];
         const char *refusal =
-            next.op->block == next.block ? tile_op(run, analysis, next.op, members) : NULL;
+            next.op->block == next.block ? tile_op(run, analysis, next.op, search) : NULL;
         if (refusal)
             pass_explain(run, next.op, "not tiled: %s", refusal);
     }
