@@ -203,11 +203,27 @@ static void note_references(ModuleFacts *facts, const Op *op, const Attr *attr,
                             pending);
 }
 
+/* Text is code outside the module, which promises to pass buffers apart. It is believed unless it
+ * plainly passes one twice. */
+static void note_text(ModuleFacts *facts, const Op *text, FunctionFactsVec *pending) {
+    const Attr *repeats = op_attr(text, "repeats");
+    for (size_t i = 0; repeats && i < repeats->count; i++) {
+        const Attr *const *repeat = repeats->items[i]->items;
+        FunctionFacts *f = facts_of(facts, facts_find_symbol(facts, text, repeat[0]));
+        const Block *entry = f ? op_body(f->function) : NULL;
+        if (entry && repeat[1]->integer < entry->arg_count &&
+            type_is_memref(entry->args[repeat[1]->integer]->type))
+            mark_overlap(facts, f, pending);
+    }
+}
+
 static void find_overlaps(ModuleFacts *facts) {
     FunctionFactsVec pending = {0};
     for (const Op *op = facts->module; op; op = walk_next(facts->module, op)) {
         if (op_is(op, OP_FUNC_CALL) || op_is(op, OP_GPU_LAUNCH_FUNC)) {
             note_call(facts, op, &pending);
+        } else if (op_is_verbatim(op)) {
+            note_text(facts, op, &pending);
         } else if (op_is(op, OP_FUNC_CONSTANT) || op_is(op, OP_UNKNOWN)) {
             note_references(facts, op, op->attrs, &pending);
             note_references(facts, op, op->extras ? op->extras->properties : NULL, &pending);

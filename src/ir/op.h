@@ -76,14 +76,30 @@ typedef struct {
     const char *refusal; /* the rule that it broke, if it was made an unknown op */
 } GenericForm;
 
+/* The input's loc(...), by the source offset of an op and by a block argument. An op that a pass
+ * makes has the offset of its source, and so its location. */
+typedef struct {
+    Map of_offset, of_argument;
+} Locations;
+
+/* An offset as the key of a Map. */
+static inline const void *offset_key(SourceOffset offset) {
+    return (const void *)(uintptr_t)offset; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* What few ops have. */
 typedef struct {
     const Attr *properties; /* of an unknown op; a known op's are among its attributes */
     GenericForm *generic_form;
-    const Attr *location;
+    /* A string that is printed in the op's place, which is then an unknown op without operands, or
+     * the declaration of a function that such text defines: see syntax/verbatim.c. */
+    const Attr *verbatim;
     const Attr *resources; /* on the outermost module: the file's {-# ... #-} section, as nested
                             * dictionaries in which a blob is its hex string */
     const Attr *location_aliases; /* on the outermost module: names and locations, in turn */
+    const Locations *locations;   /* likewise */
+    const Attr *kept_aliases;     /* likewise: names with their sigils and the text of their
+                                   * definitions,     for the aliases that verbatim text needs */
     Block **successors;
     size_t successor_count;
 } OpExtras;
@@ -134,6 +150,8 @@ static inline bool op_is_module(const Op *op) {
 static inline bool op_is_function(const Op *op) {
     return op_is(op, OP_FUNC_FUNC) || op_is(op, OP_GPU_FUNC);
 }
+
+static inline bool op_is_verbatim(const Op *op) { return op->extras && op->extras->verbatim; }
 
 static inline Value *op_operand(const Op *op, size_t index) {
     assert(index < op->operand_count);

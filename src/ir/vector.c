@@ -41,8 +41,7 @@ VectorAccess vector_access_of(const Op *op) {
     return access;
 }
 
-/* How many dimensions of the vector run along the base. Any others are those of its elements. */
-static int outer_rank(const VectorAccess *access) {
+int vector_access_rank(const VectorAccess *access) {
     const Type *element = access->base->type->element;
     return access->vector->rank - (element->kind == TYPE_VECTOR ? element->rank : 0);
 }
@@ -54,7 +53,7 @@ int vector_access_dimension(const Op *op, int vector_dimension) {
         return expr->kind == AFFINE_DIM ? (int)expr->value : BROADCAST_DIMENSION;
     }
     VectorAccess access = vector_access_of(op);
-    int dimension = access.base->type->rank - outer_rank(&access) + vector_dimension;
+    int dimension = access.base->type->rank - vector_access_rank(&access) + vector_dimension;
     return dimension < 0 ? BROADCAST_DIMENSION : dimension;
 }
 
@@ -70,7 +69,7 @@ const Type *transfer_mask_type(Context *cx, const Op *transfer) {
     int64_t shape[MAX_RANK] = {1};
     Type mask = {.kind = TYPE_VECTOR, .element = type_bool(cx), .shape = shape};
     for (int d = 0; d < access.base->type->rank; d++) {
-        for (int i = 0; i < outer_rank(&access); i++) {
+        for (int i = 0; i < vector_access_rank(&access); i++) {
             if (vector_access_dimension(transfer, i) != d)
                 continue;
             mask.scalable |= (access.vector->scalable >> i & 1) << mask.rank;

@@ -34,6 +34,9 @@ static inline bool op_is_transfer(const Op *op) {
 
 VectorAccess vector_access_of(const Op *op);
 
+/* How many dimensions of the vector run along the base. Any others are those of its elements. */
+int vector_access_rank(const VectorAccess *access);
+
 enum { BROADCAST_DIMENSION = -1 };
 
 /* The dimension of the base that a dimension of the vector runs along, or BROADCAST_DIMENSION. */

@@ -1,6 +1,8 @@
 /* Gives affine maps and sets the aliases that mlir-opt gives them: #map, #map1, ..., #set, in the
  * order of their first mention. */
+#include "syntax/carried.h"
 #include "syntax/format.h"
+#include "syntax/generic.h"
 
 typedef struct {
     Printer *pr;
@@ -8,6 +10,7 @@ typedef struct {
     Speller speller; /* finds the maps in a type or attribute by spelling it */
     Map seen;
     VEC(const Attr *) found[2]; /* maps, then sets */
+    size_t next_number[2];
 } Collector;
 
 static void collect_alias(void *data, const Attr *attr) {
@@ -17,8 +20,10 @@ static void collect_alias(void *data, const Attr *attr) {
         return;
     bool is_set = attr->kind == ATTR_INTEGER_SET;
     const char *stem = is_set ? "#set" : "#map";
-    size_t number = c->found[is_set].count;
-    *alias = (void *)(number ? text_format(&c->pr->scratch, "%s%zu", stem, number) : stem);
+    do {
+        size_t number = c->next_number[is_set]++;
+        *alias = (void *)(number ? text_format(&c->pr->scratch, "%s%zu", stem, number) : stem);
+    } while (is_alias_kept(c->pr, *alias));
     VEC_PUSH(&c->pr->scratch, &c->found[is_set], attr);
 }
 
@@ -62,11 +67,12 @@ static bool is_spelt_in_place(Printer *pr, const Op *op, NamedAttr entry) {
 }
 
 static void collect_in_op(Collector *c, const Op *op) {
+    if (c->pr->options->generic || op->extras)
+        collect_in_attr(c, printer_format(c->pr, op) ? NULL
+                                                     : generic_attrs_of(c->pr->cx, op).properties);
     for (size_t i = 0; op->attrs && op->attrs->holds_map && i < op->attrs->count; i++)
         if (!is_spelt_in_place(c->pr, op, op->attrs->entries[i]))
             collect_in_attr(c, op->attrs->entries[i].value);
-    if (op->extras)
-        collect_in_attr(c, op->extras->properties);
     for (size_t i = 0; i < op->result_count; i++)
         collect_in_type(c, op_result(op, i)->type);
     for (size_t r = 0; r < op->region_count; r++)
@@ -84,7 +90,8 @@ void print_aliases(Printer *pr, const Op *module) {
     Collector c = {.pr = pr, .discarded = {.heap = &pr->cx->heap}, .seen = {.arena = &pr->scratch}};
     c.speller = (Speller){.out = &c.discarded, .write_alias = collect_alias, .data = &c};
     for (const Op *op = module; op; op = walk_next(module, op))
-        collect_in_op(&c, op);
+        if (!op_is_verbatim(op))
+            collect_in_op(&c, op);
     buffer_free(&c.discarded);
     for (size_t kind = 0; kind < COUNT_OF(c.found); kind++) {
         for (size_t i = 0; i < c.found[kind].count; i++) {

@@ -53,7 +53,7 @@ OperandRange parse_assignments(Parser *p, Draft *d) {
 void parse_induction_variable(Parser *p, Draft *d) {
     Definition variable = parse_definition(p);
     variable.type = type_index(p->cx);
-    parse_optional_location(p);
+    variable.location = parse_optional_location(p);
     VEC_PUSH(&p->scratch, &d->arguments, variable);
 }
 
@@ -79,7 +79,7 @@ void parse_arguments(Parser *p, Draft *d) {
     expect(&p->lex, '(');
     for (size_t i = 0; list_continues(&p->lex, i, ')'); i++) {
         parse_argument(p, d);
-        parse_optional_location(p);
+        VEC_LAST(&d->arguments).location = parse_optional_location(p);
     }
 }
 

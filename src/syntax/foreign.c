@@ -191,6 +191,33 @@ void parse_alias_definition(Parser *p) {
     }
     map_put(sigil == '#' ? &p->attr_aliases : &p->type_aliases, context_name(p->cx, name),
             (void *)meaning);
+    AliasSource source = {{start, name.length + 1}, {start, (size_t)(p->lex.previous_end - start)}};
+    VEC_PUSH(&p->scratch, &p->alias_sources, source);
+}
+
+void keep_alias(Parser *p, const char *at) {
+    Text name = suffix_after(at);
+    if (is_alias_name(name))
+        map_put(&p->kept_aliases, context_name(p->cx, (Text){at, name.length + 1}), p);
+}
+
+/* A definition names only earlier ones, so one scan backwards finds all that are needed. */
+const Attr *kept_aliases(Parser *p) {
+    if (p->kept_aliases.count == 0)
+        return NULL;
+    size_t end = 2 * p->alias_sources.count, first = end;
+    const Attr **items = ARENA_ARRAY(&p->scratch, const Attr *, end);
+    for (size_t i = p->alias_sources.count; i-- > 0;) {
+        AliasSource source = p->alias_sources.items[i];
+        if (!map_get(&p->kept_aliases, context_name(p->cx, source.name)))
+            continue;
+        items[--first] = verbatim_text(p, source.definition);
+        items[--first] = attr_string(p->cx, source.name);
+        for (size_t k = 1; k < source.definition.length; k++)
+            if (source.definition.chars[k] == '#' || source.definition.chars[k] == '!')
+                keep_alias(p, source.definition.chars + k);
+    }
+    return first < end ? attr_array(p->cx, items + first, end - first) : NULL;
 }
 
 static const Attr *parse_resource(Parser *p, unsigned depth);

@@ -1,5 +1,6 @@
 /* The hand-written forms of builtin, func, arith and index, and those that several dialects share.
  */
+#include "syntax/carried.h"
 #include "syntax/format.h"
 
 static void parse_attributes(Parser *p, Draft *d, const Step *step) {
@@ -46,7 +47,6 @@ static void print_visibility(Printer *pr, const Op *op, const Step *step) {
 static void parse_parameter_attrs(Parser *p) {
     const Attr *attrs = looking_at(&p->lex, '{') ? parse_dictionary(p) : NULL;
     VEC_PUSH(&p->scratch, &p->items, attrs);
-    parse_optional_location(p);
 }
 
 static void pop_parameter_attrs(Parser *p, Draft *d, const char *name, size_t start) {
@@ -72,6 +72,9 @@ void parse_parameters(Parser *p, Draft *d, const char *attrs_name, bool may_have
         const Type *type = has_names ? VEC_LAST(&d->arguments).type : parse_type(p);
         draft_add_result(p, d, type);
         parse_parameter_attrs(p);
+        const Attr *location = parse_optional_location(p);
+        if (has_names)
+            VEC_LAST(&d->arguments).location = location;
     }
     pop_parameter_attrs(p, d, attrs_name, start);
 }
@@ -105,6 +108,8 @@ static void print_parameters(Printer *pr, TypeList types, const Attr *attrs, con
             put_char(pr, ' ');
             print_attr(pr, attrs->items[i]);
         }
+        if (body)
+            print_argument_location(pr, body->args[i]);
     }
     put_char(pr, ')');
 }

@@ -15,17 +15,23 @@ static bool is_spelt(const void *spelling, const void *word) {
     return text_equal(((const OpSpelling *)spelling)->spelling, *(const Text *)word);
 }
 
+_Noreturn void fail_misspelt_op(Parser *p, Text name) {
+    fail_at(&p->lex, name.chars, "expected an op, found the unknown name '%.*s'", TEXT_ARGS(name));
+}
+
+/* Raises without a report: parse_op_of_module goes on from there. */
+static _Noreturn void give_up_at(Parser *p, Text name) {
+    p->unknown_op = name;
+    trap_raise(&p->cx->trap, STATUS_BAD_INPUT);
+}
+
 static _Noreturn void fail_custom_syntax(Parser *p, Text name, const OpInfo *info) {
-    if (info->kind != OP_UNKNOWN)
+    if (info->kind != OP_UNKNOWN && !(info->traits & ADOPTED))
         fail_at(&p->lex, name.chars, "'%.*s' has only the generic form: \"%s\"(...) : (...) -> ()",
                 TEXT_ARGS(name), info->name.chars);
-    if (!memchr(name.chars, '.', name.length))
-        fail_at(&p->lex, name.chars, "expected an op, found the unknown name '%.*s'",
-                TEXT_ARGS(name));
-    fail_at(&p->lex, name.chars,
-            "the custom syntax of '%.*s' is not known; unless the name is misspelt, use "
-            "'mlir-opt --mlir-print-op-generic | ploopt | mlir-opt'",
-            TEXT_ARGS(name));
+    if (!memchr(name.chars, '.', name.length) || is_of_closed_dialect(name))
+        fail_misspelt_op(p, name);
+    give_up_at(p, name);
 }
 
 static OpSpelling *parse_op_spelling(Parser *p) {
@@ -224,6 +230,7 @@ static Draft *start_draft(Parser *p, Block *block) {
         *slot = ARENA_NEW(&p->scratch, Draft);
     Draft *d = *slot;
     d->block = block;
+    d->info = NULL;
     d->properties = NULL;
     d->has_written_attrs = false;
     d->names.count = d->arguments.count = d->operands.count = d->results.count = 0;
@@ -250,7 +257,44 @@ static void parse_op(Parser *p, Block *block) {
         define_results(p, d, op);
     const Attr *location = looking_at(&p->lex, 'l') ? parse_optional_location(p) : NULL;
     if (location)
-        op_extras(p->cx, op)->location = location;
+        map_put(&p->locations.of_offset, offset_key(op->offset), (void *)location);
+}
+
+typedef struct {
+    Parser *p;
+    Block *block;
+} OpReading;
+
+static void try_op(void *data) {
+    OpReading *reading = data;
+    Parser *p = reading->p;
+    /* The values that text defines are not known, so whatever may use them is text as well. */
+    if (p->text_block == reading->block && !looking_at_token(&p->lex, "func.func")) {
+        start_draft(p, reading->block)->at = p->lex.at;
+        give_up_at(p, (Text){p->lex.at, 0});
+    }
+    parse_op(p, reading->block);
+}
+
+/* An op that holds custom syntax that is not known is kept as text. */
+static void parse_op_of_module(Parser *p, Block *block) {
+    const char *start = p->lex.at;
+    Scope scope = open_scope(p);
+    size_t forward_count = p->forwards.count;
+    unsigned depth = p->region_depth;
+    Status status = trap_protect(&p->cx->trap, try_op, &(OpReading){p, block});
+    if (status == STATUS_OK)
+        return;
+    if (!p->unknown_op.chars || status != STATUS_BAD_INPUT)
+        trap_raise(&p->cx->trap, status);
+    Text name = p->unknown_op;
+    p->unknown_op = (Text){0};
+    abandon_scope(p, scope);
+    p->forwards.count = forward_count;
+    p->region_depth = depth;
+    if (*start == '%')
+        p->text_block = block;
+    keep_as_text(p, p->drafts[depth], start, name);
 }
 
 Op *append_implied_op(Parser *p, const Draft *d, Block *block, OpSpec spec) {
@@ -263,7 +307,10 @@ Op *append_implied_op(Parser *p, const Draft *d, Block *block, OpSpec spec) {
 static void define_arguments(Parser *p, Draft *d, Block *block) {
     for (size_t i = 0; i < d->arguments.count; i++) {
         const Definition *argument = &d->arguments.items[i];
-        define_values(p, argument, block_add_argument(p->cx, block, argument->type));
+        Value *value = block_add_argument(p->cx, block, argument->type);
+        define_values(p, argument, value);
+        if (argument->location)
+            map_put(&p->locations.of_argument, value, (void *)argument->location);
     }
     d->arguments.count = 0;
 }
@@ -285,7 +332,10 @@ static void parse_block(Parser *p, Draft *d, Region *region) {
     while (!looking_at(lex, '}') && !looking_at(lex, '^')) {
         if (lex->at == lex->end)
             fail_expected(lex, "'}'");
-        parse_op(p, block);
+        if (d->info->kind == OP_BUILTIN_MODULE || d->info->kind == OP_GPU_MODULE)
+            parse_op_of_module(p, block);
+        else
+            parse_op(p, block);
     }
 }
 
@@ -346,7 +396,7 @@ static Op *parse_file(Parser *p) {
         else if (looking_at_token(lex, "{-#"))
             resources = parse_resources(p, resources);
         else
-            parse_op(p, block);
+            parse_op_of_module(p, block);
     }
     resolve_forwards(p, 0);
     close_scope(p, scope);
@@ -357,6 +407,12 @@ static Op *parse_file(Parser *p) {
     if (p->location_aliases.count)
         op_extras(p->cx, module)->location_aliases =
             attr_array(p->cx, p->location_aliases.items, p->location_aliases.count);
+    if (p->locations.of_offset.count || p->locations.of_argument.count)
+        op_extras(p->cx, module)->locations =
+            arena_copy(&p->cx->arena, &p->locations, sizeof p->locations);
+    const Attr *kept = kept_aliases(p);
+    if (kept)
+        op_extras(p->cx, module)->kept_aliases = kept;
     return module;
 }
 
@@ -366,7 +422,8 @@ Op *parse_module(Context *cx, const Source *source, Text part) {
                 .scratch = {.heap = &cx->heap},
                 .bytes = {.heap = &cx->heap}};
     p.op_spellings.arena = p.labels_by_name.arena = p.iterator_lists.arena = &p.scratch;
-    p.attr_aliases.arena = p.type_aliases.arena = &p.scratch;
+    p.kept_aliases.arena = p.attr_aliases.arena = p.type_aliases.arena = &p.scratch;
+    p.locations.of_offset.arena = p.locations.of_argument.arena = &cx->arena;
     lexer_start(&p.lex, &p.scratch, source, part);
     Op *module = parse_file(&p);
     heap_free(&cx->heap, p.bindings);

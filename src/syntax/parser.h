@@ -20,7 +20,8 @@ typedef VEC(int64_t) NumberVec;
 typedef struct {
     const Name *name;
     const char *at;
-    const Type *type; /* of an argument */
+    const Type *type;     /* of an argument */
+    const Attr *location; /* likewise; may be NULL */
     size_t count;
 } Definition;
 
@@ -67,6 +68,11 @@ typedef struct {
     const Attr *dictionary;
 } RecentDictionary;
 
+/* Where the input defines an alias. */
+typedef struct {
+    Text name, definition; /* both start at the sigil */
+} AliasSource;
+
 enum { RECENT_TYPE_COUNT = 256, RECENT_NAME_BITS = 9, RECENT_DICTIONARY_COUNT = 64 };
 
 typedef struct {
@@ -109,6 +115,13 @@ typedef struct {
     VEC(const Attr *) location_aliases;
     VEC(Text) early_location_uses;
     size_t expanded_length;
+    Locations locations;
+    VEC(AliasSource) alias_sources;
+    Map kept_aliases; /* a set of names, with their sigils */
+
+    /* verbatim.c */
+    Text unknown_op;         /* the name that stopped the reading of an op, if one did */
+    const Block *text_block; /* a module in which text has defined values */
 
     /* forms_linalg.c */
     Map iterator_lists; /* an array of strings -> the same as enums */
@@ -197,6 +210,10 @@ Text parse_bracketed_text(Parser *p, const char *start);
 const Attr *parse_optional_location(Parser *p);
 void check_location_aliases(Parser *p);
 
+/* Notes that verbatim text has the `#` or `!` at `at`, and gives the definitions that it needs. */
+void keep_alias(Parser *p, const char *at);
+const Attr *kept_aliases(Parser *p);
+
 /* `{-# ... #-}`, merged into `earlier`. */
 const Attr *parse_resources(Parser *p, const Attr *earlier);
 
@@ -231,6 +248,19 @@ static inline Scope open_scope(const Parser *p) {
 }
 
 void close_scope(Parser *p, Scope scope);
+
+/* The same for a scope that was not read to its end, so that a block may be missing. */
+void abandon_scope(Parser *p, Scope scope);
+
+/* Text that is not understood: verbatim.c */
+
+/* Whether all the ops of the name's dialect are known. */
+bool is_of_closed_dialect(Text name);
+const Attr *verbatim_text(Parser *p, Text text);
+
+/* Reads the op at `start` as text. The draft holds what was read before the unknown op, whose
+ * name is empty where an earlier warning covers this op too. */
+void keep_as_text(Parser *p, const Draft *d, const char *start, Text unknown_op);
 
 /* Parts of ops: draft.c */
 
@@ -320,6 +350,8 @@ void parse_region(Parser *p, Draft *d);
 
 /* The same, adding the terminator that a custom form may leave out. */
 void parse_body(Parser *p, Draft *d);
+
+_Noreturn void fail_misspelt_op(Parser *p, Text name);
 
 /* An op's name, bare. */
 const OpInfo *parse_op_name(Parser *p);

@@ -1,20 +1,15 @@
 /* Prints modules, regions and ops. */
+#include "syntax/carried.h"
 #include "syntax/format.h"
+#include "syntax/generic.h"
 
 enum { DRAIN_LENGTH = 60 << 10, INDENT = 2 };
-
-/* The form that the op was read in, if it is to be printed so again. */
-static const GenericForm *kept_form(const Op *op) {
-    const GenericForm *form = op->extras ? op->extras->generic_form : NULL;
-    bool stays = op_has(op, STAYS_GENERIC) || !op->info->syntax;
-    return form && stays && form->merged == op->attrs ? form : NULL;
-}
 
 const Format *printer_format(Printer *pr, const Op *op) {
     const Format **format = &pr->formats[op->info->row];
     if (!*format && op->info->syntax)
         *format = format_compile(pr->cx, &pr->scratch, op->info);
-    return kept_form(op) ? NULL : *format;
+    return pr->options->generic || (op->extras && op_stays_generic(op)) ? NULL : *format;
 }
 
 void print_newline(Printer *pr) {
@@ -34,8 +29,8 @@ void print_successor(Printer *pr, const Block *block) {
     put(pr, block->name ? block->name->text.chars : "bb0");
 }
 
-static void print_generic_form(Printer *pr, const Op *op, const Attr *properties,
-                               const Attr *attrs) {
+static void print_generic_form(Printer *pr, const Op *op) {
+    GenericAttrs generic = generic_attrs_of(pr->cx, op);
     spell_string(pr->out, op->info->name);
     print_operands_in(pr, '(', op, op_operands_from(op, 0));
     const OpExtras *extras = op->extras;
@@ -45,9 +40,9 @@ static void print_generic_form(Printer *pr, const Op *op, const Attr *properties
     }
     if (extras && extras->successor_count)
         put_char(pr, ']');
-    if (properties) {
+    if (generic.properties) {
         put(pr, " <");
-        print_attr(pr, properties);
+        print_attr(pr, generic.properties);
         put_char(pr, '>');
     }
     for (size_t i = 0; i < op->region_count; i++) {
@@ -56,9 +51,9 @@ static void print_generic_form(Printer *pr, const Op *op, const Attr *properties
     }
     if (op->region_count)
         put_char(pr, ')');
-    if (attrs) {
+    if (generic.attrs) {
         put_char(pr, ' ');
-        print_attr(pr, attrs);
+        print_attr(pr, generic.attrs);
     }
     put(pr, " : ");
     print_function_type(pr, op);
@@ -74,7 +69,6 @@ static bool has_short_name(const Op *op) {
 }
 
 void print_after_results(Printer *pr, const Op *op) {
-    const GenericForm *kept = kept_form(op);
     const Format *format = printer_format(pr, op);
     if (format) {
         if (has_short_name(op))
@@ -82,15 +76,10 @@ void print_after_results(Printer *pr, const Op *op) {
         else
             put_padded(pr, format->name);
         print_format(pr, op, format);
-    } else if (kept) {
-        print_generic_form(pr, op, kept->properties, kept->attrs);
     } else {
-        print_generic_form(pr, op, op->extras ? op->extras->properties : NULL, op->attrs);
+        print_generic_form(pr, op);
     }
-    if (op->extras && op->extras->location && pr->options->locations) {
-        put_char(pr, ' ');
-        print_attr(pr, op->extras->location);
-    }
+    print_op_location(pr, op);
 }
 
 static void print_op(Printer *pr, const Op *op) {
@@ -116,6 +105,7 @@ static void print_label(Printer *pr, const Block *block) {
     for (size_t i = 0; i < block->arg_count; i++) {
         put(pr, i ? ", " : "(");
         print_argument(pr, block->args[i]);
+        print_argument_location(pr, block->args[i]);
     }
     put(pr, block->arg_count ? "):" : ":");
 }
@@ -123,8 +113,13 @@ static void print_label(Printer *pr, const Block *block) {
 static void print_ops(Printer *pr, const Op *first, const Op *end) {
     pr->indent += INDENT;
     for (const Op *op = first; op != end; op = op->next) {
+        if (op_is_verbatim(op) && op_is(op, OP_FUNC_FUNC))
+            continue;
         print_newline(pr);
-        print_op(pr, op);
+        if (op_is_verbatim(op))
+            buffer_add_text(pr->out, op->extras->verbatim->text);
+        else
+            print_op(pr, op);
         if (pr->out->length >= DRAIN_LENGTH && pr->options->drain)
             pr->options->drain(pr->options->drain_data, pr->out);
     }
@@ -167,16 +162,6 @@ void print_body(Printer *pr, const Region *region) {
     print_blocks(pr, region, false, is_implied_terminator(last) ? last : NULL);
 }
 
-static void print_location_aliases(Printer *pr, const Attr *aliases) {
-    for (size_t i = 0; aliases && i < aliases->count; i += 2) {
-        put_char(pr, '#');
-        buffer_add_text(pr->out, aliases->items[i]->text);
-        put(pr, " = ");
-        print_attr(pr, aliases->items[i + 1]);
-        put_char(pr, '\n');
-    }
-}
-
 static void print_resource_entries(Printer *pr, const Attr *entries) {
     pr->indent += INDENT;
     for (size_t i = 0; i < entries->count; i++) {
@@ -207,12 +192,12 @@ void print_module(Context *cx, const Op *module, const PrintOptions *options, Bu
     pr.aliases.arena = &pr.scratch;
     pr.labels.arena = &pr.label_arena;
     pr.names = ARENA_ARRAY(&pr.scratch, NameState, cx->names.count);
-    if (!options->local_scope && cx->has_maps)
+    print_kept_aliases(&pr, module);
+    if (!options->local_scope && (cx->has_maps || options->generic))
         print_aliases(&pr, module);
     print_op(&pr, module);
     put_char(&pr, '\n');
-    if (module->extras && options->locations)
-        print_location_aliases(&pr, module->extras->location_aliases);
+    print_location_aliases(&pr, module);
     if (module->extras && module->extras->resources) {
         put(&pr, "\n{-#");
         print_resource_entries(&pr, module->extras->resources);

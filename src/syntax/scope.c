@@ -174,16 +174,22 @@ Block *parse_label(Parser *p) {
     return block_of(p, label);
 }
 
-void close_scope(Parser *p, Scope scope) {
+void abandon_scope(Parser *p, Scope scope) {
     for (size_t i = scope.defined; i < p->defined.count; i++)
         p->bindings[p->defined.items[i]->id].first = NULL;
     p->defined.count = scope.defined;
+    while (p->labels.count > scope.labels) {
+        const Label *label = p->labels.items[--p->labels.count];
+        map_put(&p->labels_by_name, label->name, label->outer);
+    }
+}
+
+void close_scope(Parser *p, Scope scope) {
     for (size_t i = scope.labels; i < p->labels.count; i++) {
         const Label *label = p->labels.items[i];
         if (!label->is_defined)
             fail_at(&p->lex, label->at, "'^%s' is not a block of this region",
                     label->name->text.chars);
-        map_put(&p->labels_by_name, label->name, label->outer);
     }
-    p->labels.count = scope.labels;
+    abandon_scope(p, scope);
 }

@@ -11,6 +11,7 @@ Op *parse_module(Context *cx, const Source *source, Text part);
 typedef struct {
     bool local_scope; /* maps in place, without aliases */
     bool locations;
+    bool generic; /* every op in generic form */
     /* If set, is called whenever the buffer has grown large, and empties it. */
     void (*drain)(void *data, Buffer *out);
     void *drain_data;

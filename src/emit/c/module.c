@@ -66,6 +66,8 @@ static OpVec needed_symbols(Emitter *e, Op *module) {
         e->op = op;
         if (op_is(op, OP_BUILTIN_MODULE) || op_is(op, OP_ML_PROGRAM_GLOBAL))
             continue;
+        if (op_is_verbatim(op) && !map_get(&e->mentioned, op))
+            continue;
         if (!op_is(op, OP_FUNC_FUNC) && !op_is(op, OP_MEMREF_GLOBAL))
             emit_fail(e, "'%s' outside a function has no C form", op->info->name.chars);
         if (linkage_of(op) == LINKAGE_PUBLIC || map_get(&e->mentioned, op) ||

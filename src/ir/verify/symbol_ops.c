@@ -39,7 +39,7 @@ static void check_function(const Verifier *v) {
     require_parameter_attrs(v);
     if (op_body(op))
         require_same_types(v, argument_run(op_body(op), 0), type_run("parameters", type->inputs));
-    else
+    else if (!op_is_verbatim(op))
         require(v, visibility && !text_is(visibility->text, "public"), "a body, or to be private");
 }
 
