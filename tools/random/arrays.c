@@ -3,10 +3,7 @@
 
 #include <inttypes.h>
 
-enum {
-    ELEMENT_WORK = 16, /* fresh memory costs about as much as this many iterations an element */
-    MOST_ON_STACK = 4096,
-};
+enum { MOST_ON_STACK = 4096 };
 
 static int64_t static_product(int64_t a, int64_t b) {
     if (a == 0 || b == 0)
@@ -20,7 +17,7 @@ static const char *spell_static(Generator *g, int64_t number) {
     return number == UNKNOWN ? "?" : FORMAT(g, "%" PRId64, number);
 }
 
-static void spell_type(Generator *g, Array *array) {
+static void spell_type(Generator *g, Memref *array) {
     const char *sizes = "", *strides = "", *layout = "";
     for (size_t d = 0; d < array->shape.rank; d++) {
         sizes = FORMAT(g, "%s%sx", sizes, spell_static(g, array->static_sizes[d]));
@@ -31,7 +28,7 @@ static void spell_type(Generator *g, Array *array) {
     array->type = FORMAT(g, "memref<%s%s%s>", sizes, element(g), layout);
 }
 
-static void lay_out_densely(Generator *g, Array *array) {
+static void lay_out_densely(Generator *g, Memref *array) {
     int64_t stride = 1;
     for (size_t d = array->shape.rank; d-- > 0;) {
         array->strides[d] = stride;
@@ -40,7 +37,7 @@ static void lay_out_densely(Generator *g, Array *array) {
     spell_type(g, array);
 }
 
-static void set_shape(Array *array, Shape shape) {
+static void set_shape(Memref *array, Shape shape) {
     array->shape = shape;
     for (size_t d = 0; d < shape.rank; d++) {
         array->valid[d] = (Span){.high = shape.sizes[d]};
@@ -56,8 +53,8 @@ double shape_estimate(const Generator *g, Shape shape) {
 }
 
 /* Roots are reused after 63 arrays, which only makes more arrays seem to overlap. */
-Array *array_declare(Generator *g, const char *name, Shape shape) {
-    Array *array = ARENA_NEW(g->arena, Array);
+Memref *array_declare(Generator *g, const char *name, Shape shape) {
+    Memref *array = ARENA_NEW(g->arena, Memref);
     array->name = name;
     array->roots = UINT64_C(2) << (g->module->root_count++ % 63);
     array->depth = g->counter_count;
@@ -67,17 +64,17 @@ Array *array_declare(Generator *g, const char *name, Shape shape) {
     return array;
 }
 
-Array *array_parameter(Generator *g, Shape shape) {
-    Array *array = array_declare(g, g->parameters.count ? fresh_name(g, "%a") : "%a", shape);
+Memref *array_parameter(Generator *g, Shape shape) {
+    Memref *array = array_declare(g, g->parameters.count ? fresh_name(g, "%a") : "%a", shape);
     VEC_PUSH(g->arena, &g->parameters, array);
     note_work(g, ELEMENT_WORK * shape_estimate(g, shape));
     return array;
 }
 
-Array *array_allocate(Generator *g, Shape shape) {
+Memref *array_allocate(Generator *g, Shape shape) {
     double count = shape_estimate(g, shape);
     note_work(g, ELEMENT_WORK * count);
-    Array *array = array_declare(g, fresh_name(g, "%t"), shape);
+    Memref *array = array_declare(g, fresh_name(g, "%t"), shape);
     const char *sizes = "";
     for (size_t d = 0; d < shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN)
@@ -90,23 +87,23 @@ Array *array_allocate(Generator *g, Shape shape) {
     return array;
 }
 
-void array_written(Generator *g, Array *array) {
+void array_written(Generator *g, Memref *array) {
     array->is_hidden = false;
     array->was_read = false;
     g->latest = array;
 }
 
-void array_free(Generator *g, Array *array) {
+void array_free(Generator *g, Memref *array) {
     line(g, "memref.dealloc %s : %s", array->name, array->type);
     array->is_on_heap = false;
     for (size_t i = 0; i < g->arrays.count; i++) {
-        Array *other = g->arrays.items[i];
+        Memref *other = g->arrays.items[i];
         bool is_view = !other->is_temporary && other->roots & array->roots;
         other->is_hidden |= other == array || is_view;
     }
 }
 
-bool array_is_whole(const Array *array) {
+bool array_is_whole(const Memref *array) {
     for (size_t d = 0; d < array->shape.rank; d++)
         if (!sum_equal(array->valid[d].low, sum_constant(0)) ||
             !sum_equal(array->valid[d].high, array->shape.sizes[d]))
@@ -119,7 +116,7 @@ bool shape_equal(Shape a, Shape b) {
 }
 
 /* Favours what was written last, which makes chains of producers and consumers. */
-Array *pick_array(Generator *g) {
+Memref *pick_array(Generator *g) {
     if (g->latest && !g->latest->is_hidden && chance(g, 50))
         return g->latest;
     for (size_t i = below(g, g->arrays.count); i > 0; i--)
@@ -128,19 +125,19 @@ Array *pick_array(Generator *g) {
     return g->arrays.items[0];
 }
 
-Array *pick_whole_array(Generator *g) {
+Memref *pick_whole_array(Generator *g) {
     for (int attempt = 0; attempt < 8; attempt++) {
-        Array *array = pick_array(g);
+        Memref *array = pick_array(g);
         if (array->shape.rank && array_is_whole(array))
             return array;
     }
     return NULL;
 }
 
-Array *find_array(Generator *g, Shape shape, uint64_t avoided_roots) {
+Memref *find_array(Generator *g, Shape shape, uint64_t avoided_roots) {
     size_t start = below(g, g->arrays.count);
     for (size_t i = 0; i < g->arrays.count; i++) {
-        Array *array = g->arrays.items[(start + i) % g->arrays.count];
+        Memref *array = g->arrays.items[(start + i) % g->arrays.count];
         if (array_is_whole(array) && shape_equal(array->shape, shape) &&
             !(array->roots & avoided_roots))
             return array;
@@ -148,22 +145,18 @@ Array *find_array(Generator *g, Shape shape, uint64_t avoided_roots) {
     return NULL;
 }
 
-Array *array_alias(Generator *g, const Array *source, const char *name) {
-    Array *alias = arena_copy(g->arena, source, sizeof *source);
+Memref *array_alias(Generator *g, const Memref *source, const char *name) {
+    Memref *alias = arena_copy(g->arena, source, sizeof *source);
     alias->name = name;
     alias->is_on_heap = alias->is_temporary = false;
     VEC_PUSH(g->arena, &g->arrays, alias);
     return alias;
 }
 
-static const char *mixed_index(Generator *g, Sum sum) {
-    return sum_is_constant(sum) ? FORMAT(g, "%" PRId64, sum.constant) : sum_value(g, sum);
-}
-
 /* `drops` leaves the dimension, whose size is then 1, out of the view. */
-static Array *write_subview(Generator *g, Array *source, size_t dimension, Sum offset, Sum size,
-                            int64_t stride, bool drops) {
-    Array *view = array_alias(g, source, fresh_name(g, "%view"));
+static Memref *write_subview(Generator *g, Memref *source, size_t dimension, Sum offset, Sum size,
+                             int64_t stride, bool drops) {
+    Memref *view = array_alias(g, source, fresh_name(g, "%view"));
     const char *offsets = "", *sizes = "", *strides = "";
     Shape shape = {0};
     for (size_t d = 0; d < source->shape.rank; d++) {
@@ -187,12 +180,12 @@ static Array *write_subview(Generator *g, Array *source, size_t dimension, Sum o
     return view;
 }
 
-Array *array_window(Generator *g, Array *source, size_t dimension, Sum offset, Sum size,
-                    int64_t stride) {
+Memref *array_window(Generator *g, Memref *source, size_t dimension, Sum offset, Sum size,
+                     int64_t stride) {
     return write_subview(g, source, dimension, offset, size, stride, false);
 }
 
-static Array *write_window(Generator *g, Array *source) {
+static Memref *write_window(Generator *g, Memref *source) {
     size_t d = below(g, source->shape.rank);
     Sum size = source->shape.sizes[d];
     int64_t offset = between(g, 0, 2);
@@ -205,7 +198,7 @@ static Array *write_window(Generator *g, Array *source) {
 }
 
 /* Which dimension a subview drops is ambiguous where another has size 1 too. */
-static Array *write_slice(Generator *g, Array *source) {
+static Memref *write_slice(Generator *g, Memref *source) {
     if (source->shape.rank != 2)
         return NULL;
     size_t d = below(g, 2);
@@ -215,8 +208,8 @@ static Array *write_slice(Generator *g, Array *source) {
     return write_subview(g, source, d, at, sum_constant(1), 1, true);
 }
 
-static Array *write_cast(Generator *g, Array *source) {
-    Array *view = array_alias(g, source, fresh_name(g, "%cast"));
+static Memref *write_cast(Generator *g, Memref *source) {
+    Memref *view = array_alias(g, source, fresh_name(g, "%cast"));
     size_t d = below(g, source->shape.rank);
     /* MLIR wants the sizes of linalg's broadcast, transpose and reduce to be stated alike. */
     if (g->module->options.upstream)
@@ -233,12 +226,12 @@ static Array *write_cast(Generator *g, Array *source) {
     return view;
 }
 
-static Array *write_reshape(Generator *g, Array *source) {
+static Memref *write_reshape(Generator *g, Memref *source) {
     const int64_t *sizes = source->static_sizes;
     size_t rank = source->shape.rank;
     if (source->is_strided || rank > 2 || sizes[0] == UNKNOWN || sizes[rank - 1] == UNKNOWN)
         return NULL;
-    Array *view = array_alias(g, source, fresh_name(g, "%reshaped"));
+    Memref *view = array_alias(g, source, fresh_name(g, "%reshaped"));
     int64_t rows = sizes[0] % 2 == 0 ? 2 : sizes[0] % 3 == 0 ? 3 : 1;
     set_shape(view, rank == 2 ? (Shape){1, {sum_constant(sizes[0] * sizes[1])}}
                               : (Shape){2, {sum_constant(rows), sum_constant(sizes[0] / rows)}});
@@ -254,12 +247,12 @@ static Array *write_reshape(Generator *g, Array *source) {
     return view;
 }
 
-static Array *write_choice(Generator *g, Array *source) {
-    const Array *other = find_array(g, source->shape, source->roots);
+static Memref *write_choice(Generator *g, Memref *source) {
+    const Memref *other = find_array(g, source->shape, source->roots);
     if (!other || strcmp(other->type, source->type) != 0)
         return NULL;
     const char *test = condition(g), *type = source->type;
-    Array *view = array_alias(g, source, fresh_name(g, "%either"));
+    Memref *view = array_alias(g, source, fresh_name(g, "%either"));
     view->roots |= other->roots;
     view->is_read_only |= other->is_read_only;
     view->depth = other->depth < view->depth ? other->depth : view->depth;
@@ -273,9 +266,9 @@ static Array *write_choice(Generator *g, Array *source) {
 }
 
 void write_view(Generator *g) {
-    static Array *(*const writers[])(Generator *, Array *) = {
+    static Memref *(*const writers[])(Generator *, Memref *) = {
         write_window, write_window, write_slice, write_cast, write_reshape, write_choice};
-    Array *source = pick_whole_array(g), *view = NULL;
+    Memref *source = pick_whole_array(g), *view = NULL;
     while (source && !view)
         view = PICK(g, writers)(g, source);
     if (view && chance(g, 70))
@@ -283,7 +276,7 @@ void write_view(Generator *g) {
 }
 
 void declare_global(Generator *g) {
-    Array *array = array_declare(g, "%global", (Shape){1, {sum_constant(GLOBAL_SIZE)}});
+    Memref *array = array_declare(g, "%global", (Shape){1, {sum_constant(GLOBAL_SIZE)}});
     array->roots = GLOBAL_ROOT;
     line(g, "%%global = memref.get_global @global : %s", array->type);
 }

@@ -22,7 +22,7 @@ static void write_scalar_callee(Module *module, CalleeEffect effect) {
 }
 
 static bool claim_global(Generator *g, bool writes) {
-    Array *global = ARENA_NEW(g->arena, Array);
+    Memref *global = ARENA_NEW(g->arena, Memref);
     global->roots = GLOBAL_ROOT;
     return claim_array(g, global, writes);
 }
@@ -42,12 +42,12 @@ const char *write_scalar_call(Generator *g, const char *argument) {
 /* The parameters keep the roots of the arguments, so that the callee's parallel loops are free of
  * races even where they overlap. Both have one shape, from which the callee takes its sizes. */
 static void write_array_callee(const Generator *caller, const char *name,
-                               Array *const arguments[2]) {
+                               Memref *const arguments[2]) {
     Module *module = caller->module;
     Generator callee = function_begin(module), *g = &callee;
     g->is_callee = true;
     g->call_count = execution_count(caller);
-    const Array *first = arguments[0];
+    const Memref *first = arguments[0];
     Shape shape = {.rank = first->shape.rank};
     for (size_t s = 0; s < SYMBOL_COUNT; s++)
         g->symbols[s] = (Symbol){NULL, 2, 2, 2};
@@ -62,7 +62,7 @@ static void write_array_callee(const Generator *caller, const char *name,
         shape.sizes[d] = sum_symbol(g, d);
     }
     for (size_t i = 0; i < 2; i++) {
-        Array *parameter = array_alias(g, arguments[i], i ? "%q" : "%p");
+        Memref *parameter = array_alias(g, arguments[i], i ? "%q" : "%p");
         parameter->shape = shape;
         parameter->depth = 0;
         for (size_t d = 0; d < shape.rank; d++)
@@ -81,7 +81,7 @@ static void write_array_callee(const Generator *caller, const char *name,
                  FORMAT(g, "private %s(%%p: %s, %%q: %s)", name, first->type, arguments[1]->type));
 }
 
-static bool is_static_in_type(const Array *array) {
+static bool is_static_in_type(const Memref *array) {
     for (size_t d = 0; d < array->shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN && sum_is_constant(array->shape.sizes[d]))
             return false;
@@ -89,10 +89,10 @@ static bool is_static_in_type(const Array *array) {
 }
 
 void write_array_call(Generator *g) {
-    Array *source = pick_whole_array(g);
+    Memref *source = pick_whole_array(g);
     if (!source || g->is_callee || g->counter_count > 1 || !is_static_in_type(source))
         return;
-    Array *arguments[] = {source, find_array(g, source->shape, 0)};
+    Memref *arguments[] = {source, find_array(g, source->shape, 0)};
     if (!is_static_in_type(arguments[1]) || !claim_array(g, source, true) ||
         !claim_array(g, arguments[1], true) || (g->module->has_global && !claim_global(g, true)))
         return;

@@ -1,5 +1,6 @@
 #include "campaign.h"
 
+#include "driver/api.h"
 #include "driver/pass_table.h"
 #include "pipelines.h"
 #include "ploopt/ploopt.h"
@@ -14,6 +15,11 @@ enum { MAX_FAILURES = 20 };
 typedef struct {
     size_t programs, fired, changes;
 } Tally;
+
+typedef struct {
+    Tally *passes;
+    Tally primitives[PRIMITIVE_COUNT];
+} Tallies;
 
 /* One program with one pipeline. */
 typedef struct {
@@ -46,6 +52,10 @@ static bool append(void *data, const char *bytes, size_t length) {
     return true;
 }
 
+static bool is_standard(const char *pipeline) {
+    return strcmp(pipeline, ploopt_standard_pipeline()) == 0;
+}
+
 static const char *option_text(Arena *arena, const char *name, const char *value) {
     return value ? text_format(arena, " -%s=%s", name, value) : "";
 }
@@ -53,20 +63,24 @@ static const char *option_text(Arena *arena, const char *name, const char *value
 static const char *command_of(Arena *arena, const Trial *trial) {
     const ProgramOptions *options = &trial->options;
     const char *fast_math = trial->fast_math ? " -fast-math" : "";
-    bool is_standard = strcmp(trial->pipeline, ploopt_standard_pipeline()) == 0;
     return text_format(
-        arena, "ploopt-random -seed=%" PRIu64 "%s%s%s%s%s | ploopt %s -seed=%" PRIu64 "%s%s%s %s",
+        arena, "ploopt-random -seed=%" PRIu64 "%s%s%s%s | ploopt %s -seed=%" PRIu64 "%s%s%s %s",
         trial->seed, option_text(arena, "kind", program_kind_names[options->kind]),
-        options->extremes ? " -extremes" : "", options->with_main ? " -main" : "",
-        options->upstream ? " -upstream" : "", fast_math,
+        options->with_main ? " -main" : "", options->upstream ? " -upstream" : "", fast_math,
         trial->program.can_run ? "-check=strict" : "-verify-each", trial->seed, fast_math,
         trial->args_may_alias ? " -args-may-alias" : "",
         option_text(arena, "target", trial->target),
-        is_standard ? "-O" : text_format(arena, "-pass='%s'", trial->pipeline));
+        is_standard(trial->pipeline) ? "-O" : text_format(arena, "-pass='%s'", trial->pipeline));
+}
+
+static void add_program(Tally *tally, size_t changes) {
+    tally->programs++;
+    tally->fired += changes > 0;
+    tally->changes += changes;
 }
 
 /* A pass counts once for a program, however often the pipeline names it. */
-static void add_statistics(Tally *tallies, const ploopt_pipeline *pipeline) {
+static void add_statistics(Tallies *tallies, const ploopt_pipeline *pipeline) {
     for (size_t p = 0; pass_at(p); p++) {
         size_t changes = 0;
         bool has_run = false;
@@ -77,9 +91,8 @@ static void add_statistics(Tally *tallies, const ploopt_pipeline *pipeline) {
                 changes += step.changes;
             }
         }
-        tallies[p].programs += has_run;
-        tallies[p].fired += changes > 0;
-        tallies[p].changes += changes;
+        if (has_run)
+            add_program(&tallies->passes[p], changes);
     }
 }
 
@@ -119,7 +132,7 @@ static bool agrees_with_input(Trial *trial, const ploopt_module *module) {
     return parse(trial, &input) && ploopt_compare(input, module, NULL, NULL) == PLOOPT_OK;
 }
 
-static bool optimize(Trial *trial, bool checks_each, Tally *tallies) {
+static bool optimize(Trial *trial, bool checks_each, Tallies *tallies) {
     bool can_run = trial->program.can_run;
     ploopt_set(trial->context, PLOOPT_CHECK_STRICT, can_run && checks_each);
     ploopt_module *module;
@@ -130,6 +143,8 @@ static bool optimize(Trial *trial, bool checks_each, Tally *tallies) {
         (can_run && !checks_each && !agrees_with_input(trial, module)))
         return false;
     add_statistics(tallies, pipeline);
+    for (size_t p = 0; p < PRIMITIVE_COUNT; p++)
+        add_program(&tallies->primitives[p], trial->context->cx.applied.of[p]);
     return trial->errors.length == 0 && reads_back(trial, module);
 }
 
@@ -156,7 +171,7 @@ static Trial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
     return trial;
 }
 
-static bool run_trial(Arena *arena, const Campaign *campaign, uint64_t seed, Tally *tallies) {
+static bool run_trial(Arena *arena, const Campaign *campaign, uint64_t seed, Tallies *tallies) {
     ArenaMark mark = arena_mark(arena);
     Trial trial = plan_trial(arena, campaign, seed);
     running_command = command_of(arena, &trial);
@@ -187,15 +202,22 @@ static void print_tally(const char *name, const Tally *tally) {
 }
 
 /* Returns whether each pass that was meant to run changed a program. */
-static bool print_tallies(const Campaign *campaign, const Tally *tallies) {
+static bool print_tallies(const Campaign *campaign, const Tallies *tallies) {
+#define PRIMITIVE_NAME(kind, name) name,
+    static const char *const primitive_names[] = {FOR_EACH_PRIMITIVE(PRIMITIVE_NAME)};
+#undef PRIMITIVE_NAME
     bool all_fired = true;
     printf("%-18s %9s %17s %9s\n", "pass", "programs", "changed", "changes");
     for (size_t p = 0; pass_at(p); p++) {
-        if (campaign->pipeline && !tallies[p].programs)
+        if (campaign->pipeline && !tallies->passes[p].programs)
             continue;
-        print_tally(pass_at(p)->name, &tallies[p]);
-        all_fired &= tallies[p].fired > 0;
+        print_tally(pass_at(p)->name, &tallies->passes[p]);
+        all_fired &= tallies->passes[p].fired > 0;
     }
+    printf("\nprimitive\n");
+    for (size_t p = 0; p < PRIMITIVE_COUNT; p++)
+        if (tallies->primitives[p].fired || !campaign->pipeline || is_standard(campaign->pipeline))
+            print_tally(primitive_names[p], &tallies->primitives[p]);
     return all_fired;
 }
 
@@ -203,13 +225,13 @@ bool campaign_run(Arena *arena, const Campaign *campaign) {
     size_t pass_count = 0;
     while (pass_at(pass_count))
         pass_count++;
-    Tally *tallies = ARENA_ARRAY(arena, Tally, pass_count);
+    Tallies tallies = {.passes = ARENA_ARRAY(arena, Tally, pass_count)};
     running_command = "the generator";
     signal(SIGABRT, name_aborted_trial);
     uint64_t failures = 0, done = 0;
     for (; done < campaign->count && failures < MAX_FAILURES; done++)
-        failures += !run_trial(arena, campaign, campaign->first_seed + done, tallies);
-    bool all_fired = print_tallies(campaign, tallies);
+        failures += !run_trial(arena, campaign, campaign->first_seed + done, &tallies);
+    bool all_fired = print_tallies(campaign, &tallies);
     printf("%" PRIu64 " of %" PRIu64 " programs pass\n", done - failures, done);
     return failures == 0 && (all_fired || !campaign->must_fire);
 }

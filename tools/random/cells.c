@@ -45,7 +45,7 @@ bool claim_cell(Generator *g, Cell cell) {
 }
 
 /* A constant subscript tells no iterations apart, so it can stand for all of the array. */
-bool claim_array(Generator *g, Array *array, bool writes) {
+bool claim_array(Generator *g, Memref *array, bool writes) {
     note_work(g, shape_estimate(g, array->shape));
     return claim_cell(g, (Cell){.array = array, .writes = writes});
 }
@@ -131,7 +131,7 @@ static bool choose_subscript(Generator *g, Span span, size_t *next, Subscript *s
     return false;
 }
 
-Cell cell_in(Generator *g, Array *array, bool writes) {
+Cell cell_in(Generator *g, Memref *array, bool writes) {
     size_t rank = array->shape.rank;
     for (int attempt = 0; attempt < 3; attempt++) {
         Cell cell = {.array = array, .writes = writes};
@@ -158,7 +158,7 @@ static bool is_plain(const Cell *cell) {
 /* An array that the loops don't fit gets odd subscripts, so most such cells are passed over. */
 Cell pick_cell(Generator *g, bool writes) {
     for (int attempt = 0; attempt < 8; attempt++) {
-        Array *array = pick_array(g);
+        Memref *array = pick_array(g);
         bool was_read = array->was_read;
         Cell cell = cell_in(g, array, writes);
         if (!cell.array)
@@ -214,7 +214,7 @@ static const char *indirect_value(Generator *g, Subscript subscript, Span span) 
 
 /* Sets the dialect, and returns `%array[subscripts] : type`. */
 static const char *spell_cell(Generator *g, const Cell *cell, const char **dialect) {
-    const Array *array = cell->array;
+    const Memref *array = cell->array;
     bool is_affine = g->theme->form == AFFINE_FOR || g->theme->form == AFFINE_PARALLEL;
     is_affine ^= oddly(g);
     for (size_t d = 0; d < array->shape.rank; d++)

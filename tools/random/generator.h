@@ -26,6 +26,7 @@ enum {
     UNKNOWN = -1, /* a `?` in a type */
     GLOBAL_SIZE = 8,
     GLOBAL_ROOT = 1,
+    ELEMENT_WORK = 16, /* fresh memory costs about as much as this many iterations an element */
 };
 
 /* A sum over the symbols, and then the counters of the open loops. */
@@ -68,7 +69,9 @@ typedef struct {
     bool is_strided, is_on_heap, is_temporary, is_read_only;
     bool is_hidden; /* not yet initialised, or freed */
     bool was_read;
-} Array;
+} Memref;
+
+typedef struct Tensor Tensor;
 
 typedef enum { WRAP_NONE, WRAP_MOD, WRAP_FLOORDIV, WRAP_INDIRECT } Wrap;
 
@@ -79,7 +82,7 @@ typedef struct {
 } Subscript;
 
 typedef struct {
-    Array *array; /* NULL where none was found */
+    Memref *array; /* NULL where none was found */
     Subscript subscripts[MAX_RANK];
     bool writes;
 } Cell;
@@ -108,7 +111,7 @@ typedef struct {
     size_t rank;
     int64_t margin; /* the room that loops leave for shifted subscripts */
     /* Percentages */
-    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels, hazards, numerical;
+    unsigned oddness, shifts, tiles, linalg, lmhlo, kernels, hazards, numerical, stablehlo;
     unsigned extremes;   /* of values, that they wrap or are special */
     unsigned far_bounds; /* of loops, that they run at an end of their type */
 } Theme;
@@ -137,20 +140,21 @@ typedef struct {
     Symbol symbols[SYMBOL_COUNT];
     Counter counters[MAX_COUNTERS];
     size_t counter_count;
-    VEC(Array *) arrays, parameters;
+    VEC(Memref *) arrays, parameters;
+    VEC(Tensor *) tensors, tensor_parameters;
     VEC(const char *) scalars;
     VEC(Cell) log;
-    Array *latest; /* the last array to be written */
-    Domain domain; /* of the last nest; its rank is 0 at first */
+    Memref *latest; /* the last array to be written */
+    Domain domain;  /* of the last nest; its rank is 0 at first */
     bool is_callee;
     double call_count;
 } Generator;
 
 /* What a region adds to, and its end takes back. */
 typedef struct {
-    size_t array_count, scalar_count, counter_count;
+    size_t array_count, tensor_count, scalar_count, counter_count;
     Symbol symbols[SYMBOL_COUNT];
-    Array *latest;
+    Memref *latest;
 } Scope;
 
 static inline bool chance(Generator *g, unsigned percent) {
@@ -213,31 +217,32 @@ const char *sum_inline(Generator *g, Sum sum); /* as in the brackets of affine.l
 const char *sums_as_map(Generator *g, const Sum *sums, size_t count); /* with its operands */
 const char *sums_as_set(Generator *g, Sum sum, bool is_equality);
 const char *sum_value(Generator *g, Sum sum);
+const char *mixed_index(Generator *g, Sum sum); /* a number if it is constant, or else a value */
 const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, size_t count);
 
 /* arrays.c */
-Array *array_declare(Generator *g, const char *name, Shape shape);
-Array *array_parameter(Generator *g, Shape shape); /* each size is a constant or a bare symbol */
-Array *array_allocate(Generator *g, Shape shape);  /* hidden, until the caller has written it */
-void array_written(Generator *g, Array *array);
-void array_free(Generator *g, Array *array);
-bool array_is_whole(const Array *array);
+Memref *array_declare(Generator *g, const char *name, Shape shape);
+Memref *array_parameter(Generator *g, Shape shape); /* each size is a constant or a bare symbol */
+Memref *array_allocate(Generator *g, Shape shape);  /* hidden, until the caller has written it */
+void array_written(Generator *g, Memref *array);
+void array_free(Generator *g, Memref *array);
+bool array_is_whole(const Memref *array);
 double shape_estimate(const Generator *g, Shape shape); /* of the number of elements */
 bool shape_equal(Shape a, Shape b);
-Array *pick_array(Generator *g);
-Array *pick_whole_array(Generator *g);                                /* may be NULL */
-Array *find_array(Generator *g, Shape shape, uint64_t avoided_roots); /* whole; may be NULL */
-Array *array_alias(Generator *g, const Array *source, const char *name);
-Array *array_window(Generator *g, Array *source, size_t dimension, Sum offset, Sum size,
-                    int64_t stride);
+Memref *pick_array(Generator *g);
+Memref *pick_whole_array(Generator *g);                                /* may be NULL */
+Memref *find_array(Generator *g, Shape shape, uint64_t avoided_roots); /* whole; may be NULL */
+Memref *array_alias(Generator *g, const Memref *source, const char *name);
+Memref *array_window(Generator *g, Memref *source, size_t dimension, Sum offset, Sum size,
+                     int64_t stride);
 void declare_global(Generator *g);
 void write_view(Generator *g);
 
 /* cells.c. Each cell that these return is logged, and safe to access in the current scope. */
-Cell cell_in(Generator *g, Array *array, bool writes);
+Cell cell_in(Generator *g, Memref *array, bool writes);
 Cell pick_cell(Generator *g, bool writes);
 bool claim_cell(Generator *g, Cell cell);
-bool claim_array(Generator *g, Array *array, bool writes);
+bool claim_array(Generator *g, Memref *array, bool writes);
 const char *write_load(Generator *g, Cell cell);
 void write_store(Generator *g, Cell cell, const char *value);
 
@@ -260,6 +265,9 @@ const char *quotient(Generator *g, const char *left, const char *right); /* neve
 const char *mix(Generator *g, const char *left, const char *right);
 const char *any_scalar(Generator *g);
 const char *expression(Generator *g, unsigned depth);
+/* Whether a rounding error in the elements may decide anything. */
+bool may_jump(const Generator *g);
+const char *index_condition(Generator *g);
 const char *condition(Generator *g);
 Sum any_index(Generator *g);
 /* Writes the first line of an scf.if or an affine.if. */
@@ -276,33 +284,33 @@ typedef struct {
     LoopForm form;
     Scope scope;
     const char *init, *carried, *result; /* NULL where the loop has none */
-} Level;
+} OpenLoop;
 
 typedef struct {
-    Level levels[2 * MAX_RANK];
+    OpenLoop levels[2 * MAX_RANK];
     size_t level_count;
     size_t counters[MAX_RANK]; /* for each dimension of the domain */
     /* Set by the caller */
     const char *init; /* NULL unless the nest reduces */
     Combiner combiner;
     unsigned sequential; /* a bit for each dimension that must run in order */
-} Nest;
+} OpenNest;
 
 Domain domain_of_shape(Shape shape);
-Domain domain_of_array(const Array *array);
+Domain domain_of_array(const Memref *array);
 Domain pick_domain(Generator *g, size_t most_rank);
 bool domain_is_dense(const Domain *domain);
 size_t loop_depth(const Generator *g);
-void nest_open(Generator *g, Nest *nest, const Domain *domain);
+void nest_open(Generator *g, OpenNest *nest, const Domain *domain);
 /* `term` and the result are NULL unless the nest reduces. */
-const char *nest_close(Generator *g, Nest *nest, const char *term);
+const char *nest_close(Generator *g, OpenNest *nest, const char *term);
 
 /* statements.c */
 /* The cell whose subscripts are `dimensions` of the nest, or all in order if that is NULL. The
  * caller knows it to be safe. */
-Cell cell_at(Generator *g, Array *array, const Nest *nest, const size_t *dimensions);
-Array *write_producer(Generator *g, Shape shape);
-void write_fill(Generator *g, Array *array);
+Cell cell_at(Generator *g, Memref *array, const OpenNest *nest, const size_t *dimensions);
+Memref *write_producer(Generator *g, Shape shape);
+void write_fill(Generator *g, Memref *array);
 void write_statements(Generator *g, size_t count);
 void write_sinks(Generator *g, size_t first_array);
 
@@ -318,9 +326,21 @@ void write_hazard(Generator *g);
 
 /* structured.c */
 Shape without_dimension(Shape shape, size_t dimension);
-Array *array_input(Generator *g, Shape shape); /* whole, and written first if need be */
+Memref *array_input(Generator *g, Shape shape); /* whole, and written first if need be */
 /* An array to be written. Where `is_read`, it is initialised. */
-Array *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read);
+Memref *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read);
+/* Of an op with two inputs. The second lacks the loop `broadcast` and the output the loop
+ * `reduced`, unless those are `rank`. */
+const char *generic_header(Generator *g, size_t rank, size_t broadcast, bool is_reversed,
+                           size_t reduced);
+void write_generic_body(Generator *g, size_t rank, bool accumulates, const char *closing);
+
+typedef struct {
+    const char *name;
+    Shape right, result;
+} Product;
+
+Product pick_product(Generator *g, Shape left);
 void write_linalg(Generator *g);
 
 /* lmhlo.c */
@@ -328,6 +348,10 @@ void write_lmhlo(Generator *g);
 
 /* program.c */
 int64_t pick_size(Generator *g);
+void declare_step_symbol(Generator *g, int64_t number); /* from `%number`, which has this value */
+
+/* tensor_program.c */
+void write_tensor_program(Generator *g);
 
 /* checksum.c: the parts of `@main`. */
 Generator main_begin(Module *module);

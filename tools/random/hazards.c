@@ -2,7 +2,7 @@
  * supplies. Each works on a whole array, and stands in no loop, so nothing races. */
 #include "generator.h"
 
-static void open_in_order(Generator *g, Nest *nest, const Domain *domain) {
+static void open_in_order(Generator *g, OpenNest *nest, const Domain *domain) {
     nest->sequential = ~0u;
     nest_open(g, nest, domain);
 }
@@ -12,7 +12,7 @@ static void mix_into(Generator *g, Cell cell, const char *value) {
 }
 
 /* Most often a new matrix, with more rows than the theme's arrays, in the place of `array`. */
-static Array *prefer_tall(Generator *g, Array *array) {
+static Memref *prefer_tall(Generator *g, Memref *array) {
     if (chance(g, 30))
         return array;
     int64_t rows = between(g, 10, 12), columns = between(g, 3, 6);
@@ -20,11 +20,11 @@ static Array *prefer_tall(Generator *g, Array *array) {
 }
 
 /* Loads and stores of the first element, some invariant and some conditional, in any order. */
-static void write_pinned_cell(Generator *g, Array *array) {
+static void write_pinned_cell(Generator *g, Memref *array) {
     const char *fixed = any_scalar(g), *seen = fixed;
-    Array *trace = array_allocate(g, array->shape);
+    Memref *trace = array_allocate(g, array->shape);
     Domain domain = domain_of_shape(array->shape);
-    Nest nest = {0};
+    OpenNest nest = {0};
     open_in_order(g, &nest, &domain);
     Cell pinned = {.array = array};
     for (int64_t steps = between(g, 2, 4); steps > 0; steps--) {
@@ -47,7 +47,7 @@ static void write_pinned_cell(Generator *g, Array *array) {
 }
 
 /* Against the order of memory, each element takes from a neighbour, often a diagonal one. */
-static void write_sweep(Generator *g, Array *array) {
+static void write_sweep(Generator *g, Memref *array) {
     static const size_t reversed[MAX_RANK] = {2, 1, 0};
     array = prefer_tall(g, array);
     size_t rank = array->shape.rank;
@@ -61,7 +61,7 @@ static void write_sweep(Generator *g, Array *array) {
         domain.spans[loops[d]] = (Span){sum_constant(offsets[d] < 0),
                                         sum_plus(array->shape.sizes[d], -(offsets[d] > 0))};
     }
-    Nest nest = {0};
+    OpenNest nest = {0};
     open_in_order(g, &nest, &domain);
     Cell cell = cell_at(g, array, &nest, loops), neighbour = cell;
     for (size_t d = 0; d < rank; d++)
@@ -71,10 +71,10 @@ static void write_sweep(Generator *g, Array *array) {
 }
 
 /* A temporary that one nest alone uses, and reads some iterations after it writes. */
-static void write_delay_line(Generator *g, Array *array) {
-    Array *delayed = array_allocate(g, array->shape);
+static void write_delay_line(Generator *g, Memref *array) {
+    Memref *delayed = array_allocate(g, array->shape);
     Domain domain = domain_of_shape(array->shape);
-    Nest nest = {0};
+    OpenNest nest = {0};
     open_in_order(g, &nest, &domain);
     Cell cell = cell_at(g, array, &nest, NULL), earlier = cell_at(g, delayed, &nest, NULL);
     write_store(g, earlier, write_load(g, cell));
@@ -89,13 +89,13 @@ static void write_delay_line(Generator *g, Array *array) {
 }
 
 /* Steps over a range that may be negative, and uses what is nearly the length of each tile. */
-static void write_tile_lengths(Generator *g, Array *array) {
+static void write_tile_lengths(Generator *g, Memref *array) {
     Domain domain = domain_of_shape(array->shape);
     size_t d = below(g, domain.rank);
     domain.steps[d] = chance(g, 40) ? sum_symbol(g, STEP_SYMBOL) : sum_constant(between(g, 2, 4));
     if (chance(g, 70))
         domain.spans[d].low = sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 4));
-    Nest nest = {0};
+    OpenNest nest = {0};
     nest_open(g, &nest, &domain);
     Sum lengths[] = {domain.steps[d],
                      sum_add(domain.spans[d].high, -1, sum_counter(nest.counters[d]))};
@@ -115,9 +115,9 @@ static const char *for_dimensions(Generator *g, const char *list, const char *pr
 }
 
 /* A linalg reduction over all dimensions, whose order matters if it subtracts or rounds. */
-static void write_total(Generator *g, Array *array) {
+static void write_total(Generator *g, Memref *array) {
     array = prefer_tall(g, array);
-    Array *total = array_output(g, (Shape){0}, array->roots, true);
+    Memref *total = array_output(g, (Shape){0}, array->roots, true);
     const char *term = fresh_name(g, "%term"), *old = fresh_name(g, "%old"), *type = element(g);
     line(g, "linalg.reduce ins(%s : %s) outs(%s : %s) dimensions = [%s] (%s: %s, %s: %s) {",
          array->name, array->type, total->name, total->type,
@@ -130,10 +130,10 @@ static void write_total(Generator *g, Array *array) {
 }
 
 /* A linalg producer whose input is overwritten before its consumer runs, or by it. */
-static void write_round_trip(Generator *g, Array *array) {
+static void write_round_trip(Generator *g, Memref *array) {
     if (is_index(g->theme->element))
         return;
-    Array *middle = array_allocate(g, array->shape);
+    Memref *middle = array_allocate(g, array->shape);
     size_t rank = array->shape.rank;
     const char *all = for_dimensions(g, "", "d", 0, rank), *iterators = "", *type = element(g);
     const char *read = chance(g, 60) ? for_dimensions(g, "0", "d", 1, rank) : all;
@@ -155,7 +155,7 @@ static void write_round_trip(Generator *g, Array *array) {
 }
 
 /* A loop whose upper bound wraps if the array is long enough, and which then does not run. */
-static void write_wrapping_loop(Generator *g, Array *array) {
+static void write_wrapping_loop(Generator *g, Memref *array) {
     if (array->shape.rank != 1)
         return;
     const char *room = sum_value(g, sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, 1, 5)));
@@ -175,7 +175,7 @@ static void write_wrapping_loop(Generator *g, Array *array) {
 }
 
 /* Opens a linalg.generic over the array, and returns its first index as an element. */
-static const char *open_indexed_generic(Generator *g, const Array *array) {
+static const char *open_indexed_generic(Generator *g, const Memref *array) {
     const char *all = for_dimensions(g, "", "d", 0, array->shape.rank), *iterators = "";
     for (size_t d = 0; d < array->shape.rank; d++)
         iterators = joined(g, iterators, "\"reduction\"");
@@ -189,8 +189,8 @@ static const char *open_indexed_generic(Generator *g, const Array *array) {
 }
 
 /* Two linalg.index ops that look alike, in a linalg op and in one within it. */
-static void write_nested_generics(Generator *g, Array *array) {
-    Array *row = array_allocate(g, (Shape){1, {sum_constant(between(g, 2, 4))}});
+static void write_nested_generics(Generator *g, Memref *array) {
+    Memref *row = array_allocate(g, (Shape){1, {sum_constant(between(g, 2, 4))}});
     write_fill(g, row);
     const char *outer = open_indexed_generic(g, array), *inner = open_indexed_generic(g, row);
     line(g, "linalg.yield %s : %s", inner, element(g));
@@ -200,17 +200,17 @@ static void write_nested_generics(Generator *g, Array *array) {
 }
 
 /* Column sums into one row of a table that is otherwise untouched. */
-static void write_sparse_target(Generator *g, Array *array) {
+static void write_sparse_target(Generator *g, Memref *array) {
     array = prefer_tall(g, array);
     if (g->module->scale && chance(g, 70))
         array = write_producer(g, (Shape){2, {sum_constant(pick_size(g)), sum_constant(16)}});
     if (array->shape.rank != 2)
         return;
     int64_t rows = g->module->scale ? pick_size(g) : between(g, 20, 40), row = between(g, 0, 2);
-    Array *table = array_allocate(g, (Shape){2, {sum_constant(rows + 2), array->shape.sizes[1]}});
+    Memref *table = array_allocate(g, (Shape){2, {sum_constant(rows + 2), array->shape.sizes[1]}});
     table->valid[0] = (Span){sum_constant(row), sum_constant(row + 1)};
     Domain touched = domain_of_array(table), domain = domain_of_shape(array->shape);
-    Nest fill = {0}, nest = {.sequential = 1};
+    OpenNest fill = {0}, nest = {.sequential = 1};
     nest_open(g, &fill, &touched);
     write_store(g, cell_at(g, table, &fill, NULL), element_constant(g, 0));
     nest_close(g, &fill, NULL);
@@ -224,13 +224,13 @@ static void write_sparse_target(Generator *g, Array *array) {
 }
 
 void write_hazard(Generator *g) {
-    static void (*const writers[])(Generator *, Array *) = {
+    static void (*const writers[])(Generator *, Memref *) = {
         write_pinned_cell, write_pinned_cell, write_sweep,        write_sweep,
         write_total,       write_delay_line,  write_tile_lengths, write_tile_lengths,
         write_total,       write_round_trip,  write_sparse_target};
-    static void (*const extremes[])(Generator *, Array *) = {write_wrapping_loop,
-                                                             write_nested_generics};
-    Array *array = pick_whole_array(g);
+    static void (*const extremes[])(Generator *, Memref *) = {write_wrapping_loop,
+                                                              write_nested_generics};
+    Memref *array = pick_whole_array(g);
     if (!array || !claim_array(g, array, true))
         return;
     (chance(g, g->theme->extremes) ? PICK(g, extremes) : PICK(g, writers))(g, array);

@@ -16,14 +16,14 @@ static Operands with_buffer(Generator *g, Operands list, const char *name, const
     return (Operands){joined(g, list.names, name), joined(g, list.types, type), list.roots};
 }
 
-static Operands with_array(Generator *g, Operands list, Array *array) {
+static Operands with_array(Generator *g, Operands list, Memref *array) {
     array->was_read = true;
     list.roots |= array->roots;
     return with_buffer(g, list, array->name, array->type);
 }
 
 static Operands no_operands(void) { return (Operands){"", "", 0}; }
-static Operands reading(Generator *g, Array *array) { return with_array(g, no_operands(), array); }
+static Operands reading(Generator *g, Memref *array) { return with_array(g, no_operands(), array); }
 
 /* Adds a new buffer that holds the sums. */
 static Operands with_list(Generator *g, Operands list, const Sum *sums, size_t count) {
@@ -38,7 +38,8 @@ static Operands with_list(Generator *g, Operands list, const Sum *sums, size_t c
 }
 
 /* Adds a new buffer with the shape of `model` and another type of element. */
-static Operands with_scratch(Generator *g, Operands list, const Array *model, const char *element) {
+static Operands with_scratch(Generator *g, Operands list, const Memref *model,
+                             const char *element) {
     const char *sizes = "", *type = "memref<";
     for (size_t d = 0; d < model->shape.rank; d++) {
         sizes = joined(g, sizes, sum_value(g, model->shape.sizes[d]));
@@ -57,10 +58,10 @@ static void write_op(Generator *g, const char *name, Operands all, const char *e
     line(g, "\"lmhlo.%s\"(%s)%s : (%s) -> ()", name, all.names, extra, all.types);
 }
 
-static Array *write_into(Generator *g, const char *name, Operands inputs, Shape shape,
-                         const char *extra) {
-    Array *out = chance(g, 40) ? array_output(g, shape, chance(g, 50) ? 0 : inputs.roots, false)
-                               : array_allocate(g, shape);
+static Memref *write_into(Generator *g, const char *name, Operands inputs, Shape shape,
+                          const char *extra) {
+    Memref *out = chance(g, 40) ? array_output(g, shape, chance(g, 50) ? 0 : inputs.roots, false)
+                                : array_allocate(g, shape);
     write_op(g, name, with_array(g, inputs, out), extra);
     array_written(g, out);
     return out;
@@ -74,8 +75,8 @@ static const char *integers(Generator *g, const char *name, const int64_t *value
                   count);
 }
 
-static Array *write_constant(Generator *g) {
-    Array *cell = array_allocate(g, (Shape){0});
+static Memref *write_constant(Generator *g) {
+    Memref *cell = array_allocate(g, (Shape){0});
     write_op(g, "constant", reading(g, cell),
              FORMAT(g, " {value = dense<%" PRId64 "%s> : tensor<%s>}", between(g, -2, 3),
                     g->theme->element.is_float ? ".5" : "", element(g)));
@@ -83,7 +84,7 @@ static Array *write_constant(Generator *g) {
     return cell;
 }
 
-static Array *write_broadcast_to(Generator *g, Array *source, Shape shape, size_t added) {
+static Memref *write_broadcast_to(Generator *g, Memref *source, Shape shape, size_t added) {
     int64_t followed[MAX_RANK];
     for (size_t d = 0; d < source->shape.rank; d++)
         followed[d] = (int64_t)(d + (d >= added));
@@ -96,8 +97,8 @@ static Array *write_broadcast_to(Generator *g, Array *source, Shape shape, size_
 }
 
 /* A second operand for an op on arrays of this shape. */
-static Array *partner(Generator *g, Shape shape) {
-    Array *found = chance(g, 75) ? find_array(g, shape, 0) : NULL;
+static Memref *partner(Generator *g, Shape shape) {
+    Memref *found = chance(g, 75) ? find_array(g, shape, 0) : NULL;
     if (found)
         return found;
     if (chance(g, 60))
@@ -107,21 +108,21 @@ static Array *partner(Generator *g, Shape shape) {
                       FORMAT(g, " {iota_dimension = %zu : i64}", below(g, shape.rank)));
 }
 
-static void write_unary(Generator *g, Array *source) {
+static void write_unary(Generator *g, Memref *source) {
     static const char *const of_floats[] = {"abs", "negate", "copy", "sign", "floor", "tanh"};
     static const char *const of_integers[] = {"abs", "negate", "copy", "sign", "not"};
     const char *name = g->theme->element.is_float ? PICK(g, of_floats) : PICK(g, of_integers);
     write_into(g, name, reading(g, source), source->shape, "");
 }
 
-static void write_binary(Generator *g, Array *source) {
+static void write_binary(Generator *g, Memref *source) {
     static const char *const names[] = {"add", "add", "subtract", "maximum", "minimum", "multiply"};
     Operands inputs = reading(g, source);
     inputs = with_array(g, inputs, partner(g, source->shape));
     write_into(g, PICK(g, names), inputs, source->shape, "");
 }
 
-static void write_selection(Generator *g, Array *source) {
+static void write_selection(Generator *g, Memref *source) {
     static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
     Operands pair = reading(g, source);
     pair = with_array(g, pair, partner(g, source->shape));
@@ -131,14 +132,14 @@ static void write_selection(Generator *g, Array *source) {
     write_into(g, "select", with_all(g, mask, pair), source->shape, "");
 }
 
-static void write_round_trip(Generator *g, Array *source) {
+static void write_round_trip(Generator *g, Memref *source) {
     const char *narrow = g->theme->element.is_float ? "f32" : "i8";
     Operands between_them = with_scratch(g, no_operands(), source, narrow);
     write_op(g, "convert", with_all(g, reading(g, source), between_them), "");
     write_into(g, "convert", between_them, source->shape, "");
 }
 
-static void write_broadcast(Generator *g, Array *source) {
+static void write_broadcast(Generator *g, Memref *source) {
     Shape shape = source->shape;
     size_t added = shape.rank < MAX_RANK ? below(g, shape.rank + 1) : MAX_RANK;
     if (added < MAX_RANK) {
@@ -150,7 +151,7 @@ static void write_broadcast(Generator *g, Array *source) {
 }
 
 /* Rotates the dimensions, with the elements or without them. */
-static void write_rotation(Generator *g, Array *source) {
+static void write_rotation(Generator *g, Memref *source) {
     Shape shape = source->shape;
     int64_t permutation[MAX_RANK];
     for (size_t d = 0; d < shape.rank; d++) {
@@ -167,7 +168,7 @@ static void write_rotation(Generator *g, Array *source) {
         write_into(g, "dynamic_reshape", with_list(g, inputs, shape.sizes, shape.rank), shape, "");
 }
 
-static void write_slice(Generator *g, Array *source) {
+static void write_slice(Generator *g, Memref *source) {
     Shape shape = source->shape;
     int64_t starts[MAX_RANK], limits[MAX_RANK], strides[MAX_RANK];
     Sum start_sums[MAX_RANK], stride_sums[MAX_RANK];
@@ -203,7 +204,7 @@ static bool may_grow(Sum size) {
     return size.constant <= LARGEST_GROWING_SIZE;
 }
 
-static void write_concatenation(Generator *g, Array *source) {
+static void write_concatenation(Generator *g, Memref *source) {
     Shape shape = source->shape;
     size_t d = below(g, shape.rank);
     Operands inputs = reading(g, source);
@@ -218,7 +219,7 @@ static void write_concatenation(Generator *g, Array *source) {
 }
 
 /* As much padding follows the last element as lies between two. */
-static void write_pad(Generator *g, Array *source) {
+static void write_pad(Generator *g, Memref *source) {
     Shape shape = source->shape;
     Sum lows[MAX_RANK], gaps[MAX_RANK];
     for (size_t d = 0; d < shape.rank; d++) {
@@ -234,7 +235,7 @@ static void write_pad(Generator *g, Array *source) {
     write_into(g, "dynamic_pad", with_list(g, inputs, gaps, shape.rank), shape, "");
 }
 
-static const char *reducer(Generator *g, const Array *init, const char *attributes) {
+static const char *reducer(Generator *g, const Memref *init, const char *attributes) {
     static const char *const names[] = {"add", "add", "maximum", "subtract"};
     const char *type = init->type;
     return FORMAT(g,
@@ -244,8 +245,8 @@ static const char *reducer(Generator *g, const Array *init, const char *attribut
                   type, type, type, PICK(g, names), type, type, type, attributes);
 }
 
-static void write_reductions(Generator *g, Array *source) {
-    Array *init = write_constant(g);
+static void write_reductions(Generator *g, Memref *source) {
+    Memref *init = write_constant(g);
     do {
         Shape shape = source->shape;
         int64_t reduced[MAX_RANK];
@@ -261,7 +262,7 @@ static void write_reductions(Generator *g, Array *source) {
 }
 
 /* The padding makes up for the window, so the shape stays. */
-static void write_windows(Generator *g, Array *source) {
+static void write_windows(Generator *g, Memref *source) {
     size_t rank = source->shape.rank;
     int64_t sizes[MAX_RANK];
     const char *padding = "";
@@ -271,7 +272,7 @@ static void write_windows(Generator *g, Array *source) {
         padding =
             joined(g, padding, FORMAT(g, "[%" PRId64 ", %" PRId64 "]", low, sizes[d] - 1 - low));
     }
-    Array *init = write_constant(g);
+    Memref *init = write_constant(g);
     const char *extra =
         reducer(g, init,
                 FORMAT(g, "%s, padding = dense<[%s]> : tensor<%zux2xi64>",
@@ -280,13 +281,13 @@ static void write_windows(Generator *g, Array *source) {
 }
 
 void write_lmhlo(Generator *g) {
-    static void (*const writers[])(Generator *, Array *) = {
+    static void (*const writers[])(Generator *, Memref *) = {
         write_unary,      write_unary,      write_unary,     write_binary,        write_binary,
         write_binary,     write_binary,     write_selection, write_round_trip,    write_broadcast,
         write_rotation,   write_rotation,   write_slice,     write_concatenation, write_pad,
         write_reductions, write_reductions, write_windows};
     for (size_t left = 1 + below(g, LONGEST_GRAPH); left > 0; left--) {
-        Array *source = pick_whole_array(g);
+        Memref *source = pick_whole_array(g);
         if (!source)
             return;
         PICK(g, writers)(g, source);

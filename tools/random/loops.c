@@ -20,7 +20,7 @@ Domain domain_of_shape(Shape shape) {
     return domain;
 }
 
-Domain domain_of_array(const Array *array) {
+Domain domain_of_array(const Memref *array) {
     Domain domain = domain_of_shape(array->shape);
     memcpy(domain.spans, array->valid, sizeof domain.spans);
     return domain;
@@ -79,7 +79,7 @@ static Domain themed_domain(Generator *g) {
 
 Domain pick_domain(Generator *g, size_t most_rank) {
     Domain domain = g->domain;
-    const Array *array = pick_array(g);
+    const Memref *array = pick_array(g);
     if (array->shape.rank && chance(g, 15 + g->theme->shifts / 2)) {
         domain = domain_of_array(array);
         if (chance(g, g->theme->shifts))
@@ -120,7 +120,7 @@ static bool has_affine_bounds(const Generator *g, const Bounds *bounds) {
            sum_is_affine(g, bounds->highs[1]);
 }
 
-static const char *carry_clause(Generator *g, Level *level) {
+static const char *carry_clause(Generator *g, OpenLoop *level) {
     if (!level->init)
         return "";
     level->carried = fresh_name(g, "%acc");
@@ -133,7 +133,7 @@ static const char *affine_bound(Generator *g, const char *keyword, const Sum *su
     return FORMAT(g, "%s%s", count > 1 ? keyword : "", sums_as_map(g, sums, count));
 }
 
-static const char *affine_for_header(Generator *g, Level *level, const char *name,
+static const char *affine_for_header(Generator *g, OpenLoop *level, const char *name,
                                      const Bounds *b) {
     return FORMAT(g, "affine.for %s = %s to %s step %" PRId64 "%s", name,
                   affine_bound(g, "max ", b->lows, b->low_count),
@@ -180,15 +180,16 @@ static const char *range_clause(Generator *g, LoopForm form, const Bounds *bound
 
 /* The alias is declared in the enclosing scope, and the loop's scope is then widened over it. */
 static const char *gml_operand_clause(Generator *g) {
-    Array *source = pick_array(g);
-    Array *alias = array_alias(g, source, fresh_name(g, "%operand"));
+    Memref *source = pick_array(g);
+    Memref *alias = array_alias(g, source, fresh_name(g, "%operand"));
     alias->is_read_only |= chance(g, 50);
     return FORMAT(g, " %s (%s = %s: %s)", alias->is_read_only ? "ins" : "outs", alias->name,
                   source->name, source->type);
 }
 
-static const char *loop_header(Generator *g, const Nest *nest, Level *level, const char *names,
-                               const Bounds *bounds, size_t count, const char *type) {
+static const char *loop_header(Generator *g, const OpenNest *nest, OpenLoop *level,
+                               const char *names, const Bounds *bounds, size_t count,
+                               const char *type) {
     if (level->form == AFFINE_FOR)
         return affine_for_header(g, level, names, bounds);
     const char *range = range_clause(g, level->form, bounds, count, type), *tail = "";
@@ -211,7 +212,7 @@ static const char *loop_header(Generator *g, const Nest *nest, Level *level, con
     }
 }
 
-static const char *next_init(Generator *g, const Nest *nest) {
+static const char *next_init(Generator *g, const OpenNest *nest) {
     if (!nest->init || !nest->level_count)
         return nest->init;
     const char *carried = nest->levels[nest->level_count - 1].carried;
@@ -266,7 +267,7 @@ static Element counter_type(Generator *g, LoopForm form) {
 }
 
 /* Opens one loop op, which has several dimensions only in a parallel form. */
-static void open_level(Generator *g, Nest *nest, LoopForm form, Bounds *bounds, size_t count) {
+static void open_level(Generator *g, OpenNest *nest, LoopForm form, Bounds *bounds, size_t count) {
     Element counter = counter_type(g, form);
     const char *type = counter.name;
     bool is_far =
@@ -281,7 +282,7 @@ static void open_level(Generator *g, Nest *nest, LoopForm form, Bounds *bounds, 
         names[d] = fresh_name(g, "%i");
         list = joined(g, list, names[d]);
     }
-    Level level = {.form = form, .init = next_init(g, nest)};
+    OpenLoop level = {.form = form, .init = next_init(g, nest)};
     size_t array_count = g->arrays.count;
     const char *header = loop_header(g, nest, &level, list, bounds, count, type);
     if (level.init)
@@ -303,7 +304,7 @@ static void open_level(Generator *g, Nest *nest, LoopForm form, Bounds *bounds, 
     note_work(g, 1);
 }
 
-static LoopForm pick_form(Generator *g, const Nest *nest, const Bounds *bounds, bool in_order) {
+static LoopForm pick_form(Generator *g, const OpenNest *nest, const Bounds *bounds, bool in_order) {
     LoopForm form = oddly(g) ? (LoopForm)below(g, FORM_COUNT) : g->theme->form;
     if (form == GML_LOOP && (nest->init || g->module->options.upstream))
         form = SCF_PARALLEL;
@@ -317,7 +318,7 @@ static LoopForm pick_form(Generator *g, const Nest *nest, const Bounds *bounds, 
     return form;
 }
 
-static void open_levels(Generator *g, Nest *nest, Bounds *bounds, size_t rank) {
+static void open_levels(Generator *g, OpenNest *nest, Bounds *bounds, size_t rank) {
     for (size_t d = 0, count; d < rank; d += count) {
         LoopForm form = pick_form(g, nest, &bounds[d], nest->sequential >> d & 1);
         for (count = 1; d + count < rank && is_parallel_form(form); count++)
@@ -339,7 +340,7 @@ static void clip(Generator *g, Bounds *bounds) {
 }
 
 /* Loops over tiles, and in them loops over points, which count from the tile's start or from 0. */
-static void open_tiled(Generator *g, Nest *nest, Bounds *bounds, const Domain *domain) {
+static void open_tiled(Generator *g, OpenNest *nest, Bounds *bounds, const Domain *domain) {
     size_t first = g->counter_count, rank = domain->rank;
     for (size_t d = 0; d < rank; d++)
         bounds[d].step = any_step(g);
@@ -369,7 +370,7 @@ static void open_tiled(Generator *g, Nest *nest, Bounds *bounds, const Domain *d
     }
 }
 
-void nest_open(Generator *g, Nest *nest, const Domain *domain) {
+void nest_open(Generator *g, OpenNest *nest, const Domain *domain) {
     Bounds bounds[MAX_RANK] = {0};
     size_t rank = domain->rank;
     for (size_t d = 0; d < rank; d++) {
@@ -399,9 +400,9 @@ static void write_scf_reduce(Generator *g, Combiner combiner, const char *term) 
     end_region(g, "}");
 }
 
-const char *nest_close(Generator *g, Nest *nest, const char *term) {
+const char *nest_close(Generator *g, OpenNest *nest, const char *term) {
     for (size_t i = nest->level_count; i-- > 0;) {
-        const Level *level = &nest->levels[i];
+        const OpenLoop *level = &nest->levels[i];
         scope_close(g, &level->scope);
         if (level->carried && i + 1 == nest->level_count)
             term = combined(g, nest->combiner, level->carried, term);

@@ -14,9 +14,8 @@ static const char usage[] =
     "and after every pass, and reads the output back.\n"
     "\n"
     "  -seed=N          the first seed (1)\n"
-    "  -kind=KIND       only programs of one kind: buffers or numerical\n"
+    "  -kind=KIND       only programs of one kind: buffers, numerical, tensors or stablehlo\n"
     "  -real-sizes      sizes for compiled code, of up to millions of elements\n"
-    "  -extremes        values and bounds at the ends of their types\n"
     "  -main            add a @main that returns a checksum\n"
     "  -upstream        only ops that mlir-runner computes to the bit\n"
     "  -fast-math       programs that keep rounding errors small, and the same flag for ploopt\n"
@@ -57,15 +56,12 @@ static bool read_option(Campaign *campaign, const char *word) {
     const struct {
         const char *name;
         bool *value;
-    } switches[] = {{"-main", &campaign->program.with_main},
-                    {"-upstream", &campaign->program.upstream},
-                    {"-fast-math", &campaign->fast_math},
-                    {"-args-may-alias", &campaign->args_may_alias},
-                    {"-must-fire", &campaign->must_fire},
-                    {"-trace", &campaign->trace},
-                    {"-extremes", &campaign->program.extremes},
-                    {"-ends", &campaign->checks_ends},
-                    {"-real-sizes", &campaign->program.real_sizes}};
+    } switches[] = {
+        {"-main", &campaign->program.with_main}, {"-upstream", &campaign->program.upstream},
+        {"-fast-math", &campaign->fast_math},    {"-args-may-alias", &campaign->args_may_alias},
+        {"-must-fire", &campaign->must_fire},    {"-trace", &campaign->trace},
+
+        {"-ends", &campaign->checks_ends},       {"-real-sizes", &campaign->program.real_sizes}};
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
         if (strcmp(word, switches[i].name) == 0) {
             *switches[i].value = true;

@@ -10,7 +10,9 @@ enum {
 };
 
 const char *const program_kind_names[KIND_COUNT] = {[KIND_BUFFERS] = "buffers",
-                                                    [KIND_NUMERICAL] = "numerical"};
+                                                    [KIND_NUMERICAL] = "numerical",
+                                                    [KIND_TENSORS] = "tensors",
+                                                    [KIND_STABLEHLO] = "stablehlo"};
 
 /* Where `@kernel` gets a size from. */
 typedef enum { SIZE_STATIC, SIZE_OF_ARGUMENT, SIZE_COMPUTED } SizeSource;
@@ -35,7 +37,7 @@ static Element pick_element(Generator *g) {
                                             {"f80", 80, true, 0},
                                             {"f128", 128, true, 0}};
     const ProgramOptions *options = &g->module->options;
-    if (!options->with_main && !options->upstream && chance(g, 2) && options->extremes)
+    if (!options->with_main && !options->upstream && chance(g, 2))
         return PICK(g, uninterpreted);
     Element element = chance(g, 20) ? PICK(g, rare) : PICK(g, common);
     /* Halves round too coarsely for a tolerance, and mlir-runner lacks their library calls. */
@@ -48,6 +50,18 @@ static ProgramKind pick_kind(Generator *g) {
     return g->module->options.kind == KIND_ANY ? kind : g->module->options.kind;
 }
 
+static bool is_on_tensors(ProgramKind kind) {
+    return kind == KIND_TENSORS || kind == KIND_STABLEHLO;
+}
+
+/* linalg's named ops take no index, and StableHLO has no integers of odd widths. */
+static bool takes_element(ProgramKind kind, Element type) {
+    if (!is_on_tensors(kind))
+        return true;
+    return type.is_float ? type.exponent_width
+                         : !is_index(type) && (kind == KIND_TENSORS || type.width % 8 == 0);
+}
+
 static Theme pick_theme(Generator *g) {
     static const LoopForm forms[] = {SCF_FOR,    SCF_FOR,        SCF_FOR,    SCF_PARALLEL,
                                      AFFINE_FOR, AFFINE_FOR,     AFFINE_FOR, SCF_PARALLEL,
@@ -55,7 +69,9 @@ static Theme pick_theme(Generator *g) {
     static const unsigned oddities[] = {0, 4, 8, 15, 30};
     static const size_t ranks[] = {1, 1, 1, 2, 2, 2, 2, 3};
     Theme theme = {.kind = pick_kind(g)};
-    theme.element = pick_element(g);
+    do
+        theme.element = pick_element(g);
+    while (!takes_element(theme.kind, theme.element));
     theme.form = PICK(g, forms);
     theme.rank = PICK(g, ranks);
     theme.oddness = PICK(g, oddities);
@@ -69,9 +85,12 @@ static Theme pick_theme(Generator *g) {
     theme.lmhlo = chance(g, 14) && !g->module->options.upstream && !g->module->scale ? 85 : 0;
     theme.kernels = chance(g, 25) ? 70 : 4;
     theme.hazards = chance(g, 25) ? 60 : 2;
-    theme.extremes = chance(g, 15) && g->module->options.extremes ? 25 : 0;
-    theme.far_bounds = chance(g, 10) && g->module->options.extremes ? 80 : 0;
+    theme.extremes = chance(g, 15) ? 25 : 0;
+    theme.far_bounds = chance(g, 10) ? 80 : 0;
     theme.numerical = theme.kind == KIND_NUMERICAL ? 50 : 1;
+    theme.stablehlo = theme.kind != KIND_STABLEHLO ? 0 : chance(g, 80) ? 100 : 70;
+    if (is_on_tensors(theme.kind) && theme.rank == 1 && chance(g, 60))
+        theme.rank = 2 + below(g, 2);
     return theme;
 }
 
@@ -105,6 +124,13 @@ static Symbol computed_size(Generator *g, const Kernel *kernel, size_t s) {
                     kernel->number * factor % (largest + 1)};
 }
 
+void declare_step_symbol(Generator *g, int64_t number) {
+    const char *rest = remainder_of(g, "%number", 3);
+    g->symbols[STEP_SYMBOL] =
+        (Symbol){let(g, "arith.addi %s, %s : index", rest, integer_constant(g, 1, "index")), 1, 3,
+                 number % 3 + 1};
+}
+
 static void pick_symbols(Generator *g, Kernel *kernel) {
     static const char *const names[] = {"%n", "%m", "%k"};
     bool is_dynamic = chance(g, 50), is_square = chance(g, 30);
@@ -124,10 +150,7 @@ static void pick_symbols(Generator *g, Kernel *kernel) {
             g->symbols[s] = computed_size(g, kernel, s);
         }
     }
-    const char *rest = remainder_of(g, "%number", 3);
-    g->symbols[STEP_SYMBOL] =
-        (Symbol){let(g, "arith.addi %s, %s : index", rest, integer_constant(g, 1, "index")), 1, 3,
-                 kernel->number % 3 + 1};
+    declare_step_symbol(g, kernel->number);
 }
 
 /* The first parameter has all the dynamic sizes. The others repeat them. */
@@ -152,7 +175,7 @@ static void declare_parameters(Generator *g, Kernel *kernel) {
 }
 
 static void write_return(Generator *g, Kernel *kernel, const Scope *scope) {
-    Array *kept = pick_whole_array(g);
+    Memref *kept = pick_whole_array(g);
     if (kept && kept->is_on_heap && chance(g, 30)) {
         kept->is_on_heap = false;
         kept->was_read = true;
@@ -193,14 +216,14 @@ static void write_kernel(Generator *g, Kernel *kernel) {
     const char *list = FORMAT(g, "%%number: index, %%scalar: %s", element(g));
     kernel->types = joined(g, "index", element(g));
     for (size_t p = 0; p < g->parameters.count; p++) {
-        const Array *array = g->parameters.items[p];
+        const Memref *array = g->parameters.items[p];
         list = joined(g, list, FORMAT(g, "%s: %s", array->name, array->type));
         kernel->types = joined(g, kernel->types, array->type);
     }
     function_end(g, FORMAT(g, "@kernel(%s) -> (%s)", list, result_types(g, kernel)));
 }
 
-static void write_input(Generator *g, const Generator *callee, const Array *array) {
+static void write_input(Generator *g, const Generator *callee, const Memref *array) {
     const char *sizes = "";
     for (size_t d = 0; d < array->shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN)
@@ -227,7 +250,7 @@ static void write_main(const Generator *callee, const Kernel *kernel) {
         line(g, "memref.dealloc %%kept : %s", kernel->returned);
     }
     for (size_t p = 0; p < callee->parameters.count; p++) {
-        const Array *array = callee->parameters.items[p];
+        const Memref *array = callee->parameters.items[p];
         main_absorb_array(g, array->name, array->type, array->shape.rank);
         line(g, "memref.dealloc %s : %s", array->name, array->type);
     }
@@ -255,6 +278,10 @@ static bool can_run(const Module *module) {
 static void write_module(Module *module) {
     Generator function = function_begin(module), *g = &function;
     module->theme = pick_theme(g);
+    if (is_on_tensors(module->theme.kind)) {
+        write_tensor_program(g);
+        return;
+    }
     module->has_global = chance(g, 2 * module->theme.oddness);
     if (module->has_global)
         write_global(g);

@@ -7,7 +7,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { KIND_ANY, KIND_BUFFERS, KIND_NUMERICAL, KIND_COUNT } ProgramKind;
+typedef enum {
+    KIND_ANY,
+    KIND_BUFFERS,
+    KIND_NUMERICAL,
+    KIND_TENSORS,
+    KIND_STABLEHLO,
+    KIND_COUNT
+} ProgramKind;
 
 /* As -kind spells them; NULL for KIND_ANY. */
 extern const char *const program_kind_names[KIND_COUNT];
@@ -16,7 +23,6 @@ typedef struct {
     ProgramKind kind;
     bool with_main;  /* adds `@main() -> i64`, a checksum of all that `@kernel` computes */
     bool real_sizes; /* sizes of hundreds to millions of elements, too large to interpret */
-    bool extremes;   /* values and bounds at the ends of their types, and types that cannot run */
     bool upstream;   /* only ops that MLIR has, and whose results it defines to the bit */
     bool smooth;     /* a small rounding error stays small, as comparing under -fast-math needs */
 } ProgramOptions;

@@ -49,8 +49,7 @@ const char *any_scalar(Generator *g) {
     return element_constant(g, between(g, -3, 9));
 }
 
-/* Whether a rounding error in the elements may decide anything. */
-static bool may_jump(const Generator *g) {
+bool may_jump(const Generator *g) {
     return !g->theme->element.is_float || !g->module->options.smooth;
 }
 
@@ -123,15 +122,18 @@ Sum any_index(Generator *g) {
     return sum_symbol(g, below(g, SYMBOL_COUNT));
 }
 
-const char *condition(Generator *g) {
+const char *index_condition(Generator *g) {
     static const char *const predicates[] = {"slt", "sge", "eq", "ne", "ult"};
-    if (may_jump(g) && chance(g, 40)) {
-        const char *left = expression(g, 0);
-        return compare(g, left, any_scalar(g));
-    }
     const char *index = sum_value(g, any_index(g));
     const char *limit = integer_constant(g, between(g, 0, 4), "index");
     return let(g, "arith.cmpi %s, %s, %s : index", PICK(g, predicates), index, limit);
+}
+
+const char *condition(Generator *g) {
+    if (!may_jump(g) || chance(g, 60))
+        return index_condition(g);
+    const char *left = expression(g, 0);
+    return compare(g, left, any_scalar(g));
 }
 
 void open_if_not_negative(Generator *g, Sum sum) {

@@ -27,7 +27,7 @@ typedef struct {
     Generator *g;
     const char *at;
     Sum sums[LETTER_COUNT]; /* what each size and counter stands for */
-    Array *arrays[LETTER_COUNT];
+    Memref *arrays[LETTER_COUNT];
     const char *scalar, *small;
 } Sketch;
 
@@ -78,7 +78,7 @@ static bool fit_subscript(Sketch *s, Sum wanted, Span span, Sum *subscript) {
 
 /* Has no array where no subscript fits. */
 static Cell read_element(Sketch *s) {
-    Array *array = s->arrays[take(s)];
+    Memref *array = s->arrays[take(s)];
     Cell cell = {.array = array};
     take(s);
     for (size_t d = 0; !accept(s, "]"); d++) {
@@ -174,7 +174,7 @@ static Header read_header(Sketch *s) {
     return header;
 }
 
-static void open_loop(Sketch *s, Nest *nest, const Header *header, bool is_down) {
+static void open_loop(Sketch *s, OpenNest *nest, const Header *header, bool is_down) {
     nest->sequential = 1;
     nest_open(s->g, nest, &header->domain);
     const Span *span = &header->domain.spans[0];
@@ -187,7 +187,7 @@ static void read_statements(Sketch *s);
 
 static void read_loop(Sketch *s, bool is_down) {
     Header header = read_header(s);
-    Nest nest = {0};
+    OpenNest nest = {0};
     open_loop(s, &nest, &header, is_down);
     take(s);
     read_statements(s);
@@ -198,7 +198,7 @@ static void read_sum_loop(Sketch *s) {
     Generator *g = s->g;
     Header header = read_header(s);
     Cell target = read_element(s);
-    Nest nest = {0};
+    OpenNest nest = {0};
     if (!target.array || chance(g, 70)) {
         open_loop(s, &nest, &header, false);
         read_assignment(s, target);
@@ -244,9 +244,9 @@ static Sum extent_of(const Generator *g, size_t symbol) {
     return most < UNBOUNDED ? sum_constant(most) : sum_symbol(g, symbol);
 }
 
-static Array *choose_array(Sketch *s, Shape shape, bool is_argument) {
+static Memref *choose_array(Sketch *s, Shape shape, bool is_argument) {
     Generator *g = s->g;
-    Array *array = oddly(g) && chance(g, 50) ? find_array(g, shape, 0) : NULL;
+    Memref *array = oddly(g) && chance(g, 50) ? find_array(g, shape, 0) : NULL;
     if (array && claim_array(g, array, true))
         return array;
     if (!g->is_callee && is_argument != mutates(s))

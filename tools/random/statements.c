@@ -11,7 +11,7 @@ static size_t depth_left(const Generator *g) {
 
 static const char *any_expression(Generator *g) { return expression(g, 1 + (unsigned)below(g, 2)); }
 
-Cell cell_at(Generator *g, Array *array, const Nest *nest, const size_t *dimensions) {
+Cell cell_at(Generator *g, Memref *array, const OpenNest *nest, const size_t *dimensions) {
     Cell cell = {.array = array, .writes = true};
     for (size_t d = 0; d < array->shape.rank; d++)
         cell.subscripts[d].sum = sum_counter(nest->counters[dimensions ? dimensions[d] : d]);
@@ -19,8 +19,8 @@ Cell cell_at(Generator *g, Array *array, const Nest *nest, const size_t *dimensi
     return cell;
 }
 
-static const char *write_reduction(Generator *g, const Domain *domain, Array *source) {
-    Nest nest = {.combiner = chance(g, 70) ? COMBINE_ADD : any_extremum(g)};
+static const char *write_reduction(Generator *g, const Domain *domain, Memref *source) {
+    OpenNest nest = {.combiner = chance(g, 70) ? COMBINE_ADD : any_extremum(g)};
     bool is_extreme = nest.combiner == COMBINE_ADD ? chance(g, g->theme->extremes) : chance(g, 50);
     nest.init = is_extreme ? extreme_start(g, nest.combiner) : any_scalar(g);
     nest_open(g, &nest, domain);
@@ -49,14 +49,14 @@ static const char *element_value(Generator *g) {
     return mix(g, total, expression(g, 0));
 }
 
-void write_fill(Generator *g, Array *array) {
+void write_fill(Generator *g, Memref *array) {
     const char *value = any_scalar(g);
     if (chance(g, 20 + g->theme->linalg)) {
         line(g, "linalg.fill ins(%s : %s) outs(%s : %s)", value, element(g), array->name,
              array->type);
     } else {
         Domain domain = domain_of_shape(array->shape);
-        Nest nest = {0};
+        OpenNest nest = {0};
         nest_open(g, &nest, &domain);
         write_store(g, cell_at(g, array, &nest, NULL), value);
         nest_close(g, &nest, NULL);
@@ -64,8 +64,8 @@ void write_fill(Generator *g, Array *array) {
     array_written(g, array);
 }
 
-static void produce(Generator *g, Array *array, const Domain *domain) {
-    Nest nest = {0};
+static void produce(Generator *g, Memref *array, const Domain *domain) {
+    OpenNest nest = {0};
     nest_open(g, &nest, domain);
     Cell cell = cell_at(g, array, &nest, NULL);
     write_store(g, cell, element_value(g));
@@ -73,8 +73,8 @@ static void produce(Generator *g, Array *array, const Domain *domain) {
     array_written(g, array);
 }
 
-Array *write_producer(Generator *g, Shape shape) {
-    Array *array = array_allocate(g, shape);
+Memref *write_producer(Generator *g, Shape shape) {
+    Memref *array = array_allocate(g, shape);
     Domain domain = domain_of_shape(shape);
     produce(g, array, &domain);
     return array;
@@ -110,7 +110,7 @@ static void write_update(Generator *g) {
 
 static void write_update_nest(Generator *g) {
     Domain domain = pick_domain(g, depth_left(g));
-    Nest nest = {0};
+    OpenNest nest = {0};
     nest_open(g, &nest, &domain);
     do
         write_update(g);
@@ -125,7 +125,7 @@ static void write_temporary(Generator *g) {
         write_update_nest(g);
         return;
     }
-    Array *array = array_allocate(g, shape);
+    Memref *array = array_allocate(g, shape);
     if (!domain_is_dense(&domain) || oddly(g))
         write_fill(g, array);
     else
@@ -151,10 +151,10 @@ static void write_contraction(Generator *g) {
             shape.sizes[shape.rank++] = around.sizes[d];
         }
     }
-    Array *array = array_allocate(g, shape);
+    Memref *array = array_allocate(g, shape);
     write_fill(g, array);
     array->is_hidden = !oddly(g);
-    Nest nest = {.sequential = 1u << reduced};
+    OpenNest nest = {.sequential = 1u << reduced};
     nest_open(g, &nest, &domain);
     Cell cell = cell_at(g, array, &nest, kept);
     const char *term = expression(g, 1);
@@ -192,7 +192,7 @@ static void write_outer_loop(Generator *g) {
     if (chance(g, 40))
         domain.spans[0] = (Span){.high = sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 1))};
     size_t first_array = g->arrays.count;
-    Nest nest = {.sequential = chance(g, 60)};
+    OpenNest nest = {.sequential = chance(g, 60)};
     nest_open(g, &nest, &domain);
     write_statements(g, 2 + below(g, 2));
     write_sinks(g, first_array);
@@ -200,10 +200,10 @@ static void write_outer_loop(Generator *g) {
 }
 
 static void write_copy(Generator *g) {
-    Array *source = pick_whole_array(g);
+    Memref *source = pick_whole_array(g);
     if (!source || !claim_array(g, source, false))
         return;
-    Array *target = chance(g, 60) ? find_array(g, source->shape, source->roots) : NULL;
+    Memref *target = chance(g, 60) ? find_array(g, source->shape, source->roots) : NULL;
     if (!target || !claim_array(g, target, true))
         target = array_allocate(g, source->shape);
     line(g, "memref.copy %s, %s : %s to %s", source->name, target->name, source->type,
@@ -213,7 +213,7 @@ static void write_copy(Generator *g) {
 
 /* Only between the function's own statements, where no loop could free an array twice. */
 static void write_early_free(Generator *g) {
-    Array *array = g->arrays.items[below(g, g->arrays.count)];
+    Memref *array = g->arrays.items[below(g, g->arrays.count)];
     if (g->indent == 1 && g->open_statements == 0 && array->is_on_heap && array->was_read)
         array_free(g, array);
 }
@@ -259,11 +259,11 @@ void write_statements(Generator *g, size_t count) {
     }
 }
 
-static void write_sink(Generator *g, Array *source) {
+static void write_sink(Generator *g, Memref *source) {
     Domain domain = domain_of_array(source);
-    Array *target = g->arrays.items[0];
+    Memref *target = g->arrays.items[0];
     for (size_t i = 0; i < g->arrays.count; i++) {
-        Array *array = g->arrays.items[i];
+        Memref *array = g->arrays.items[i];
         if (!array->is_temporary && !array->is_hidden && shape_equal(array->shape, source->shape))
             target = array;
     }
@@ -273,7 +273,7 @@ static void write_sink(Generator *g, Array *source) {
         write_reduction(g, &domain, source);
         return;
     }
-    Nest nest = {.sequential = is_alike ? 0 : ~0u};
+    OpenNest nest = {.sequential = is_alike ? 0 : ~0u};
     nest_open(g, &nest, &domain);
     Cell from = cell_in(g, source, false), to = cell_in(g, target, true);
     if (from.array && to.array) {
@@ -289,7 +289,7 @@ static void write_sink(Generator *g, Array *source) {
 /* Makes most of the temporaries that nothing has read count towards the results. */
 void write_sinks(Generator *g, size_t first_array) {
     for (size_t i = first_array; i < g->arrays.count; i++) {
-        Array *array = g->arrays.items[i];
+        Memref *array = g->arrays.items[i];
         if (array->is_temporary && !array->is_hidden && !array->was_read &&
             loop_depth(g) + array->shape.rank <= MAX_LOOP_DEPTH + 1 && chance(g, 90))
             write_sink(g, array);

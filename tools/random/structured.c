@@ -12,13 +12,13 @@ Shape without_dimension(Shape shape, size_t dimension) {
 
 static Shape transposed(Shape shape) { return (Shape){2, {shape.sizes[1], shape.sizes[0]}}; }
 
-Array *array_input(Generator *g, Shape shape) {
-    Array *array = find_array(g, shape, 0);
+Memref *array_input(Generator *g, Shape shape) {
+    Memref *array = find_array(g, shape, 0);
     return array && claim_array(g, array, false) ? array : write_producer(g, shape);
 }
 
-Array *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read) {
-    Array *array = chance(g, 35) ? find_array(g, shape, avoided_roots) : NULL;
+Memref *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read) {
+    Memref *array = chance(g, 35) ? find_array(g, shape, avoided_roots) : NULL;
     if (array && claim_array(g, array, true))
         return array;
     array = array_allocate(g, shape);
@@ -28,7 +28,7 @@ Array *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_r
 }
 
 /* `ins(...) outs(...)`, for an op that is about to be written. `second` may be NULL. */
-static const char *operands(Generator *g, Array *first, Array *second, Array *out) {
+static const char *operands(Generator *g, Memref *first, Memref *second, Memref *out) {
     const char *names = first->name, *types = first->type;
     first->was_read = true;
     if (second) {
@@ -51,7 +51,17 @@ static const char *indexing_map(Generator *g, size_t rank, size_t skipped, bool 
     return FORMAT(g, "affine_map<(%s) -> (%s)>", dims, results);
 }
 
-static void write_generic_body(Generator *g, size_t rank, bool accumulates) {
+const char *generic_header(Generator *g, size_t rank, size_t broadcast, bool is_reversed,
+                           size_t reduced) {
+    const char *iterators = "";
+    for (size_t d = 0; d < rank; d++)
+        iterators = joined(g, iterators, d == reduced ? "\"reduction\"" : "\"parallel\"");
+    return FORMAT(g, "linalg.generic {indexing_maps = [%s, %s, %s], iterator_types = [%s]}",
+                  indexing_map(g, rank, rank, false), indexing_map(g, rank, broadcast, is_reversed),
+                  indexing_map(g, rank, reduced, false), iterators);
+}
+
+void write_generic_body(Generator *g, size_t rank, bool accumulates, const char *closing) {
     const char *x = fresh_name(g, "%x"), *y = fresh_name(g, "%y"), *old = fresh_name(g, "%old");
     const char *type = element(g);
     line(g, "^bb0(%s: %s, %s: %s, %s: %s):", x, type, y, type, old, type);
@@ -64,10 +74,10 @@ static void write_generic_body(Generator *g, size_t rank, bool accumulates) {
         value = combined(g, chance(g, 80) ? COMBINE_ADD : COMBINE_MAX, old, value);
     scope_close(g, &scope);
     line(g, "linalg.yield %s : %s", value, type);
-    end_region(g, "}");
+    end_region(g, closing);
 }
 
-static void write_generic(Generator *g, Array *source) {
+static void write_generic(Generator *g, Memref *source) {
     Shape shape = source->shape;
     size_t rank = shape.rank;
     assert(rank > 0);
@@ -75,51 +85,45 @@ static void write_generic(Generator *g, Array *source) {
     size_t reduced = chance(g, 25) ? below(g, rank) : rank;
     bool is_transposed = rank == 2 && broadcast == rank && chance(g, 20);
     bool accumulates = reduced < rank || chance(g, 15);
-    Array *second = array_input(g, broadcast < rank ? without_dimension(shape, broadcast)
-                                   : is_transposed  ? transposed(shape)
-                                                    : shape);
+    Memref *second = array_input(g, broadcast < rank ? without_dimension(shape, broadcast)
+                                    : is_transposed  ? transposed(shape)
+                                                     : shape);
     bool in_place = reduced == rank && !(source->roots & second->roots) && chance(g, 15) &&
                     claim_array(g, source, true);
-    Array *out = in_place
-                     ? source
-                     : array_output(g, reduced < rank ? without_dimension(shape, reduced) : shape,
-                                    source->roots | second->roots, accumulates);
-    const char *iterators = "";
-    for (size_t d = 0; d < rank; d++)
-        iterators = joined(g, iterators, d == reduced ? "\"reduction\"" : "\"parallel\"");
-    line(g, "linalg.generic {indexing_maps = [%s, %s, %s], iterator_types = [%s]} %s {",
-         indexing_map(g, rank, rank, false), indexing_map(g, rank, broadcast, is_transposed),
-         indexing_map(g, rank, reduced, false), iterators, operands(g, source, second, out));
-    write_generic_body(g, rank, accumulates);
+    Memref *out = in_place
+                      ? source
+                      : array_output(g, reduced < rank ? without_dimension(shape, reduced) : shape,
+                                     source->roots | second->roots, accumulates);
+    line(g, "%s %s {", generic_header(g, rank, broadcast, is_transposed, reduced),
+         operands(g, source, second, out));
+    write_generic_body(g, rank, accumulates, "}");
 }
 
-static void write_product(Generator *g, Array *left) {
-    const Sum *sizes = left->shape.sizes;
+Product pick_product(Generator *g, Shape left) {
+    const Sum *sizes = left.sizes;
     Sum columns = sum_symbol(g, below(g, SIZE_COUNT));
-    const char *name = "matmul";
-    Shape right_shape = {2, {sizes[1], columns}}, shape = {2, {sizes[0], columns}};
-    if (left->shape.rank == 1) {
-        name = "dot";
-        right_shape = left->shape;
-        shape.rank = 0;
-    } else if (left->shape.rank == 3) {
-        name = "batch_matmul";
-        right_shape = (Shape){3, {sizes[0], sizes[2], columns}};
-        shape = (Shape){3, {sizes[0], sizes[1], columns}};
-    } else if (chance(g, 25)) {
-        name = "matvec";
-        right_shape.rank = shape.rank = 1;
-    }
-    note_work(g, shape_estimate(g, left->shape) * (double)sum_estimate(g, columns));
-    Array *right = array_input(g, right_shape);
-    Array *out = array_output(g, shape, left->roots | right->roots, true);
-    line(g, "linalg.%s %s", name, operands(g, left, right, out));
+    note_work(g, shape_estimate(g, left) * (double)sum_estimate(g, columns));
+    if (left.rank == 1)
+        return (Product){"dot", left, {0}};
+    if (left.rank == 3)
+        return (Product){
+            "batch_matmul", {3, {sizes[0], sizes[2], columns}}, {3, {sizes[0], sizes[1], columns}}};
+    size_t rank = chance(g, 25) ? 1 : 2;
+    return (Product){
+        rank == 1 ? "matvec" : "matmul", {rank, {sizes[1], columns}}, {rank, {sizes[0], columns}}};
 }
 
-static void write_named_elementwise(Generator *g, Array *source) {
+static void write_product(Generator *g, Memref *left) {
+    Product product = pick_product(g, left->shape);
+    Memref *right = array_input(g, product.right);
+    Memref *out = array_output(g, product.result, left->roots | right->roots, true);
+    line(g, "linalg.%s %s", product.name, operands(g, left, right, out));
+}
+
+static void write_named_elementwise(Generator *g, Memref *source) {
     static const char *const names[] = {"add", "sub", "max"};
-    Array *second = chance(g, 70) ? array_input(g, source->shape) : NULL;
-    Array *out =
+    Memref *second = chance(g, 70) ? array_input(g, source->shape) : NULL;
+    Memref *out =
         array_output(g, source->shape, source->roots | (second ? second->roots : 0), false);
     const char *list = operands(g, source, second, out);
     if (second && chance(g, 30))
@@ -128,30 +132,30 @@ static void write_named_elementwise(Generator *g, Array *source) {
         line(g, "linalg.%s %s", second ? PICK(g, names) : "copy", list);
 }
 
-static void write_rearrangement(Generator *g, Array *source) {
+static void write_rearrangement(Generator *g, Memref *source) {
     Shape shape = source->shape;
     if (shape.rank == 1) {
         size_t added = below(g, 2);
         Shape wide = {2, {shape.sizes[0], shape.sizes[0]}};
         wide.sizes[added] = sum_symbol(g, added);
-        Array *out = array_output(g, wide, source->roots, false);
+        Memref *out = array_output(g, wide, source->roots, false);
         line(g, "linalg.broadcast %s dimensions = [%zu]", operands(g, source, NULL, out), added);
     } else if (shape.rank == 2 && chance(g, 50)) {
-        Array *out = array_output(g, transposed(shape), source->roots, false);
+        Memref *out = array_output(g, transposed(shape), source->roots, false);
         line(g, "linalg.transpose %s permutation = [1, 0]", operands(g, source, NULL, out));
     } else {
         size_t reduced = below(g, shape.rank);
-        Array *out = array_output(g, without_dimension(shape, reduced), source->roots, true);
+        Memref *out = array_output(g, without_dimension(shape, reduced), source->roots, true);
         line(g, "linalg.reduce { arith.%s } %s dimensions = [%zu]", combiner_name(g, COMBINE_ADD),
              operands(g, source, NULL, out), reduced);
     }
 }
 
 void write_linalg(Generator *g) {
-    static void (*const writers[])(Generator *, Array *) = {
+    static void (*const writers[])(Generator *, Memref *) = {
         write_generic, write_generic,           write_generic,
         write_product, write_named_elementwise, write_rearrangement};
-    Array *source = pick_whole_array(g);
+    Memref *source = pick_whole_array(g);
     if (source && claim_array(g, source, false))
         PICK(g, writers)(g, source);
 }

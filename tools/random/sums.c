@@ -171,3 +171,7 @@ const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, 
         extreme = let(g, "arith.%ssi %s, %s : index", min_or_max, extreme, sum_value(g, sums[i]));
     return extreme;
 }
+
+const char *mixed_index(Generator *g, Sum sum) {
+    return sum_is_constant(sum) ? FORMAT(g, "%" PRId64, sum.constant) : sum_value(g, sum);
+}

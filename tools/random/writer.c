@@ -85,6 +85,7 @@ const char *joined(Generator *g, const char *list, const char *item) {
 
 Scope scope_open(Generator *g) {
     Scope scope = {.array_count = g->arrays.count,
+                   .tensor_count = g->tensors.count,
                    .scalar_count = g->scalars.count,
                    .counter_count = g->counter_count,
                    .latest = g->latest};
@@ -101,6 +102,7 @@ void scope_close(Generator *g, const Scope *scope) {
             g->latest = scope->latest;
     }
     g->arrays.count = scope->array_count;
+    g->tensors.count = scope->tensor_count;
     g->scalars.count = scope->scalar_count;
     g->counter_count = scope->counter_count;
     memcpy(g->symbols, scope->symbols, sizeof g->symbols);
