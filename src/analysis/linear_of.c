@@ -57,6 +57,8 @@ const Linear *linear_of_affine(Linears *linears, const AffineExpr *expr, size_t 
 static const Linear *of_bound(Linears *linears, Bound bound, bool is_lower) {
     if (bound.value)
         return linear_of(linears, bound.value);
+    if (bound.map.result_count == 0)
+        return linear_constant(linears, bound.constant);
     const Linear *all = NULL;
     for (size_t i = 0; i < bound.map.result_count; i++) {
         const Linear *one =

@@ -1,5 +1,7 @@
 #include "analysis/loop.h"
 
+#include "analysis/view.h"
+
 static size_t group_size(const Op *op, const char *groups, size_t dim) {
     return (size_t)attr_list_integer(op_attr(op, groups), dim);
 }
@@ -40,6 +42,22 @@ static void view_affine_for(Arena *arena, Loop *loop) {
     loop->inits = op_segment(op, 2);
 }
 
+static MixedIndex forall_entry(const Op *op, const char *list, size_t segment, size_t dim) {
+    return mixed_list_entry(op, op_attr(op, list)->numbers, dim, op_segment(op, segment).start);
+}
+
+static void view_forall(Loop *loop) {
+    for (size_t d = 0; d < loop->dim_count; d++) {
+        MixedIndex lower = forall_entry(loop->op, "staticLowerBound", 0, d);
+        MixedIndex upper = forall_entry(loop->op, "staticUpperBound", 1, d);
+        loop->dims[d] = (LoopDim){.lower = {.value = lower.value, .constant = lower.constant},
+                                  .upper = {.value = upper.value, .constant = upper.constant},
+                                  .step = forall_entry(loop->op, "staticStep", 2, d),
+                                  .is_parallel = true};
+    }
+    loop->inits = op_segment(loop->op, 3);
+}
+
 static bool is_parallel(const Op *op, size_t dim) {
     const Attr *iterators = op_is(op, OP_GML_ST_LOOP) ? op_attr(op, "iterator_types") : NULL;
     if (iterators)
@@ -69,6 +87,8 @@ void loop_view_into(Arena *arena, const Op *op, Loop *loop, LoopDim *dims) {
         view_affine_for(arena, loop);
     else if (op_is(op, OP_AFFINE_PARALLEL))
         view_affine_parallel(arena, loop);
+    else if (op_is(op, OP_SCF_FORALL))
+        view_forall(loop);
     else
         view_listed_bounds(loop);
     for (size_t d = 0; d < loop->dim_count; d++)
@@ -84,6 +104,8 @@ Loop loop_view(Arena *arena, const Op *op) {
 size_t loop_dim_count(const Op *loop) {
     if (op_is(loop, OP_SCF_FOR) || op_is(loop, OP_AFFINE_FOR))
         return 1;
+    if (op_is(loop, OP_SCF_FORALL))
+        return op_body(loop)->arg_count - loop->result_count;
     return op_is(loop, OP_GML_ST_LOOP) ? op_segment(loop, 0).count : op_body(loop)->arg_count;
 }
 

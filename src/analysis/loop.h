@@ -1,15 +1,17 @@
-/* The one view of scf.for, scf.parallel, affine.for, affine.parallel and gml_st.loop. */
+/* The one view of scf.for, scf.parallel, scf.forall, affine.for, affine.parallel and gml_st.loop.
+ */
 #ifndef PLOOPT_ANALYSIS_LOOP_H
 #define PLOOPT_ANALYSIS_LOOP_H
 
 #include "ir/builder.h"
 
 /* `value`, or where that is NULL the greatest (of a lower bound) or least (of an upper bound)
- * result of `map`. */
+ * result of `map`, or where that has no results `constant`. */
 typedef struct {
     Value *value;
     AffineMap map;
     ValueList operands;
+    int64_t constant;
 } Bound;
 
 typedef struct {
@@ -36,6 +38,13 @@ static inline bool loop_is_affine(const Op *loop) {
     return op_is(loop, OP_AFFINE_FOR) || op_is(loop, OP_AFFINE_PARALLEL);
 }
 
+/* Whether it says more than its bounds and body do, so that no other loop can take its place: it is
+ * mapped to a device, or writes tensors slice by slice. */
+static inline bool loop_is_opaque(const Op *loop) {
+    return op_is(loop, OP_GML_ST_LOOP) ||
+           (op_is(loop, OP_SCF_FORALL) && (loop->result_count || op_attr(loop, "mapping")));
+}
+
 Loop loop_view(Arena *arena, const Op *op);
 
 /* The same, in the caller's memory. */
@@ -54,8 +63,7 @@ Op *op_enclosing_loop(const Op *op);
 
 /* Whether the op itself is a loop of any kind, or stands for one. */
 static inline bool op_iterates(const Op *op) {
-    return op_has(op, LOOP | STRUCTURED | COPIES) || op_is(op, OP_SCF_WHILE) ||
-           op_is(op, OP_SCF_FORALL);
+    return op_has(op, LOOP | STRUCTURED | COPIES) || op_is(op, OP_SCF_WHILE);
 }
 
 /* Whether no loop, nor anything else that iterates, stands in the op's regions. */

@@ -23,7 +23,7 @@ typedef struct {
 
 /* The scf and affine loops. */
 static inline bool op_starts_band(const Op *op) {
-    return op_is_loop(op) && !op_is(op, OP_GML_ST_LOOP) && op_body(op)->arg_count > 0;
+    return op_is_loop(op) && !loop_is_opaque(op) && op_body(op)->arg_count > 0;
 }
 
 Band band_of(Analysis *analysis, Op *outer);

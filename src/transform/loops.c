@@ -40,6 +40,8 @@ LoopDim build_range(Builder *b, Arena *arena, OpKind kind, const Linear *lower,
 Value *build_bound_value(Builder *b, Bound bound, BoundSide side) {
     if (bound.value)
         return bound.value;
+    if (bound.map.result_count == 0)
+        return build_index(b, bound.constant);
     if (bound.map.result_count == 1)
         return build_expression(b, bound.map.results[0], &bound.map, bound.operands);
     return build_affine(b, side == BOUND_LOWER ? OP_AFFINE_MAX : OP_AFFINE_MIN, bound.map,
@@ -69,10 +71,11 @@ static const AffineExpr *joined_input(Builder *b, Arena *arena, JoinedBounds *jo
 }
 
 static void join_bound(Builder *b, Arena *arena, JoinedBounds *joined, Bound bound) {
-    VEC_PUSH(arena, &joined->groups, bound.value ? 1 : (int64_t)bound.map.result_count);
-    int64_t constant;
-    if (bound.value) {
-        const AffineExpr *expr = value_as_integer(bound.value, &constant)
+    VEC_PUSH(arena, &joined->groups,
+             bound.value || !bound.map.result_count ? 1 : (int64_t)bound.map.result_count);
+    int64_t constant = bound.constant;
+    if (bound.value || bound.map.result_count == 0) {
+        const AffineExpr *expr = !bound.value || value_as_integer(bound.value, &constant)
                                      ? affine_constant(b->cx, constant)
                                      : joined_input(b, arena, joined, bound.value,
                                                     affine_is_valid_symbol(bound.value, b->block));
@@ -128,11 +131,36 @@ static void set_affine_bounds(Context *cx, Arena *arena, Op *op, const LoopDim *
         op_set_segments(cx, op, segments, 3);
 }
 
+/* A bound that was static becomes an operand. */
+static void set_forall_bound(Context *cx, Arena *arena, const Loop *loop, size_t dim,
+                             BoundSide side, Value *value) {
+    Op *op = loop->op;
+    const char *name = side == BOUND_LOWER ? "staticLowerBound" : "staticUpperBound";
+    int64_t list[MAX_RANK], segments[4];
+    memcpy(list, op_attr(op, name)->numbers, loop->dim_count * sizeof *list);
+    memcpy(segments, op_attr(op, "operandSegmentSizes")->numbers, sizeof segments);
+    size_t place = op_segment(op, side).start, added = list[dim] != DYNAMIC;
+    for (size_t d = 0; d < dim; d++)
+        place += list[d] == DYNAMIC;
+    ValueVec operands = {0};
+    for (size_t i = 0; i < op->operand_count + added; i++)
+        VEC_PUSH(arena, &operands, i == place ? value : op_operand(op, i < place ? i : i - added));
+    list[dim] = DYNAMIC;
+    segments[side] += (int64_t)added;
+    op_set_operands(cx, op, LIST_OF(operands));
+    op_set_attr(cx, op, name, attr_dense_array(cx, 64, list, loop->dim_count));
+    op_set_segments(cx, op, segments, COUNT_OF(segments));
+}
+
 void loop_set_bound(Context *cx, Arena *arena, Op *loop, size_t dim, BoundSide side, Bound bound) {
     Loop view = loop_view(arena, loop);
     if (!loop_is_affine(loop)) {
         Builder b = builder_before(cx, loop);
-        use_set(&loop->operands[side * view.dim_count + dim], build_bound_value(&b, bound, side));
+        Value *value = build_bound_value(&b, bound, side);
+        if (op_is(loop, OP_SCF_FORALL))
+            set_forall_bound(cx, arena, &view, dim, side, value);
+        else
+            use_set(&loop->operands[side * view.dim_count + dim], value);
         return;
     }
     *(side == BOUND_LOWER ? &view.dims[dim].lower : &view.dims[dim].upper) = bound;
@@ -208,6 +236,9 @@ static bool is_bound_attribute(const Name *name) {
                                         "steps",
                                         "reductions",
                                         "unsignedCmp",
+                                        "staticLowerBound",
+                                        "staticUpperBound",
+                                        "staticStep",
                                         "mapping"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_is(name->text, names[i]))

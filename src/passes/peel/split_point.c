@@ -9,7 +9,9 @@ static SplitPoint at_value(Value *value) {
 
 /* Exact for any type and bounds, since the length of a range fits its type without a sign. */
 static Value *build_with_arith(Builder *b, const Loop *loop, const LoopDim *dim, bool is_ordered) {
-    Value *lower = dim->lower.value, *upper = dim->upper.value, *step = dim->step.value;
+    Value *lower = build_bound_value(b, dim->lower, BOUND_LOWER);
+    Value *upper = build_bound_value(b, dim->upper, BOUND_UPPER);
+    Value *step = build_step_value(b, dim);
     int64_t low, high, stride;
     bool is_constant = value_as_integer(lower, &low) && value_as_integer(upper, &high) &&
                        value_as_integer(step, &stride) && stride > 0;
@@ -42,6 +44,8 @@ static const AffineExpr *symbol_for(MapInputs *in, Value *value) {
 static const AffineExpr *expression_for(MapInputs *in, Bound bound, BoundSide side) {
     if (bound.value || bound.map.result_count > 1)
         return symbol_for(in, build_bound_value(in->b, bound, side));
+    if (bound.map.result_count == 0)
+        return affine_constant(in->b->cx, bound.constant);
     const AffineExpr **inputs = ARENA_ARRAY(in->arena, const AffineExpr *, bound.operands.count);
     for (size_t i = 0; i < bound.operands.count; i++) {
         if (i >= bound.map.dim_count) {

@@ -69,6 +69,14 @@ bool resolve_control(Analysis *analysis, Op *op) {
     return true;
 }
 
+bool make_forall_plain(Analysis *analysis, Op *op) {
+    if (!op_is(op, OP_SCF_FORALL) || !op_starts_band(op))
+        return false;
+    Loop loop = loop_view(analysis->arena, op);
+    nest_rebuild(analysis->cx, analysis->arena, op, op, loop.dims, loop.dim_count, 0);
+    return true;
+}
+
 size_t drop_idle_carried(Analysis *analysis, Op *op) {
     if (op->result_count == 0 || !(op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)))
         return 0;

@@ -5,7 +5,6 @@
 #include "passes/pass.h"
 #include "transform/affine_to_scf.h"
 #include "transform/dead_code.h"
-#include "transform/repair.h"
 
 enum { OPTION_PLAIN };
 
@@ -157,7 +156,8 @@ static void simplify_regions(Simplifier *s, Op *op);
 static bool simplify_op(Simplifier *s, Op *op) {
     s->changes += compose_maps(s->analysis, op);
     if (resolve_control(s->analysis, op) ||
-        (s->run->options[OPTION_PLAIN].is_set && bypass_views(s->analysis, op))) {
+        (s->run->options[OPTION_PLAIN].is_set &&
+         (bypass_views(s->analysis, op) || make_forall_plain(s->analysis, op)))) {
         s->changes++;
         return true;
     }
@@ -201,8 +201,6 @@ static size_t simplify_round(PassRun *run, Op *function) {
                     .has_affine_ops = holds_affine_op(function)};
     simplify_regions(&s, function);
     s.changes += erase_dead_ops(arena, function);
-    if (s.changes)
-        function_repair(run->cx, arena, function);
     arena_release(arena, mark);
     return s.changes;
 }

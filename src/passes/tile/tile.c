@@ -1,6 +1,5 @@
 /* The tile and tile-fuse passes: which ops are tiled, and in which loops. */
 #include "passes/tile/producers.h"
-#include "transform/repair.h"
 
 enum { OPTION_SIZES, OPTION_OP, OPTION_FROM, OPTION_TO };
 
@@ -96,7 +95,6 @@ static void tile_ops(PassRun *run, Op *function, bool fuses) {
         if (refusal)
             pass_explain(run, next.op, "not tiled: %s", refusal);
     }
-    function_repair(run->cx, run->arena, function);
 }
 
 static void tile_function(PassRun *run, Op *function) { tile_ops(run, function, false); }
