@@ -4,11 +4,11 @@
 #include "analysis/fusion.h"
 
 #include "analysis/effects.h"
-#include "analysis/locality.h"
-#include "analysis/reduction.h"
 #include "support/checked.h"
 
-enum { MAX_RESULTS = 64, MAX_SWAPPED_GUEST = 256, NEAR_DISTANCE = 4 };
+/* Both keep a long chain of fusions linear: each merge rebuilds a loop's list of results, and walks
+ * the guest again. */
+enum { MAX_RESULTS = 64, MAX_SWAPPED_GUEST = 256 };
 
 typedef struct {
     Analysis *analysis;
@@ -54,22 +54,22 @@ static bool refuse(Matcher *m, FuseReason reason, Dependence dependence) {
     return false;
 }
 
-static Range distance_of(Matcher *m, AccessPair pair, Interval harmless) {
-    const FusionPlan *plan = &m->verdict->plan;
+Range fusion_distance(const FusionStep *step, AccessPair accesses, Interval harmless) {
+    const FusionPlan *plan = step->plan;
     DependenceQuery query = {.first_scope = (plan->guest_is_first ? plan->guest : plan->host)->op,
                              .second_scope = (plan->guest_is_first ? plan->host : plan->guest)->op,
-                             .equal = m->positions,
+                             .equal = step->positions,
                              .equal_count = plan->pair_count,
-                             .measured = m->positions[plan->pair_count],
+                             .measured = step->positions[plan->pair_count],
                              .harmless = harmless};
-    return dependence_distance(m->analysis, pair.first, pair.second, &query);
+    return dependence_distance(step->analysis, accesses.first, accesses.second, &query);
 }
 
-static bool keeps_dependences(Matcher *m, bool needs_one_iteration) {
+static bool keeps_dependences(Matcher *m, const FusionStep *step, bool needs_one_iteration) {
     Interval harmless = {0, needs_one_iteration ? 0 : INT64_MAX};
     for (size_t i = 0; i < m->sharing->conflicts.count; i++) {
         AccessPair pair = m->sharing->conflicts.items[i];
-        Range distance = distance_of(m, pair, harmless);
+        Range distance = fusion_distance(step, pair, harmless);
         if (range_within(distance, harmless))
             continue;
         FuseReason reason = !distance.has_min && !distance.has_max  ? FUSE_UNDECIDED
@@ -87,50 +87,26 @@ static bool is_paired(const FusionPlan *plan, size_t guest_level) {
     return false;
 }
 
-static bool is_innermost(Analysis *analysis, Nest *nest, size_t level) {
-    const Band *band = nest_band(analysis, nest);
-    return band_skip_units(band, level + 1) == band->count && !nest_has_inner_loops(analysis, nest);
-}
-
 /* Whether the guest's level may go outside those before it that are still unpaired. */
-static bool may_lead(Matcher *m, size_t level) {
+static bool may_lead(Matcher *m, FusionStep *step) {
     Nest *guest = m->verdict->plan.guest;
-    bool crosses = false, crosses_serial = false;
+    size_t level = step->pair.guest;
+    bool crosses_serial = false;
     for (size_t i = 0; i < level; i++) {
         if (m->guest->levels[i].is_unit || is_paired(&m->verdict->plan, i))
             continue;
-        crosses = true;
+        step->moves_outward = true;
         crosses_serial |= !nest_level_is_free(m->analysis, guest, i);
     }
-    if (!crosses)
-        return true;
-    if (guest->op->result_count || (m->policy.for_speed && is_innermost(m->analysis, guest, level)))
+    if (step->moves_outward && guest->op->result_count)
         return false;
     return !crosses_serial || nest_level_is_free(m->analysis, guest, level);
 }
 
-/* A sum in its written order waits long enough to hide a few scalar ops, and any other sum has
- * vectors too. That is a gain only where it saves a pass over memory. */
-static bool may_join_sum(const Matcher *m, const Nest *map, const Nest *sum, const Level *level) {
-    enum { HIDDEN_COST = 12, MAX_SIZE = 256 };
-    if (op_enclosing_loop(map->op) || map->loop_count > 1 || sum->loop_count > 1 ||
-        map->band.count > 1 || map->size + sum->size > MAX_SIZE ||
-        linear_interval(level->trips).max < NEAR_CACHE_BYTES / 4)
-        return false;
-    bool may_reorder = m->policy.fast_math && sum->op->result_count;
-    for (size_t i = 0; i < sum->footprint.accesses.count; i++)
-        may_reorder |=
-            update_of(m->analysis, sum->footprint.accesses.items[i].op, m->policy.fast_math)
-                .store != NULL;
-    int64_t cost = 0;
-    for (const Op *op = map->op; op; op = walk_next(map->op, op))
-        cost += op_arithmetic_cost(op);
-    return may_reorder || cost <= HIDDEN_COST;
-}
-
 /* Decides whether the pair is parallel. False if it can be neither. */
-static bool settle_kind(Matcher *m, LevelPair *pair) {
+static bool settle_kind(Matcher *m, FusionStep *step) {
     const FusionPlan *plan = &m->verdict->plan;
+    LevelPair *pair = &step->pair;
     const Level *host = &m->host->levels[pair->host], *guest = &m->guest->levels[pair->guest];
     pair->is_parallel = host->dim.is_parallel || guest->dim.is_parallel;
     if (host->dim.is_parallel == guest->dim.is_parallel)
@@ -139,44 +115,33 @@ static bool settle_kind(Matcher *m, LevelPair *pair) {
                               : nest_level_is_free(m->analysis, plan->host, pair->host))
         return true;
     pair->is_parallel = false;
-    if (!m->policy.may_serialize || !level_is_movable(host->dim.is_parallel ? host : guest))
-        return refuse(m, FUSE_SERIALIZES, (Dependence){0});
-    Nest *parallel = host->dim.is_parallel ? plan->host : plan->guest;
-    bool loses_vectors =
-        m->policy.for_speed &&
-        is_innermost(m->analysis, parallel, host->dim.is_parallel ? pair->host : pair->guest);
-    return !loses_vectors ||
-           may_join_sum(m, parallel, parallel == plan->host ? plan->guest : plan->host, host) ||
-           refuse(m, FUSE_UNPROFITABLE, (Dependence){0});
+    step->serializes = true;
+    return (m->policy.may_serialize && level_is_movable(host->dim.is_parallel ? host : guest)) ||
+           refuse(m, FUSE_SERIALIZES, (Dependence){0});
 }
 
-/* Nests that only read the same buffer gain if they go through it together. */
-static bool reads_in_step(Matcher *m, const LevelPair *pair) {
-    if (!m->policy.for_speed || m->sharing->conflicts.count || m->verdict->plan.pair_count)
-        return true;
-    AccessPair reads = m->sharing->shared_read;
-    const Access *in_host = m->verdict->plan.guest_is_first ? reads.second : reads.first;
-    Interval near = {-NEAR_DISTANCE, NEAR_DISTANCE};
-    return (access_stride(in_host, m->host->levels[pair->host].dim.iv) != STRIDE_NONE &&
-            range_within(distance_of(m, reads, near), near)) ||
-           refuse(m, FUSE_UNPROFITABLE, (Dependence){0});
+static bool critic_accepts(Matcher *m, const FusionStep *step) {
+    FusionCritic critic = m->policy.critic;
+    const char *objection = critic.object_to_step ? critic.object_to_step(critic.data, step) : NULL;
+    if (objection && !m->verdict->objection)
+        m->verdict->objection = objection;
+    return !objection || refuse(m, FUSE_DECLINED, (Dependence){0});
 }
 
 static bool try_pair(Matcher *m, LevelPair pair) {
     FusionPlan *plan = &m->verdict->plan;
     const Level *host = &m->host->levels[pair.host], *guest = &m->guest->levels[pair.guest];
+    FusionStep step = {m->analysis, plan, m->sharing, m->positions, .pair = pair};
     if (!find_positions(&m->analysis->linears, plan->guest_is_first ? guest : host,
-                        plan->guest_is_first ? host : guest, &m->positions[plan->pair_count]))
+                        plan->guest_is_first ? host : guest, &m->positions[plan->pair_count]) ||
+        !may_lead(m, &step))
         return refuse(m, FUSE_BOUNDS_DIFFER, (Dependence){0});
-    if (!may_lead(m, pair.guest))
-        return refuse(m, FUSE_BOUNDS_DIFFER, (Dependence){0});
-    if (!settle_kind(m, &pair)) {
-        keeps_dependences(m, false); /* a broken dependence is the better reason to give */
+    /* The dependences are looked at in any case, as a broken one is the better reason to give. */
+    bool has_kind = settle_kind(m, &step);
+    if (!keeps_dependences(m, &step, has_kind && (step.pair.is_parallel || host->is_unsigned)) ||
+        !has_kind || !critic_accepts(m, &step))
         return false;
-    }
-    if (!keeps_dependences(m, pair.is_parallel || host->is_unsigned) || !reads_in_step(m, &pair))
-        return false;
-    plan->pairs[plan->pair_count++] = pair;
+    plan->pairs[plan->pair_count++] = step.pair;
     return true;
 }
 
@@ -213,15 +178,6 @@ static bool results_fit(const Matcher *m) {
            (!is_parallel || op_kind(host) == op_kind(guest));
 }
 
-static bool spoils_blocking(const Matcher *m, Nest *nest) {
-    const Band *band = nest_band(m->analysis, nest);
-    size_t parallel = 0;
-    while (parallel < m->verdict->plan.pair_count && m->verdict->plan.pairs[parallel].is_parallel)
-        parallel++;
-    return parallel < wide_levels(band, band_parallel_depth(band)) &&
-           nest_is_contraction(m->analysis, nest);
-}
-
 static Verdict match(Analysis *analysis, FusionPolicy policy, const Sharing *sharing, Nest *host,
                      Nest *guest, bool guest_is_first) {
     LinearPair positions[MAX_FUSED_LEVELS];
@@ -242,12 +198,14 @@ static Verdict match(Analysis *analysis, FusionPolicy policy, const Sharing *sha
         level = band_skip_units(m.host, level + 1);
     if (plan->pair_count == 0 && !(outer_runs_once(m.host) && outer_runs_once(m.guest)))
         return verdict;
-    if (!results_fit(&m))
+    if (!results_fit(&m)) {
         verdict.reason = verdict.dependence.source ? verdict.reason : FUSE_RESULTS_DIFFER;
-    else if (m.policy.for_speed && (spoils_blocking(&m, host) || spoils_blocking(&m, guest)))
-        verdict.reason = FUSE_UNPROFITABLE;
-    else
-        verdict.reason = FUSE_OK;
+        return verdict;
+    }
+    FusionCritic critic = policy.critic;
+    verdict.objection =
+        critic.object_to_plan ? critic.object_to_plan(critic.data, analysis, plan) : NULL;
+    verdict.reason = verdict.objection ? FUSE_DECLINED : FUSE_OK;
     return verdict;
 }
 
@@ -279,7 +237,7 @@ Verdict fusion_screen(const Nest *first, const Nest *second, const Sharing *shar
 }
 
 static bool is_flat_and_plain(const Nest *nest) {
-    return nest->loop_count == 1 && !nest->makes_memrefs && nest->op->result_count == 0;
+    return nest->loop_count == 1 && !nest->makes_views && nest->op->result_count == 0;
 }
 
 static bool are_simple_twins(Analysis *analysis, Nest *first, Nest *second) {
@@ -308,7 +266,8 @@ static Verdict judge(Analysis *analysis, Nest *first, Nest *second, FusionPolicy
     if (verdict.reason != FUSE_OK)
         return verdict;
     if (!sharing.conflicts.count && !sharing.shared_read.first &&
-        (policy.for_speed || !policy.are_adjacent || !are_simple_twins(analysis, first, second)))
+        policy.strangers != STRANGERS_ANY &&
+        (policy.strangers == STRANGERS_NEVER || !are_simple_twins(analysis, first, second)))
         return (Verdict){.reason = FUSE_NO_SHARED_DATA};
     const Op *affine_only = first->affine_only ? first->affine_only : second->affine_only;
     if (affine_only && !are_of_one_dialect(analysis, first, second))

@@ -17,19 +17,12 @@ typedef enum {
     FUSE_STAYS_AFFINE,
     FUSE_TOO_LARGE,
     FUSE_RESULTS_DIFFER,
-    FUSE_SERIALIZES,   /* one loop is parallel and the other can't be */
-    FUSE_UNPROFITABLE, /* only under `for_speed` */
-    FUSE_REVERSES,     /* these three come with a dependence */
+    FUSE_SERIALIZES, /* one loop is parallel and the other can't be */
+    FUSE_DECLINED,   /* it is legal, but the critic objects */
+    FUSE_REVERSES,   /* these three come with a dependence */
     FUSE_RACES,
     FUSE_UNDECIDED,
 } FuseReason;
-
-typedef struct {
-    bool may_serialize; /* a parallel level may join a sequential one, and become sequential */
-    bool for_speed;     /* only what the cost model expects to run faster */
-    bool fast_math;     /* so sums keep their vectors */
-    bool are_adjacent;  /* as the user wrote them; then simple loops need share no data */
-} FusionPolicy;
 
 enum { MAX_FUSED_LEVELS = 16 };
 
@@ -46,8 +39,43 @@ typedef struct {
     size_t pair_count;
 } FusionPlan;
 
+/* A pair of levels that may legally be added to a plan. */
+typedef struct {
+    Analysis *analysis;
+    const FusionPlan *plan;
+    const Sharing *sharing;
+    const LinearPair *positions; /* quantities that count the iterations of each pair alike */
+    LevelPair pair;
+    bool moves_outward; /* the guest's level passes others of its nest */
+    bool serializes;    /* one of the two is parallel, and would no longer be */
+} FusionStep;
+
+/* The iterations of the step's levels that lie between the two accesses to one element. */
+Range fusion_distance(const FusionStep *step, AccessPair accesses, Interval harmless);
+
+/* Chooses among the legal plans. Each function returns an objection as a clause, or NULL. */
+typedef struct {
+    const char *(*object_to_step)(const void *data, const FusionStep *step);
+    const char *(*object_to_plan)(const void *data, Analysis *analysis, const FusionPlan *plan);
+    const void *data;
+} FusionCritic;
+
+/* What nests that share no data must be like to be fused. */
+typedef enum {
+    STRANGERS_NEVER,
+    STRANGERS_SIMPLE, /* the same space, and no loop, view or carried value in either */
+    STRANGERS_ANY
+} StrangerRule;
+
+typedef struct {
+    bool may_serialize; /* a parallel level may join a sequential one, and become sequential */
+    StrangerRule strangers;
+    FusionCritic critic; /* all zeros accept any plan */
+} FusionPolicy;
+
 typedef struct {
     FuseReason reason;
+    const char *objection;  /* of FUSE_DECLINED */
     Dependence dependence;  /* its source is in the first nest */
     const Op *culprit;      /* of FUSE_UNKNOWN_OP and FUSE_STAYS_AFFINE */
     AccessPair shared;      /* through which the nests share a buffer, if they do */

@@ -59,8 +59,8 @@ static const char *describe_reason(Analysis *analysis, const Verdict *verdict) {
         return "their results can't be carried by one loop";
     case FUSE_SERIALIZES:
         return "a parallel loop would become sequential";
-    case FUSE_UNPROFITABLE:
-        return "the result is not expected to run faster";
+    case FUSE_DECLINED:
+        return verdict->objection;
     default:
         return describe_dependence(analysis, verdict);
     }
@@ -86,7 +86,7 @@ const char *verdict_describe(Analysis *analysis, const Verdict *verdict, bool is
         words = text_format(analysis->arena, "%s, so %s and %s stay apart", words,
                             access_describe(analysis, verdict->shared.first),
                             access_describe(analysis, verdict->shared.second));
-    if (verdict->reason == FUSE_UNPROFITABLE)
+    if (verdict->reason == FUSE_DECLINED)
         return text_format(analysis->arena, "%s; fuse without for-speed may allow it", words);
     return is_shift_untried && shift_may_help(verdict)
                ? text_format(analysis->arena, "%s; fuse{shift} may allow it", words)

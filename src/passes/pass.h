@@ -59,6 +59,12 @@ typedef struct {
     void (*run_module)(PassRun *run, Op *module);
 } PassInfo;
 
+/* The least work that pays for threads. */
+static inline double pass_thread_work(const PassRun *run) {
+    return run->settings.thread_work ? (double)run->settings.thread_work
+                                     : (double)run->machine->thread_work;
+}
+
 /* A remark at the op, under -explain alone. One that was made before is not repeated. */
 PRINTF_LIKE(3, 4) void pass_explain(PassRun *run, const Op *op, const char *format, ...);
 

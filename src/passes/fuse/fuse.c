@@ -1,11 +1,17 @@
-/* The fuse pass: merges the loops of each block, and then those in their bodies. */
+/* The fuse pass: merges the loops of each block, and then those in their bodies.
+ *
+ *   for i in 0..n
+ *     t[i] = f(i)               for i in 0..n
+ *   for j in 0..n       ->        t[i] = f(i)
+ *     g(t[j])                     g(t[i])
+ */
 #include "passes/fuse/sweep.h"
 
-#include "analysis/locality.h"
+#include "passes/fuse/profit.h"
 #include "transform/merge.h"
 #include "transform/repair.h"
 
-enum { OPTION_SHIFT, OPTION_FOR_SPEED };
+enum { OPTION_SHIFT, OPTION_FOR_SPEED, OPTION_MAXIMAL };
 
 static bool leaves_levels(const FusionPlan *plan) {
     size_t count = 0;
@@ -16,8 +22,13 @@ static bool leaves_levels(const FusionPlan *plan) {
 
 static Node *merge(Fuser *fuser, Node *first, Node *second, bool may_serialize) {
     Analysis *analysis = fuser->analysis;
-    FusionPolicy policy = {may_serialize, fuser->for_speed, fuser->run->settings.fast_math,
-                           first->neighbour[LATER] == second};
+    FusionPolicy policy = {.may_serialize = may_serialize};
+    if (fuser->for_speed)
+        policy.critic = profit_critic(fuser->run);
+    if (fuser->run->options[OPTION_MAXIMAL].is_set)
+        policy.strangers = STRANGERS_ANY;
+    else if (!fuser->for_speed && first->neighbour[LATER] == second)
+        policy.strangers = STRANGERS_SIMPLE;
     Verdict verdict = fusion_check(analysis, &first->nest, &second->nest, policy);
     if (verdict.reason != FUSE_OK) {
         if (fuser->explains_refusals)
@@ -40,23 +51,8 @@ static Node *join_in_step(Fuser *fuser, Node *first, Node *second) {
     return merge(fuser, first, second, false);
 }
 
-/* Threads are worth more than a pass over memory to a loop with heavy arithmetic. */
-static bool needs_threads(const Nest *nest) {
-    enum { MAX_SIZE = 512 };
-    int64_t cost = 0;
-    if (nest->size > MAX_SIZE)
-        return true;
-    for (const Op *op = nest->op; op; op = walk_next(nest->op, op))
-        if (op_is_loop(op_parent(op)) && op_parent(op) != nest->op)
-            cost += op_arithmetic_cost(op);
-    return cost > MEMORY_COST;
-}
-
-/* With -fast-math, parallelize gives such a loop its threads back. */
 static Node *join_sequentially(Fuser *fuser, Node *first, Node *second) {
-    bool is_too_costly = fuser->for_speed && !fuser->run->settings.fast_math &&
-                         (needs_threads(&first->nest) || needs_threads(&second->nest));
-    return merge(fuser, first, second, !is_too_costly);
+    return merge(fuser, first, second, true);
 }
 
 static bool has_two_loops(const Block *block) {
@@ -103,6 +99,7 @@ static const OptionInfo options[] = {
                       "may delay a consumer, repeat work and make a parallel loop sequential", 0},
     [OPTION_FOR_SPEED] = {"for-speed", OPTION_FLAG,
                           "only where the result is expected to run faster", 0},
+    [OPTION_MAXIMAL] = {"maximal", OPTION_FLAG, "also any neighbours that share no data", 0},
 };
 
 const PassInfo fuse_pass = {.name = "fuse",

@@ -150,8 +150,7 @@ static void thread_function(PassRun *run, Op *function) {
     forget_threads(run, function);
     if (run->machine->threads == 1)
         return;
-    double work = run->settings.thread_work ? (double)run->settings.thread_work
-                                            : (double)run->machine->thread_work;
+    double work = pass_thread_work(run);
     Threader t = {run,
                   {analysis_create(run->cx, run->arena, run->facts, function),
                    run->settings.fast_math, work, work / BARRIERS_PER_START},

@@ -1,0 +1,147 @@
+/* Fusion saves a trip through memory. It can cost a loop its vectors, its threads or the reuse that
+ * blocking finds in a contraction. */
+#include "passes/fuse/profit.h"
+
+#include "analysis/contraction.h"
+#include "analysis/stride.h"
+#include "analysis/sums.h"
+#include "analysis/traffic.h"
+
+/* A nest is weighed again for each partner, so one with more ops than this keeps what it has. That
+ * keeps a long chain of fusions linear. */
+enum { MAX_WEIGHED_SIZE = 512 };
+
+static bool is_innermost(Analysis *analysis, Nest *nest, size_t level) {
+    const Band *band = nest_band(analysis, nest);
+    return band_skip_units(band, level + 1) == band->count && !nest_has_inner_loops(analysis, nest);
+}
+
+/* The elements that the nest would find in cache, having just been used by the other. */
+static Estimate shared_bytes(const FusionStep *step, const Nest *nest) {
+    const Sharing *sharing = step->sharing;
+    bool is_first = (nest == step->plan->guest) == step->plan->guest_is_first;
+    AccessVec shared = {0};
+    for (size_t i = 0; i <= sharing->conflicts.count; i++) {
+        AccessPair pair =
+            i < sharing->conflicts.count ? sharing->conflicts.items[i] : sharing->shared_read;
+        if (pair.first)
+            VEC_PUSH(step->analysis->arena, &shared, is_first ? *pair.first : *pair.second);
+    }
+    return cost_working_set(step->analysis, shared, (Extent){.op = nest->op});
+}
+
+static bool is_only_sums(const PassRun *run, Analysis *analysis, const Level *level) {
+    return sums_of(analysis, level->op, run->settings.fast_math).are_all_ties;
+}
+
+/* A sum in its written order waits for each addition, and a few scalar ops fit into that wait. A
+ * sum that may be reordered has vectors itself. Either gains only if the data overflows the cache.
+ */
+static const char *object_to_lost_vectors(const PassRun *run, const FusionStep *step,
+                                          const Nest *map, const Nest *sum, const Level *level) {
+    Analysis *analysis = step->analysis;
+    const Machine *machine = analysis->machine;
+    const char *objection = "a parallel innermost loop would lose its vectors";
+    if (op_enclosing_loop(map->op) || map->loop_count > 1 || sum->loop_count > 1 ||
+        map->band.count > 1 || sum->size > MAX_WEIGHED_SIZE)
+        return objection;
+    Estimate bytes = shared_bytes(step, map);
+    if (bytes.certainty != SIZES_ASSUMED && bytes.value < (double)machine_near_bytes(machine))
+        return objection;
+    /* Three scalar ops issue in each cycle, and ops_in_flight is twice an addition's latency. */
+    double hidden_work = 1.5 * (double)machine->ops_in_flight;
+    return cost_iteration_work(analysis, map->op).arithmetic <= hidden_work ||
+                   is_only_sums(run, analysis, level)
+               ? NULL
+               : objection;
+}
+
+static bool is_in_parallel_loop(const Op *op) {
+    for (op = op_enclosing_loop(op); op; op = op_enclosing_loop(op))
+        if (loop_dim_count(op) && iv_is_parallel(op_body(op)->args[0]))
+            return true;
+    return false;
+}
+
+/* On one thread the loop's arithmetic takes nearly all its time anew, and must cost no more than
+ * the trip through memory that is saved. A loop that only sums can be shared by threads itself. */
+static const char *object_to_lost_threads(const PassRun *run, const FusionStep *step,
+                                          const Nest *parallel, const Nest *sequential,
+                                          const Level *level) {
+    Analysis *analysis = step->analysis;
+    Work work = cost_work(analysis, parallel->op);
+    if (step->plan->pair_count > 0 && step->plan->pairs[0].is_parallel)
+        return NULL;
+    if ((work.certainty != SIZES_ASSUMED && work_total(work) < pass_thread_work(run)) ||
+        is_in_parallel_loop(parallel->op))
+        return NULL;
+    AccessPair pair = step->sharing->conflicts.count ? *step->sharing->conflicts.items
+                                                     : step->sharing->shared_read;
+    double elements =
+        pair.first ? shared_bytes(step, parallel).value / cost_element_bytes(pair.first->base->type)
+                   : 0;
+    if (work.arithmetic <= (double)analysis->machine->memory_cost * elements ||
+        (sequential->size <= MAX_WEIGHED_SIZE && is_only_sums(run, analysis, level)))
+        return NULL;
+    return "a parallel loop would lose its threads, which gain more than fusion does";
+}
+
+static const char *object_to_sequential(const PassRun *run, const FusionStep *step) {
+    const FusionPlan *plan = step->plan;
+    const Level *host = &plan->host->band.levels[step->pair.host];
+    const Level *guest = &plan->guest->band.levels[step->pair.guest];
+    bool is_host = host->dim.is_parallel;
+    Nest *parallel = is_host ? plan->host : plan->guest;
+    const Nest *sequential = is_host ? plan->guest : plan->host;
+    if (parallel->size > MAX_WEIGHED_SIZE)
+        return "a large parallel loop would become sequential";
+    if (is_innermost(step->analysis, parallel, is_host ? step->pair.host : step->pair.guest))
+        return object_to_lost_vectors(run, step, parallel, sequential, is_host ? guest : host);
+    return object_to_lost_threads(run, step, parallel, sequential, is_host ? guest : host);
+}
+
+/* Nests that only read the same buffer gain if they go through it together: at most as many
+ * iterations apart as a stencil's neighbours are. */
+static bool reads_in_step(const FusionStep *step) {
+    enum { NEAR_DISTANCE = 4 };
+    const FusionPlan *plan = step->plan;
+    AccessPair reads = step->sharing->shared_read;
+    const Access *in_host = plan->guest_is_first ? reads.second : reads.first;
+    Interval near = {-NEAR_DISTANCE, NEAR_DISTANCE};
+    return access_stride(in_host, plan->host->band.levels[step->pair.host].dim.iv) != STRIDE_NONE &&
+           range_within(fusion_distance(step, reads, near), near);
+}
+
+static const char *object_to_step(const void *run, const FusionStep *step) {
+    if (step->moves_outward && is_innermost(step->analysis, step->plan->guest, step->pair.guest))
+        return "an innermost loop would move outward, and lose its stride";
+    const char *objection = step->serializes ? object_to_sequential(run, step) : NULL;
+    if (!objection && step->plan->pair_count == 0 && step->sharing->conflicts.count == 0 &&
+        step->sharing->shared_read.first && !reads_in_step(step))
+        return "they do not read their common buffer in step";
+    return objection;
+}
+
+/* A contraction reuses its operands only across all its parallel levels, in one band. */
+static bool splits_contraction(Analysis *analysis, const FusionPlan *plan, Nest *nest) {
+    const Band *band = nest_band(analysis, nest);
+    size_t paired = 0, parallel = 0;
+    while (paired < plan->pair_count && plan->pairs[paired].is_parallel)
+        paired++;
+    for (size_t i = band_skip_units(band, 0); i < band->count && band->levels[i].dim.is_parallel;
+         i = band_skip_units(band, i + 1))
+        parallel++;
+    return paired < parallel && nest_is_contraction(analysis, nest);
+}
+
+static const char *object_to_plan(const void *run, Analysis *analysis, const FusionPlan *plan) {
+    (void)run;
+    return splits_contraction(analysis, plan, plan->host) ||
+                   splits_contraction(analysis, plan, plan->guest)
+               ? "a contraction would lose the reuse of its operands"
+               : NULL;
+}
+
+FusionCritic profit_critic(PassRun *run) {
+    return (FusionCritic){object_to_step, object_to_plan, run};
+}
