@@ -26,7 +26,7 @@ static const Machine machines[] = {
     /* For tests: arrays of a few elements overflow its caches and pay for its threads. */
     {"tiny", .vector_bytes = 8, .vector_registers = 8, .ops_in_flight = 2, .line_bytes = 8,
      .l1_bytes = 32, .l2_bytes = 64, .l3_bytes = 128, .threads = 2, .thread_work = 8,
-     .division_cost = 8, .function_cost = 24, .cache_cost = 2, .gather_cost = 8, .memory_cost = 16,
+     .division_cost = 8, .function_cost = 24, .cache_cost = 1, .gather_cost = 8, .memory_cost = 1,
      .assumed_size = 8},
 };
 

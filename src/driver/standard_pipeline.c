@@ -10,5 +10,7 @@ const char *standard_pipeline(void) {
         /* Stencils, and sums across the rows that another loop goes through. */
         "fuse{for-speed shift},forward{keep-sums},simplify,parallelize{sums},"
         /* What is left of the temporaries goes into registers and the cache. */
-        "shrink,forward,simplify,block,simplify,forward,licm,simplify";
+        "shrink,forward,simplify,block,simplify,forward,licm,simplify,"
+        /* How the final loops run. */
+        "threads,simd";
 }

@@ -71,3 +71,43 @@ Op *parallel_add_reductions(Context *cx, Arena *arena, Op *loop, Op *other) {
     }
     return heir;
 }
+
+/* Makes an iteration yield just its own terms. Where its first step has a term as its other
+ * operand, that term takes the step's place. */
+static void start_from_nothing(Builder *b, Value *carried, OpKind combiner) {
+    Op *step = carried->uses->user;
+    if (carried->uses->next || !op_is(step, combiner)) {
+        value_replace_uses(carried, build_neutral(b, combiner, carried->type));
+        return;
+    }
+    value_replace_uses(op_result(step, 0), op_operand(step, op_operand(step, 0) == carried));
+    op_erase(step);
+}
+
+void loop_to_parallel_reduction(Analysis *analysis, Op *loop) {
+    Arena *arena = analysis->arena;
+    Builder b = builder_before(analysis->cx, loop);
+    Loop view = loop_view(arena, loop);
+    size_t count = loop->result_count;
+    OpKind *combiners = ARENA_ARRAY(arena, OpKind, count);
+    const Type **types = ARENA_ARRAY(arena, const Type *, count);
+    for (size_t i = 0; i < count; i++) {
+        combiners[i] = reduction_of_result(loop, i).combiner;
+        types[i] = op_result(loop, i)->type;
+    }
+    for (size_t i = 0; i < count; i++)
+        start_from_nothing(&b, view.body->args[1 + i], combiners[i]);
+    view.body->arg_count = 1;
+    ValueVec operands = {0};
+    VEC_PUSH(arena, &operands, build_bound_value(&b, view.dims->lower, BOUND_LOWER));
+    VEC_PUSH(arena, &operands, build_bound_value(&b, view.dims->upper, BOUND_UPPER));
+    VEC_PUSH(arena, &operands, build_step_value(&b, view.dims));
+    push_operands(arena, &operands, loop, view.inits);
+    Op *heir =
+        loop_replace(b.cx, loop, OP_SCF_PARALLEL, LIST_OF(operands), (TypeList){types, count});
+    op_set_segments(b.cx, heir, (int64_t[]){1, 1, 1, (int64_t)count}, 4);
+    Op *yield = op_body(heir)->last;
+    b = builder_before(b.cx, yield);
+    build_reduce(&b, op_operand_list(arena, yield, op_operands_from(yield, 0)), combiners);
+    op_erase(yield);
+}

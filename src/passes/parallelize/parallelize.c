@@ -1,12 +1,14 @@
-/* The parallelize pass: marks the loops that carry no dependence. */
+/* The parallelize pass: marks the loops that carry no dependence.
+ *
+ *   for i in 0..n               parallel i in 0..n
+ *     y[i] = f(x[i])      ->      y[i] = f(x[i])
+ */
 #include "passes/parallelize/partial.h"
 
 #include "analysis/dependence.h"
-#include "analysis/reduction.h"
-#include "ir/affine_rules.h"
-#include "passes/pass.h"
+#include "analysis/nest.h"
+#include "transform/dead_code.h"
 #include "transform/loops.h"
-#include "transform/repair.h"
 
 enum { OPTION_SUMS };
 
@@ -52,30 +54,30 @@ static void mark_band(PassRun *run, Analysis *analysis, Op *op) {
     run->changes += marked;
 }
 
-/* Only loops that the function runs once: elsewhere the copies would be made again and again. */
+/* From the outside in, and no further than a loop that is parallel already. */
 static void split_sums(PassRun *run, Analysis *analysis, Op *function) {
-    OpVec loops = loops_in(run->arena, function);
-    for (size_t i = 0; i < loops.count; i++) {
-        Op *loop = loops.items[i];
-        if ((op_is(loop, OP_SCF_FOR) || op_is(loop, OP_AFFINE_FOR)) && !op_enclosing_loop(loop) &&
-            affine_is_convertible(loop) &&
-            split_into_partial_sums(analysis, loop, run->settings.fast_math)) {
-            pass_explain(run, loop, "cut into parallel strips, each with partial sums of its own");
+    size_t before = run->changes;
+    for (Op *op = function, *next; op; op = next) {
+        next = walk_past(function, op);
+        bool is_loop = op_is_loop(op) && loop_dim_count(op) > 0;
+        if (is_loop && iv_is_parallel(op_body(op)->args[0]))
+            continue;
+        if (is_loop && parallelize_sums(run, analysis, op))
             run->changes++;
-        }
+        else
+            next = walk_next(function, op);
     }
+    if (run->changes != before)
+        erase_dead_ops(run->arena, function);
 }
 
 static void parallelize_function(PassRun *run, Op *function) {
     Analysis *analysis = analysis_create(run->cx, run->arena, run->facts, function);
-    size_t before = run->changes;
     OpVec bands = bands_in(analysis, function);
     for (size_t i = 0; i < bands.count; i++)
         mark_band(run, analysis, bands.items[i]);
     if (run->options[OPTION_SUMS].is_set)
         split_sums(run, analysis, function);
-    if (run->changes != before)
-        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

@@ -1,218 +1,207 @@
+/* Cuts a loop that only adds into cells into parallel strips, each with partial sums of its own.
+ *
+ *                               p = alloc(copies, m), all 0
+ *   for i in 0..n               parallel s in 0..n step len
+ *     for j in 0..m      ->       for i in s..min(s+len, n)
+ *       y[j] += a[i, j]             for j in 0..m: p[s/len, j] += a[i, j]
+ *                               for c in 0..copies: y[0..m] += p[c, 0..m]
+ *
+ * A copy holds just the cells that the loop updates, and there are at most COPIES_PER_THREAD for
+ * each of the machine's threads. If there are more strips, they run in rounds.
+ * A loop that carries its sums as values needs no memory: it becomes a parallel reduction. */
 #include "passes/parallelize/partial.h"
 
-#include "analysis/dependence.h"
-#include "analysis/locality.h"
-#include "analysis/reduction.h"
-#include "ir/clone.h"
-#include "ir/limits.h"
+#include "analysis/cost.h"
+#include "analysis/sums.h"
+#include "support/checked.h"
 #include "transform/indices.h"
 #include "transform/loops.h"
+#include "transform/primitives/split.h"
 #include "transform/reductions.h"
 
 #include <math.h>
 
-enum { TERMS_PER_CELL = 128, STRIP_WORK = 1 << 14, MAX_SUMS = 8, LEAST_WORK = 1 << 16 };
+/* So that one strip more costs a thread at most a quarter of its time. */
+enum { COPIES_PER_THREAD = 4 };
 
-typedef struct {
-    Update update;
-    Value *target, *partial;
-    /* The cells that it touches: for each dimension a range, which may hold one subscript. */
-    const Linear *lower[MAX_RANK], *upper[MAX_RANK];
-} Sum;
+/* Starting and adding a copy, a trip through memory for each cell, may cost this part of the work
+ * of a strip. */
+#define MOST_OVERHEAD (1.0 / 16)
 
-/* Each loop around the update must either sweep one dimension, or be sure to run. Then the box of
- * cells holds only ones that the original touched. */
-static bool find_box(Analysis *analysis, const Op *loop, Sum *sum) {
-    Linears *linears = &analysis->linears;
-    const Op *store = sum->update.store;
-    size_t rank = (size_t)sum->target->type->rank;
-    for (const Op *op = op_parent(store); op != loop; op = op_parent(op)) {
-        if (!op_is_loop(op))
-            return false;
-        Loop inner = loop_view(analysis->arena, op);
-        for (size_t k = 0; k < inner.dim_count; k++) {
-            Span span = linear_span(linears, &inner, k);
-            size_t d = 0;
-            while (d < rank &&
-                   op_subscript(linears, store, d) != linear_of(linears, inner.dims[k].iv))
-                d++;
-            if (d == rank ? !linear_loop_runs(linears, &inner) : !linear_is(span.step, 1))
-                return false;
-            if (d < rank) {
-                sum->lower[d] = span.lower;
-                sum->upper[d] = span.upper;
-            }
-        }
-    }
-    for (size_t d = 0; d < rank; d++) {
-        if (!sum->lower[d]) {
-            sum->lower[d] = op_subscript(linears, store, d);
-            sum->upper[d] = linear_offset(linears, sum->lower[d], 1);
-        }
-        if (!linear_is_invariant(sum->lower[d], loop) || !linear_is_invariant(sum->upper[d], loop))
-            return false;
-    }
-    return true;
-}
+/* The dimensions of the box that have more than one cell, in a partial buffer after the copy. */
+static bool is_kept(const CellSum *sum, size_t d) { return !linear_is(sum->extent[d], 1); }
 
-/* Takes the update's two accesses out of the footprint. False if any other touches its buffer. */
-static bool set_aside(Analysis *analysis, AccessVec *accesses, const Sum *sum) {
-    size_t kept = 0;
-    for (size_t i = 0; i < accesses->count; i++) {
-        Access access = accesses->items[i];
-        if (access.op == sum->update.load || access.op == sum->update.store)
-            continue;
-        if (aliases_may_overlap(analysis->aliases, access.memref, sum->target))
-            return false;
-        accesses->items[kept++] = access;
-    }
-    accesses->count = kept;
-    return true;
-}
-
-static size_t find_sums(Analysis *analysis, Op *loop, bool fast_math, Sum *sums) {
-    Footprint rest = footprint_of(analysis, loop);
-    for (size_t count = 0; !rest.unknown; count++) {
-        Dependence dependence = dependence_across(analysis, &rest, loop, op_body(loop)->args[0]);
-        if (!dependence.source)
-            return count;
-        Update update = update_of(analysis, dependence.source->op, fast_math);
-        if (count == MAX_SUMS || !update.store || op_memref(update.load) != op_memref(update.store))
-            break;
-        Sum *sum = &sums[count];
-        *sum = (Sum){.update = update, .target = op_memref(update.store)};
-        if (value_is_inside(sum->target, loop) || sum->target->type->rank >= MAX_RANK ||
-            !find_box(analysis, loop, sum) || !set_aside(analysis, &rest.accesses, sum))
-            break;
-    }
-    return 0;
-}
-
-static void allocate_partial(Analysis *analysis, Builder *b, Sum *sum, const Linear *strip_count) {
-    const Type *type = sum->target->type;
+static Value *allocate_copies(Analysis *analysis, Builder *b, const CellSum *sum,
+                              const Linear *copies) {
     int64_t shape[MAX_RANK];
     ValueVec sizes = {0};
-    for (int d = 0; d <= type->rank; d++) {
-        const Linear *size =
-            d == 0 ? strip_count : linear_of_size(&analysis->linears, sum->target, (size_t)d - 1);
-        if (linear_as_constant(size, &shape[d]))
+    int rank = 0;
+    for (size_t d = 0; d <= (size_t)sum->target->type->rank; d++) {
+        const Linear *size = d == 0 ? copies : sum->extent[d - 1];
+        if ((d > 0 && !is_kept(sum, d - 1)) || linear_as_constant(size, &shape[rank++]))
             continue;
-        shape[d] = DYNAMIC;
+        shape[rank - 1] = DYNAMIC;
         VEC_PUSH(analysis->arena, &sizes, build_linear(b, analysis->arena, size));
     }
-    sum->partial =
-        build_alloc(b, type_memref(b->cx, type->element, type->rank + 1, shape), LIST_OF(sizes));
-    sum->partial->name = context_name(b->cx, text_of("partial"));
+    const Type *type = type_memref(b->cx, sum->target->type->element, rank, shape);
+    Value *partial = build_alloc(b, type, LIST_OF(sizes));
+    partial->name = context_name(b->cx, text_of("partial"));
+    return partial;
 }
 
-/* Enters a loop over the sum's cells. `indices` gets the strip and then the cell's subscripts. */
-static Builder enter_box(Analysis *analysis, Builder b, const Sum *sum, Value *strip,
-                         Value **indices) {
-    size_t rank = (size_t)sum->target->type->rank;
-    LoopDim dims[MAX_RANK];
-    for (size_t d = 0; d < rank; d++)
-        dims[d] = build_range(&b, analysis->arena, OP_SCF_PARALLEL, sum->lower[d], sum->upper[d]);
-    indices[0] = strip;
-    if (rank == 0)
-        return b;
-    Op *loop = build_loop(&b, analysis->arena, OP_SCF_PARALLEL, dims, rank);
-    for (size_t d = 0; d < rank; d++)
-        indices[1 + d] = op_body(loop)->args[d];
-    return builder_at_end(b.cx, loop);
-}
+/* A cell of one copy, and the cell of the target that it stands for. */
+typedef struct {
+    Builder inside;
+    ValueVec in_partial, in_target;
+} CellLoop;
 
-static void start_partial(Analysis *analysis, Builder b, const Sum *sum, Value *strip) {
-    Value *indices[MAX_RANK];
-    const Linear *subscripts[MAX_RANK] = {linear_of(&analysis->linears, strip)};
-    size_t rank = (size_t)sum->target->type->rank;
-    Value *neutral = build_neutral(&b, sum->update.combiner, sum->target->type->element);
-    b = enter_box(analysis, b, sum, strip, indices);
-    build_store(&b, neutral, sum->partial, (ValueList){indices, rank + 1});
-    for (size_t d = 0; d < rank; d++)
-        subscripts[1 + d] = op_subscript(&analysis->linears, sum->update.store, d);
-    access_redirect(b.cx, analysis->arena, sum->update.load, sum->partial, subscripts);
-    access_redirect(b.cx, analysis->arena, sum->update.store, sum->partial, subscripts);
-}
-
-static void add_partial(Analysis *analysis, Builder b, const Sum *sum, Value *strip) {
-    Value *indices[MAX_RANK];
-    ValueList cell = {indices + 1, (size_t)sum->target->type->rank};
-    b = enter_box(analysis, b, sum, strip, indices);
-    Value *total = build_load(&b, sum->target, cell);
-    Value *part = build_load(&b, sum->partial, (ValueList){indices, cell.count + 1});
-    build_store(&b, build_binary(&b, sum->update.combiner, total, part), sum->target, cell);
-}
-
-/* The iterations of the busiest innermost loop, for one iteration of this one. */
-static double work_inside(Analysis *analysis, const Op *loop) {
-    double most = 1;
-    for (Op *op = op_body(loop)->first; op; op = op->next) {
-        if (!op_starts_band(op))
-            continue;
-        Band band = band_of(analysis, op);
-        double work = work_inside(analysis, band.inner);
-        for (size_t i = 0; i < band.count; i++)
-            work *= (double)level_estimated_trips(&band.levels[i]);
-        most = work > most ? work : most;
-    }
-    return most;
-}
-
-/* Long enough to be worth a thread, and to make light of starting and adding its partial sums. */
-static int64_t strip_length(Analysis *analysis, const Sum *sums, size_t count, double work) {
-    double wanted = STRIP_WORK;
-    for (size_t i = 0; i < count; i++) {
-        double cells = 1;
-        for (int d = 0; d < sums[i].target->type->rank; d++) {
-            Level side = {.trips =
-                              linear_sub(&analysis->linears, sums[i].upper[d], sums[i].lower[d])};
-            cells *= (double)level_estimated_trips(&side);
-        }
-        wanted = TERMS_PER_CELL * cells > wanted ? TERMS_PER_CELL * cells : wanted;
-    }
-    return (int64_t)ceil(fmin(wanted / work, STRIP_WORK));
-}
-
-bool split_into_partial_sums(Analysis *analysis, Op *loop, bool fast_math) {
+/* Builds a sequential loop over the copies, around a parallel one over the box. */
+static CellLoop build_cell_loop(Analysis *analysis, Builder b, const CellSum *sum,
+                                const Linear *copies) {
+    Arena *arena = analysis->arena;
     Linears *linears = &analysis->linears;
-    Level level = *band_of(analysis, loop).levels;
-    if (!level_is_movable(&level) || !linear_is(level.span.step, 1))
-        return false;
-    double work = work_inside(analysis, loop),
-           most_trips = (double)linear_interval(level.trips).max;
-    Sum sums[MAX_SUMS];
-    size_t count = most_trips * work < LEAST_WORK ? 0 : find_sums(analysis, loop, fast_math, sums);
-    if (count == 0)
-        return false;
-    int64_t length = strip_length(analysis, sums, count, work);
-    const Linear *strip_count = linear_max(linears, linear_ceil_div(linears, level.trips, length),
-                                           linear_constant(linears, 0));
-    if (!strip_count || most_trips < 2 * (double)length)
-        return false;
-    Builder b = builder_before(analysis->cx, loop);
-    for (size_t i = 0; i < count; i++)
-        allocate_partial(analysis, &b, &sums[i], strip_count);
-    LoopDim range =
-        build_range(&b, analysis->arena, OP_SCF_PARALLEL, linear_constant(linears, 0), strip_count);
-    Op *strips = build_loop(&b, analysis->arena, OP_SCF_PARALLEL, &range, 1);
-    Op *totals = build_loop(&b, analysis->arena, OP_SCF_FOR, &range, 1);
-    Value *strip = op_body(strips)->args[0];
-    strip->name = op_body(totals)->args[0]->name = context_name(b.cx, text_of("strip"));
-    for (size_t i = 0; i < count; i++) {
-        start_partial(analysis, builder_at_end(b.cx, strips), &sums[i], strip);
-        add_partial(analysis, builder_at_end(b.cx, totals), &sums[i], op_body(totals)->args[0]);
-        build_op(&b, OP_MEMREF_DEALLOC, VALUES(sums[i].partial));
+    const Linear *zero = linear_constant(linears, 0);
+    size_t rank = (size_t)sum->target->type->rank, kept = 0;
+    LoopDim dims[MAX_RANK], each_copy = build_range(&b, arena, OP_SCF_FOR, zero, copies);
+    for (size_t d = 0; d < rank; d++)
+        if (is_kept(sum, d))
+            dims[kept++] = build_range(&b, arena, OP_SCF_PARALLEL, zero, sum->extent[d]);
+    Op *loop = build_loop(&b, arena, OP_SCF_FOR, &each_copy, 1);
+    CellLoop cells = {.inside = builder_at_end(b.cx, loop)};
+    VEC_PUSH(arena, &cells.in_partial, op_body(loop)->args[0]);
+    if (kept) {
+        loop = build_loop(&cells.inside, arena, OP_SCF_PARALLEL, dims, kept);
+        cells.inside = builder_at_end(b.cx, loop);
     }
-    b = builder_at_end(b.cx, strips);
-    Value *lower =
-        build_binary(&b, OP_ARITH_ADDI, build_bound_value(&b, level.dim.lower, BOUND_LOWER),
-                     build_binary(&b, OP_ARITH_MULI, strip, build_index(&b, length)));
+    for (size_t d = 0; d < rank; d++) {
+        const Linear *subscript = sum->lower[d];
+        if (is_kept(sum, d)) {
+            Value *iv = op_body(loop)->args[cells.in_partial.count - 1];
+            VEC_PUSH(arena, &cells.in_partial, iv);
+            subscript = linear_add(linears, subscript, linear_of(linears, iv));
+        }
+        VEC_PUSH(arena, &cells.in_target, build_linear(&cells.inside, arena, subscript));
+    }
+    return cells;
+}
+
+static void redirect_update(Analysis *analysis, const CellSum *sum, Value *partial,
+                            const Linear *copy) {
+    Linears *linears = &analysis->linears;
+    const Linear *subscripts[MAX_RANK] = {copy};
+    size_t rank = 1;
+    for (size_t d = 0; d < (size_t)sum->target->type->rank; d++)
+        if (is_kept(sum, d))
+            subscripts[rank++] =
+                linear_sub(linears, op_subscript(linears, sum->update.store, d), sum->lower[d]);
+    access_redirect(analysis->cx, analysis->arena, sum->update.load, partial, subscripts);
+    access_redirect(analysis->cx, analysis->arena, sum->update.store, partial, subscripts);
+}
+
+/* `strips` is the outermost loop of the new nest, and `copy` the one that a strip adds into. */
+static void sum_in_copies(Analysis *analysis, const CellSum *sum, Op *strips, const Linear *copies,
+                          const Linear *copy) {
+    OpKind combiner = sum->update.combiner;
+    Builder b = builder_before(analysis->cx, strips);
+    Value *partial = allocate_copies(analysis, &b, sum, copies);
+    Value *neutral = build_neutral(&b, combiner, sum->target->type->element);
+    CellLoop start = build_cell_loop(analysis, b, sum, copies);
+    build_store(&start.inside, neutral, partial, LIST_OF(start.in_partial));
+    redirect_update(analysis, sum, partial, copy);
+
+    b = builder_after(analysis->cx, strips);
+    CellLoop end = build_cell_loop(analysis, b, sum, copies);
+    Value *total = build_load(&end.inside, sum->target, LIST_OF(end.in_target));
+    Value *part = build_load(&end.inside, partial, LIST_OF(end.in_partial));
+    build_store(&end.inside, build_binary(&end.inside, combiner, total, part), sum->target,
+                LIST_OF(end.in_target));
+    build_op(&b, OP_MEMREF_DEALLOC, VALUES(partial));
+}
+
+/* Long enough that a strip for each thread pays for starting them, and a strip for its copy. */
+static double least_strip_length(PassRun *run, Analysis *analysis, const Op *loop,
+                                 const LoopSums *sums) {
+    double cells = 0;
+    for (const CellSum *sum = sums->in_cells; sum < sums->in_cells + sums->cell_sum_count; sum++) {
+        Sample sample = {.analysis = analysis};
+        double box = 1;
+        for (int d = 0; d < sum->target->type->rank; d++)
+            box *= sample_value(&sample, sum->extent[d]);
+        cells += box;
+    }
+    double work = fmax(pass_thread_work(run) / (double)run->machine->threads,
+                       cells * (double)run->machine->memory_cost / MOST_OVERHEAD);
+    return ceil(work / work_total(cost_iteration_work(analysis, loop)));
+}
+
+/* None for a loop that does not run, since its box need not then be in bounds. */
+static const Linear *build_copy_count(Analysis *analysis, Op *loop, int64_t length, int64_t most) {
+    Builder b = builder_before(analysis->cx, loop);
+    LoopDim dim = *loop_view(analysis->arena, loop).dims;
+    Value *lower = build_bound_value(&b, dim.lower, BOUND_LOWER);
     Value *upper =
-        build_binary(&b, OP_ARITH_MINSI, build_bound_value(&b, level.dim.upper, BOUND_UPPER),
-                     build_binary(&b, OP_ARITH_ADDI, lower, build_index(&b, length)));
-    op_move(loop, b.block, b.before);
-    loop_set_bound(b.cx, analysis->arena, loop, 0, BOUND_LOWER, bound_of_value(lower));
-    loop_set_bound(b.cx, analysis->arena, loop, 0, BOUND_UPPER, bound_of_value(upper));
-    linears_forget(linears, loop);
+        build_binary(&b, OP_ARITH_MAXSI, build_bound_value(&b, dim.upper, BOUND_UPPER), lower);
+    Value *strips =
+        build_binary(&b, OP_ARITH_CEILDIVUI, build_binary(&b, OP_ARITH_SUBI, upper, lower),
+                     build_index(&b, length));
+    return linear_of(&analysis->linears,
+                     build_binary(&b, OP_ARITH_MINUI, strips, build_index(&b, most)));
+}
+
+static bool cut_into_strips(PassRun *run, Analysis *analysis, Op *loop, const LoopSums *sums) {
+    Linears *linears = &analysis->linears;
+    Value *iv = op_body(loop)->args[0];
+    Span span = loop_span(analysis, iv);
+    int64_t trips, most_copies = COPIES_PER_THREAD * run->machine->threads;
+    bool is_fixed = linear_as_constant(span_trip_count(linears, span), &trips);
+    Estimate expected = cost_trips(analysis, span);
+    double wanted = least_strip_length(run, analysis, loop, sums);
+    if (!linear_is(span.step, 1) ||
+        (expected.certainty != SIZES_ASSUMED && expected.value < 2 * wanted))
+        return false;
+    if (is_fixed)
+        wanted = fmax(wanted, ceil(expected.value / (double)most_copies));
+    int64_t length = (int64_t)fmin(wanted, INT32_MAX);
+    bool has_rounds = !is_fixed || ceil_div(trips, length) > most_copies;
+    if (split_check(analysis, iv, length).reason ||
+        (has_rounds && split_check(analysis, iv, length * most_copies).reason))
+        return false;
+    const Linear *copies = !is_fixed    ? build_copy_count(analysis, loop, length, most_copies)
+                           : has_rounds ? linear_constant(linears, most_copies)
+                                        : linear_constant(linears, ceil_div(trips, length));
+    Value *round = has_rounds ? loop_split(analysis, iv, length * most_copies) : NULL;
+    Value *strip = loop_split(analysis, iv, length);
+    loop_set_parallel(analysis, strip, true);
+    Span strips = loop_span(analysis, strip);
+    const Linear *copy =
+        linear_floor_div(linears, linear_sub(linears, linear_of(linears, strip), strips.lower),
+                         strips.step->constant);
+    for (size_t i = 0; i < sums->cell_sum_count; i++)
+        sum_in_copies(analysis, &sums->in_cells[i], value_loop(round ? round : strip), copies,
+                      copy);
+    pass_explain(run, value_loop(iv),
+                 "cut into parallel strips, each with partial sums of its own");
+    return true;
+}
+
+bool parallelize_sums(PassRun *run, Analysis *analysis, Op *loop) {
+    if (loop_check_plain(analysis, op_body(loop)->args[0]).reason)
+        return false;
+    /* A loop of unknown length may be long, unless other loops repeat it very often. */
+    Work work = cost_work(analysis, loop);
+    const Op *around = op_enclosing_loop(loop);
+    bool may_be_long = work.certainty == SIZES_ASSUMED &&
+                       (!around || (loop->result_count && !op_enclosing_loop(around)));
+    if (work_total(work) < pass_thread_work(run) && !may_be_long)
+        return false;
+    LoopSums sums = sums_of(analysis, loop, run->settings.fast_math);
+    if (!sums.are_all_ties)
+        return false;
+    if (sums.cell_sum_count)
+        return cut_into_strips(run, analysis, loop, &sums);
+    if (loop->result_count == 0)
+        return false;
+    pass_explain(run, loop, "made a parallel reduction");
+    loop_to_parallel_reduction(analysis, loop);
     return true;
 }
