@@ -67,7 +67,8 @@ typedef enum {
     PLOOPT_SEED = 10,             /* of the arguments that functions are run on */
     PLOOPT_THREAD_WORK = 11,      /* ops that a loop must execute to get threads in C output */
     PLOOPT_CHECK_STRICT = 12,     /* as PLOOPT_CHECK; a function that can't be run fails a check */
-    PLOOPT_VECTOR_OPS = 13        /* passes may build vector ops; set it where the output is C */
+    PLOOPT_VECTOR_OPS = 13,       /* passes may build vector ops; set it where the output is C */
+    PLOOPT_PRINT_GENERIC = 14     /* every op is printed in generic form */
 } ploopt_setting;
 
 PLOOPT_API ploopt_status ploopt_set(ploopt_context *context, ploopt_setting setting,
@@ -142,11 +143,24 @@ PLOOPT_API ploopt_status ploopt_pipeline_add(ploopt_pipeline *pipeline, const ch
 /* The text of the standard pipeline, the command's -O. */
 PLOOPT_API const char *ploopt_standard_pipeline(void);
 
-/* Is called after each pass, and may print the module. */
+/* The pipeline as text that ploopt_pipeline_add takes. It lasts as long as the context. */
+PLOOPT_API ploopt_status ploopt_pipeline_text(ploopt_pipeline *pipeline, const char **text);
+
+/* Each adds to what the passes are limited to: a function, named without its `@`, or the loop that
+ * starts on a line of the source. A run fails with PLOOPT_BAD_USAGE if there is none such, unless
+ * the module is only a part of its source. */
+PLOOPT_API ploopt_status ploopt_pipeline_select_function(ploopt_pipeline *pipeline,
+                                                         const char *name);
+PLOOPT_API ploopt_status ploopt_pipeline_select_loop(ploopt_pipeline *pipeline, size_t line);
+
+/* Is called after, or before, each pass, and may print the module. */
 typedef void (*ploopt_observer)(void *data, const char *pass, const ploopt_module *module);
 
 PLOOPT_API void ploopt_pipeline_observe(ploopt_pipeline *pipeline, ploopt_observer observer,
                                         void *data);
+
+PLOOPT_API void ploopt_pipeline_observe_before(ploopt_pipeline *pipeline, ploopt_observer observer,
+                                               void *data);
 
 /* Changes the module in place. After a failure, the module is refused by every call. */
 PLOOPT_API ploopt_status ploopt_pipeline_run(ploopt_pipeline *pipeline, ploopt_module *module);

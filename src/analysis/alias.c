@@ -246,6 +246,9 @@ Aliases *aliases_of_function_alone(ModuleFacts *facts, Arena *arena, const Op *f
 }
 
 Aliases *aliases_compute(ModuleFacts *facts, Arena *arena, const Op *function) {
+    /* Under -loop a pass is given a part of the function. */
+    while (!op_is_function(function))
+        function = op_parent(function);
     Aliases *aliases = aliases_of_function_alone(facts, arena, function);
     aliases->arguments_overlap = facts_arguments_may_overlap(facts, function);
     Storage *outside = NULL;

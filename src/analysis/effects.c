@@ -3,8 +3,8 @@
 #include "analysis/loop.h"
 
 enum {
-    DESCRIBED =
-        PURE | NESTED_EFFECTS | LOADS | STORES | COPIES | ALLOCATES | FREES | STRUCTURED | VIEW
+    DESCRIBED = PURE | NESTED_EFFECTS | LOADS | STORES | COPIES | ALLOCATES | FREES | STRUCTURED |
+                VIEW | UPDATES
 };
 
 /* Any other tensor may be a buffer in disguise, which something writes. */
@@ -58,6 +58,8 @@ unsigned op_operand_effects(const Op *op, size_t operand) {
         return EFFECT_READ;
     if (op_has(op, FREES))
         return EFFECT_FREE;
+    if (op_has(op, UPDATES))
+        return EFFECT_READ | EFFECT_WRITE;
     if (op_has(op, COPIES | STRUCTURED)) {
         if (operand < op->operand_count - output_count(op))
             return EFFECT_READ;

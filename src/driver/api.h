@@ -5,7 +5,7 @@
 #include "driver/pass_manager.h"
 #include "ploopt/ploopt.h"
 
-enum { SETTING_COUNT = PLOOPT_VECTOR_OPS + 1 };
+enum { SETTING_COUNT = PLOOPT_PRINT_GENERIC + 1 };
 
 struct ploopt_context {
     Context cx;

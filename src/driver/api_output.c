@@ -46,6 +46,7 @@ static void produce_ir(OutputCall *call) {
     const uint64_t *settings = call->context->settings;
     PrintOptions options = {.local_scope = settings[PLOOPT_PRINT_LOCAL_SCOPE],
                             .locations = settings[PLOOPT_PRINT_LOCATIONS],
+                            .generic = settings[PLOOPT_PRINT_GENERIC],
                             .drain = drain,
                             .drain_data = call};
     print_module(&call->context->cx, api_module_op(call->context, call->module), &options,

@@ -5,17 +5,23 @@
 #include "driver/pass_table.h"
 #include "driver/standard_pipeline.h"
 
+typedef struct {
+    ploopt_observer call;
+    void *data;
+} Observer;
+
 struct ploopt_pipeline {
     ploopt_context *context;
     Pipeline steps;
-    ploopt_observer observer;
-    void *observer_data;
+    Choice choice;
+    Observer before, after;
 };
 
 typedef struct {
     ploopt_context *context;
     ploopt_pipeline *pipeline;
     const char *text;
+    size_t line;
     ploopt_module *module;
     bool has_started;
 } PipelineCall;
@@ -45,16 +51,68 @@ ploopt_status ploopt_pipeline_add(ploopt_pipeline *pipeline, const char *text) {
 
 const char *ploopt_standard_pipeline(void) { return standard_pipeline(); }
 
-void ploopt_pipeline_observe(ploopt_pipeline *pipeline, ploopt_observer observer, void *data) {
-    pipeline->observer = observer;
-    pipeline->observer_data = data;
+static void select_function(void *data) {
+    PipelineCall *call = data;
+    Arena *arena = &call->context->cx.arena;
+    VEC_PUSH(arena, &call->pipeline->choice.functions, text_copy(arena, text_of(call->text)));
 }
 
-static void observe(void *data, const PassInfo *pass) {
+ploopt_status ploopt_pipeline_select_function(ploopt_pipeline *pipeline, const char *name) {
+    PipelineCall call = {.context = pipeline->context, .pipeline = pipeline, .text = name};
+    return api_call(pipeline->context, select_function, &call);
+}
+
+static void select_loop(void *data) {
     PipelineCall *call = data;
-    call->pipeline->observer(call->pipeline->observer_data, pass->name, call->module);
+    if (call->line == 0)
+        api_fail(call->context, STATUS_BAD_USAGE, "lines count from 1");
+    VEC_PUSH(&call->context->cx.arena, &call->pipeline->choice.lines, call->line);
+}
+
+ploopt_status ploopt_pipeline_select_loop(ploopt_pipeline *pipeline, size_t line) {
+    PipelineCall call = {.context = pipeline->context, .pipeline = pipeline, .line = line};
+    return api_call(pipeline->context, select_loop, &call);
+}
+
+static void spell(void *data) {
+    PipelineCall *call = data;
+    Context *cx = &call->context->cx;
+    Buffer text = {.heap = &cx->heap};
+    pipeline_print(&call->pipeline->steps, &text);
+    call->text = text_copy(&cx->arena, buffer_text(&text)).chars;
+    buffer_free(&text);
+}
+
+ploopt_status ploopt_pipeline_text(ploopt_pipeline *pipeline, const char **text) {
+    PipelineCall call = {.context = pipeline->context, .pipeline = pipeline};
+    ploopt_status status = api_call(pipeline->context, spell, &call);
+    *text = call.text;
+    return status;
+}
+
+void ploopt_pipeline_observe(ploopt_pipeline *pipeline, ploopt_observer observer, void *data) {
+    pipeline->after = (Observer){observer, data};
+}
+
+void ploopt_pipeline_observe_before(ploopt_pipeline *pipeline, ploopt_observer observer,
+                                    void *data) {
+    pipeline->before = (Observer){observer, data};
+}
+
+static void notify(const PipelineCall *call, Observer observer, const PassInfo *pass) {
+    observer.call(observer.data, pass->name, call->module);
     if (call->context->is_exhausted)
         trap_raise(&call->context->cx.trap, STATUS_NO_MEMORY);
+}
+
+static void observe_before(void *data, const PassInfo *pass) {
+    const PipelineCall *call = data;
+    notify(call, call->pipeline->before, pass);
+}
+
+static void observe_after(void *data, const PassInfo *pass) {
+    const PipelineCall *call = data;
+    notify(call, call->pipeline->after, pass);
 }
 
 static void run(void *data) {
@@ -62,8 +120,12 @@ static void run(void *data) {
     Op *module = api_module_op(call->context, call->module);
     CheckOptions check = api_check_options(call->context);
     RunOptions options = api_run_options(call->context, &check);
-    options.after_pass = call->pipeline->observer ? observe : NULL;
-    options.after_pass_data = call;
+    Choice choice = call->pipeline->choice;
+    choice.may_miss = call->module->text.length != call->module->source->text.length;
+    options.choice = &choice;
+    options.before_pass = call->pipeline->before.call ? observe_before : NULL;
+    options.after_pass = call->pipeline->after.call ? observe_after : NULL;
+    options.observer_data = call;
     call->has_started = true;
     pipeline_run(&call->context->cx, &call->pipeline->steps, module, &options);
 }

@@ -1,6 +1,7 @@
 #include "driver/pass_manager.h"
 
 #include "analysis/alias.h"
+#include "driver/loop_attrs.h"
 #include "driver/summary.h"
 #include "ir/clone.h"
 #include "ir/execution.h"
@@ -18,6 +19,8 @@ typedef struct {
     Arena pipeline_arena, pass_arena, function_arena;
     Op *part; /* the function at hand, or the whole module */
     Symbols symbols;
+    Selection selection;
+    AnnotatedLoops annotated_loops;
     HashSet remarks;
     /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
     const Op *snapshot;
@@ -60,7 +63,28 @@ static void finish_part(Manager *m, Op *part, const PassInfo *pass, Verification
         verify_result(m, verification == VERIFY_PASS ? pass : NULL);
 }
 
-/* A function is verified, and searched for those inside it, while it is still in the cache. */
+static void run_on_module(Manager *m, const PassInfo *pass, PassRun *run,
+                          Verification verification) {
+    Shield shield = shield_create(m->cx, &m->pass_arena);
+    if (selection_shield_module(&m->selection, pass, &shield))
+        pass->run_module(run, m->module);
+    shield_restore(&shield, m->module);
+    finish_part(m, m->module, pass, verification);
+}
+
+/* A function is verified while it is still in the cache. */
+static void run_on_root(Manager *m, const PassInfo *pass, PassRun *run, Op *root,
+                        Verification verification) {
+    Shield shield = shield_create(m->cx, &m->pass_arena);
+    size_t earlier_changes = run->changes;
+    selection_shield_root(&m->selection, pass, &shield, root);
+    pass->run(run, root);
+    if (run->changes != earlier_changes && !pass->keeps_execution)
+        function_repair(m->cx, run->arena, root);
+    shield_restore(&shield, root);
+    finish_part(m, root, pass, verification);
+}
+
 static void run_step(Manager *m, PipelineStep *step, Verification verification) {
     double start = seconds_now();
     PassSettings settings = m->options->settings;
@@ -74,19 +98,13 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         .options = step->options,
     };
     m->symbols = (Symbols){.tables.arena = &m->pass_arena};
-    if (step->pass->run_module) {
-        step->pass->run_module(&run, m->module);
-        finish_part(m, m->module, step->pass, verification);
-    }
-    for (Op *op = m->module; op && step->pass->run; op = walk_next(m->module, op)) {
-        if (!op_is_function(op) || !op_body(op))
-            continue;
-        size_t earlier_changes = run.changes;
-        step->pass->run(&run, op);
-        if (run.changes != earlier_changes && !step->pass->keeps_execution)
-            function_repair(m->cx, run.arena, op);
-        finish_part(m, op, step->pass, verification);
-    }
+    const PassInfo *pass = step->pass;
+    if (pass->run_module)
+        run_on_module(m, pass, &run, verification);
+    for (Op *root = NULL; pass->run && (root = selection_next_root(&m->selection, pass, root));)
+        run_on_root(m, pass, &run, root, verification);
+    if (run.changes)
+        annotated_loops_follow(m->cx, &m->pass_arena, &m->annotated_loops, m->module, pass->name);
     arena_release(&m->pass_arena, (ArenaMark){0});
     step->changes += run.changes;
     step->seconds += seconds_now() - start;
@@ -128,7 +146,8 @@ static const Summary *summarize(Manager *m, OpVec functions) {
 
 static void run_steps(Manager *m, Pipeline *pipeline) {
     const RunOptions *options = m->options;
-    bool verify_each = options->verify_each || options->check || options->after_pass;
+    bool verify_each =
+        options->verify_each || options->check || options->before_pass || options->after_pass;
     if (options->check && pipeline->count == 0)
         check_against(m, m->module, NULL, &(CheckCounts){0});
     else if (options->check)
@@ -136,6 +155,8 @@ static void run_steps(Manager *m, Pipeline *pipeline) {
 
     for (size_t i = 0; i < pipeline->count; i++) {
         PipelineStep *step = &pipeline->items[i];
+        if (options->before_pass)
+            options->before_pass(options->observer_data, step->pass);
         if (!step->pass->keeps_execution && (i == 0 || step[-1].pass->keeps_execution))
             execution_clear(m->cx, m->module);
         run_step(m, step,
@@ -143,7 +164,7 @@ static void run_steps(Manager *m, Pipeline *pipeline) {
                  : i + 1 == pipeline->count          ? VERIFY_PIPELINE
                                                      : VERIFY_LATER);
         if (options->after_pass)
-            options->after_pass(options->after_pass_data, step->pass);
+            options->after_pass(options->observer_data, step->pass);
         if (options->check)
             check_step(m, step, i == 0);
     }
@@ -163,7 +184,11 @@ void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions 
     if (options->summarize)
         functions = functions_with_bodies(&m->pipeline_arena, module);
     const Summary *before = functions.count ? summarize(m, functions) : NULL;
+    m->selection = selection_begin(cx, &m->pipeline_arena, module, options->choice);
+    if (options->choice && pipeline->count)
+        m->annotated_loops = annotated_loops_in(cx, &m->pipeline_arena, module);
     run_steps(m, pipeline);
+    selection_end(&m->selection);
     if (before)
         summaries_report(cx, &m->pipeline_arena, functions, before, summarize(m, functions));
     arena_free(&m->pipeline_arena);

@@ -43,6 +43,25 @@ const PassAlias *pass_alias_named(Text name) {
     return NULL;
 }
 
+Text pass_option_named(Text name) {
+    static const char *const renamed[][2] = {
+        {"parallel-loop-tile-sizes", "sizes"},
+        {"tile-size", "size"},
+        {"tile-sizes", "sizes"},
+        {"unroll-factor", "factor"},
+        {"unroll-full", "full"},
+        {"unroll-full-threshold", "max-trips"},
+        {"unroll-jam-factor", "factor"},
+        {"unroll-num-reps", "depth"},
+        {"unroll-up-to-factor", "up-to"},
+        {"fusion-maximal", "maximal"},
+    };
+    for (size_t i = 0; i < COUNT_OF(renamed); i++)
+        if (text_is(name, renamed[i][0]))
+            return text_of(renamed[i][1]);
+    return name;
+}
+
 const PassInfo *pass_at(size_t index) { return index < COUNT_OF(passes) ? passes[index] : NULL; }
 
 const char *pass_name_at(size_t index) {

@@ -14,6 +14,9 @@ typedef struct {
 const PassInfo *pass_named(Text name);
 const PassAlias *pass_alias_named(Text name);
 
+/* ploopt's name for an option that mlir-opt calls so. Any other name stands for itself. */
+Text pass_option_named(Text name);
+
 /* Each is NULL once `index` is past the last. The names are the passes', then the aliases'. */
 const PassInfo *pass_at(size_t index);
 const char *pass_name_at(size_t index);

@@ -1,4 +1,4 @@
-/* Reads pipeline text, in mlir-opt's grammar:
+/* Reads and prints pipeline text, in mlir-opt's grammar:
  *
  *   list    = [element {"," element}]
  *   element = anchor "(" list ")" | pass ["{" {option} "}"]
@@ -147,7 +147,8 @@ static size_t find_option(const Reader *r, const PassInfo *pass, Text name) {
 
 static void parse_options(Reader *r, PipelineStep *step) {
     while (!at_end(r) && *r->at != '}') {
-        size_t index = find_option(r, step->pass, read_name(r, "an option or '}'"));
+        size_t index =
+            find_option(r, step->pass, pass_option_named(read_name(r, "an option or '}'")));
         const OptionInfo *info = &step->pass->options[index];
         Text text = text_of(info->kind == OPTION_FLAG ? "true" : "");
         if (accept(r, '='))
@@ -186,8 +187,8 @@ static PipelineStep parse_pass(Reader *r, Text name) {
 }
 
 static void check_anchor(const Reader *r, Text name) {
-    static const char *const anchors[] = {"builtin.module", "module", "func.func",
-                                          "builtin.func",   "func",   "any"};
+    static const char *const anchors[] = {"builtin.module", "module", "func.func",  "builtin.func",
+                                          "func",           "any",    "gpu.module", "gpu.func"};
     for (size_t i = 0; i < COUNT_OF(anchors); i++)
         if (text_is(name, anchors[i]))
             return;
@@ -216,4 +217,33 @@ void pipeline_parse(Context *cx, Pipeline *pipeline, Text text) {
     if (depth || !at_end(r))
         fail_expecting(r, depth ? "',' or ')'" : "','");
     *pipeline = longer;
+}
+
+static void print_option(const OptionInfo *info, const OptionValue *value, Buffer *out) {
+    buffer_add(out, info->name);
+    for (size_t i = 0; i < value->count; i++) {
+        buffer_add_char(out, i ? ',' : '=');
+        buffer_add_signed(out, value->integers[i]);
+    }
+    if (info->kind != OPTION_WORD)
+        return;
+    const char *word = value->word.chars;
+    const char *quote = !word[strcspn(word, " \t\r\n{}\"'")] ? "" : strchr(word, '"') ? "'" : "\"";
+    buffer_add_format(out, "=%s%s%s", quote, word, quote);
+}
+
+void pipeline_print(const Pipeline *pipeline, Buffer *out) {
+    for (size_t i = 0; i < pipeline->count; i++) {
+        const PipelineStep *step = &pipeline->items[i];
+        size_t printed = 0;
+        buffer_add(out, i ? "," : "");
+        buffer_add(out, step->pass->name);
+        for (size_t k = 0; k < step->pass->option_count; k++) {
+            if (!step->options[k].is_set)
+                continue;
+            buffer_add_char(out, printed++ ? ' ' : '{');
+            print_option(&step->pass->options[k], &step->options[k], out);
+        }
+        buffer_add(out, printed ? "}" : "");
+    }
 }

@@ -20,4 +20,7 @@ typedef VEC(PipelineStep) Pipeline;
 /* Appends the passes of `text`, all or none. Reports a fault and raises STATUS_BAD_USAGE. */
 void pipeline_parse(Context *cx, Pipeline *pipeline, Text text);
 
+/* Appends text that reads as the same pipeline. */
+void pipeline_print(const Pipeline *pipeline, Buffer *out);
+
 #endif

@@ -24,7 +24,7 @@ static inline bool affine_reductions_are_convertible(const Op *parallel) {
 static inline bool op_is_affine_only(const Op *op) {
     return op_is(op, OP_AFFINE_VECTOR_LOAD) || op_is(op, OP_AFFINE_VECTOR_STORE) ||
            op_is(op, OP_AFFINE_PREFETCH) || op_is(op, OP_AFFINE_DMA_START) ||
-           op_is(op, OP_AFFINE_DMA_WAIT) ||
+           op_is(op, OP_AFFINE_DMA_WAIT) || op_has(op, NEEDS_AFFINE) ||
            (op_is(op, OP_AFFINE_PARALLEL) && !affine_reductions_are_convertible(op));
 }
 

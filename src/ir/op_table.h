@@ -18,12 +18,14 @@ typedef enum {
     FREES = 1 << 6,
     STRUCTURED = 1 << 7, /* a linalg op that ir/linalg.h describes */
     MAY_TRAP = 1 << 8,   /* undefined for some operands, so it may not run speculatively */
+    UPDATES = 1 << 27,   /* may read and write its memref operands, and touches nothing else */
 
     /* Structure */
     TERMINATOR = 1 << 9,
-    ISOLATED = 1 << 10, /* its regions use no value from outside */
-    LOOP = 1 << 11,     /* a counted loop that the loop view covers */
-    VIEW = 1 << 12,     /* its first result points into its first operand */
+    ISOLATED = 1 << 10,     /* its regions use no value from outside */
+    LOOP = 1 << 11,         /* a counted loop that the loop view covers */
+    VIEW = 1 << 12,         /* its first result points into its first operand */
+    NEEDS_AFFINE = 1 << 26, /* the affine loops around it must stay affine */
 
     /* Values */
     ELEMENTWISE = 1 << 13,

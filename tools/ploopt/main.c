@@ -45,9 +45,8 @@ static bool write_to_stream(void *stream, const char *bytes, size_t length) {
     return true;
 }
 
-static void print_after_pass(void *data, const char *pass, const ploopt_module *module) {
-    (void)data;
-    fprintf(stderr, "// -----// IR Dump After %s //----- //\n", pass);
+static void print_dump(void *moment, const char *pass, const ploopt_module *module) {
+    fprintf(stderr, "// -----// IR Dump %s %s //----- //\n", (const char *)moment, pass);
     ploopt_print(module, PLOOPT_FORMAT_IR, write_to_stream, stderr);
 }
 
@@ -169,8 +168,10 @@ static ExitStatus process(Command *command) {
     Parts input = {.marker = options->split_marker}, other = input;
     if (!read_inputs(command, &input, &other))
         return EXIT_FAILED;
+    if (options->print_before_all)
+        ploopt_pipeline_observe_before(options->pipeline, print_dump, "Before");
     if (options->print_after_all)
-        ploopt_pipeline_observe(options->pipeline, print_after_pass, NULL);
+        ploopt_pipeline_observe(options->pipeline, print_dump, "After");
     command->expectations.path = is_standard_stream(options->input) ? "<stdin>" : options->input;
     command->expectations.allows_others = options->expect == EXPECT_SOME;
 
@@ -192,6 +193,18 @@ static ExitStatus process(Command *command) {
     return exit_status(failure);
 }
 
+static ploopt_status print_pipeline(ploopt_pipeline *pipeline) {
+    const char *text;
+    ploopt_status status = ploopt_pipeline_text(pipeline, &text);
+    if (status == PLOOPT_OK && !*text) {
+        status = ploopt_pipeline_add(pipeline, ploopt_standard_pipeline());
+        return status == PLOOPT_OK ? print_pipeline(pipeline) : status;
+    }
+    if (status == PLOOPT_OK)
+        puts(text);
+    return status;
+}
+
 static ExitStatus act(Command *command) {
     switch (command->options.action) {
     case ACTION_HELP:
@@ -199,6 +212,8 @@ static ExitStatus act(Command *command) {
         return EXIT_DONE;
     case ACTION_LIST_PASSES:
         return exit_status(ploopt_list_passes(command->options.context, write_to_stream, stdout));
+    case ACTION_PRINT_PIPELINE:
+        return exit_status(print_pipeline(command->options.pipeline));
     case ACTION_VERSION:
         printf("ploopt %s\n", ploopt_version());
         return EXIT_DONE;

@@ -13,6 +13,8 @@ typedef enum {
     FLAG_NUMBER, /* gives a setting its value */
     FLAG_PASS,
     FLAG_STANDARD,
+    FLAG_FUNCTION,
+    FLAG_LOOP,
     FLAG_TARGET,
     FLAG_OUTPUT,
     FLAG_EMIT,
@@ -22,12 +24,14 @@ typedef enum {
     FLAG_EXPLAIN,
     FLAG_STATS,
     FLAG_TIMING,
+    FLAG_PRINT_BEFORE_ALL,
     FLAG_PRINT_AFTER_ALL,
     FLAG_SPLIT,
     FLAG_VERIFY_DIAGNOSTICS,
     FLAG_ALWAYS_ON, /* asks for what ploopt does anyway */
     FLAG_HELP,
     FLAG_LIST_PASSES,
+    FLAG_PRINT_PIPELINE,
     FLAG_VERSION,
 } FlagKind;
 
@@ -43,6 +47,9 @@ typedef struct {
 static const Flag flags[] = {
     {"O", "", FLAG_STANDARD, .help = "run the standard pipeline", .heading = "Optimizing"},
     {"pass", "=PASS,...", FLAG_PASS, .help = "run passes, as in 'licm,peel{dims=0,1}'; repeatable"},
+    {"function", "=NAME,...", FLAG_FUNCTION, .help = "limit the passes to these functions"},
+    {"loop", "=LINE,...", FLAG_LOOP,
+     .help = "limit the passes to the loops that start on these lines"},
     {"target", "=NAME[,FIELD=N]", FLAG_TARGET,
      .help = "generic, avx2, avx512, neon, native or tiny; 'avx2,l2=1M'"},
     {"fast-math", "", FLAG_SWITCH, PLOOPT_FAST_MATH,
@@ -71,6 +78,7 @@ static const Flag flags[] = {
      .heading = "Reports, on standard error"},
     {"stats", "", FLAG_STATS, .help = "count each pass's changes"},
     {"timing", "", FLAG_TIMING, .help = "time reading, each pass and writing"},
+    {"print-before-all", "", FLAG_PRINT_BEFORE_ALL, .help = "print the IR before every pass"},
     {"print-after-all", "", FLAG_PRINT_AFTER_ALL, .help = "print the IR after every pass"},
 
     {"split-input-file", "[=MARK]", FLAG_SPLIT, .help = "treat each part between '// -----' alone",
@@ -82,15 +90,22 @@ static const Flag flags[] = {
      .help = "print maps in place, without aliases"},
     {"mlir-print-debuginfo", "", FLAG_SWITCH, PLOOPT_PRINT_LOCATIONS,
      .help = "print the input's locations"},
+    {"mlir-print-op-generic", "", FLAG_SWITCH, PLOOPT_PRINT_GENERIC,
+     .help = "print every op in generic form"},
+    {"mlir-print-ir-before-all", "", FLAG_PRINT_BEFORE_ALL, .help = "-print-before-all"},
     {"mlir-print-ir-after-all", "", FLAG_PRINT_AFTER_ALL, .help = "-print-after-all"},
     {"mlir-pass-statistics", "", FLAG_STATS, .help = "-stats"},
     {"mlir-timing", "", FLAG_TIMING, .help = "-timing"},
     {"allow-unregistered-dialect", "", FLAG_ALWAYS_ON, .help = "always so"},
+    {"mlir-print-ir-module-scope", "", FLAG_ALWAYS_ON, .help = "always so"},
+    {"mlir-print-assume-verified", "", FLAG_ALWAYS_ON, .help = "always so"},
     {"mlir-disable-threading", "", FLAG_ALWAYS_ON, .help = "always so"},
 
     {"help", "", FLAG_HELP, .help = "print this text", .heading = "Help"},
     {"list-passes", "", FLAG_LIST_PASSES,
      .help = "list the passes, which are also flags: --cse, --peel='dims=0'"},
+    {"print-pipeline", "", FLAG_PRINT_PIPELINE,
+     .help = "print the given passes, or else -O, as text for -pass"},
     {"version", "", FLAG_VERSION, .help = "print the version"},
 };
 
@@ -169,6 +184,27 @@ static ploopt_status set_number(Options *options, const Flag *flag, const char *
     return ploopt_set(options->context, flag->setting, number);
 }
 
+static ploopt_status select_one(Options *options, const Flag *flag, const char *item) {
+    uint64_t line;
+    if (flag->kind == FLAG_FUNCTION)
+        return ploopt_pipeline_select_function(options->pipeline, item + (*item == '@'));
+    if (!parse_number(item, &line) || line == 0 || line > UINT32_MAX)
+        return usage_status(complain("-loop takes the number of a line, not '%s'", item));
+    return ploopt_pipeline_select_loop(options->pipeline, (size_t)line);
+}
+
+static ploopt_status select_each(Options *options, const Flag *flag, const char *list) {
+    for (;; list++) {
+        size_t length = strcspn(list, ",");
+        char *item = format_string("%.*s", (int)length, list);
+        ploopt_status status = select_one(options, flag, item);
+        free(item);
+        list += length;
+        if (status != PLOOPT_OK || !*list)
+            return status;
+    }
+}
+
 /* `value` is NULL where the user gave none. */
 static ploopt_status apply_flag(Options *options, const Flag *flag, const char *value) {
     switch (flag->kind) {
@@ -180,6 +216,9 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
         return ploopt_pipeline_add(options->pipeline, value);
     case FLAG_STANDARD:
         return ploopt_pipeline_add(options->pipeline, ploopt_standard_pipeline());
+    case FLAG_FUNCTION:
+    case FLAG_LOOP:
+        return select_each(options, flag, value);
     case FLAG_TARGET:
         return ploopt_set_target(options->context, value);
     case FLAG_OUTPUT:
@@ -207,6 +246,9 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
     case FLAG_TIMING:
         options->timing = true;
         break;
+    case FLAG_PRINT_BEFORE_ALL:
+        options->print_before_all = true;
+        break;
     case FLAG_PRINT_AFTER_ALL:
         options->print_after_all = true;
         break;
@@ -221,10 +263,16 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
         return usage_status(choose_action(options, ACTION_HELP, flag));
     case FLAG_LIST_PASSES:
         return usage_status(choose_action(options, ACTION_LIST_PASSES, flag));
+    case FLAG_PRINT_PIPELINE:
+        return usage_status(choose_action(options, ACTION_PRINT_PIPELINE, flag));
     case FLAG_VERSION:
         return usage_status(choose_action(options, ACTION_VERSION, flag));
     }
     return PLOOPT_OK;
+}
+
+static bool is_one_of(const char *value, const char *word, const char *digit) {
+    return value && (strcmp(value, word) == 0 || strcmp(value, digit) == 0);
 }
 
 /* Takes a required value from the next argument, where no `=` gave one. */
@@ -233,8 +281,15 @@ static ploopt_status parse_flag(Options *options, const Flag *flag, const char *
     bool needs_value = *flag->value == '=' || *flag->value == ' ';
     if (!value && needs_value && **rest)
         value = *(*rest)++;
+    bool is_switch =
+        !*flag->value || flag->kind == FLAG_CHECK || flag->kind == FLAG_VERIFY_DIAGNOSTICS;
+    if (is_switch && is_one_of(value, "true", "1"))
+        return apply_flag(options, flag, NULL);
+    if (is_switch && is_one_of(value, "false", "0"))
+        return flag->kind == FLAG_SWITCH ? ploopt_set(options->context, flag->setting, false)
+                                         : PLOOPT_OK;
     if (value && !*flag->value)
-        return usage_status(complain("-%s takes no value", flag->name));
+        return usage_status(complain("-%s takes true, false or no value", flag->name));
     if (value ? !*value : needs_value)
         return usage_status(
             complain("-%s needs a value: -%s%s", flag->name, flag->name, flag->value));

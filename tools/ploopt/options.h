@@ -11,6 +11,7 @@ typedef enum {
     ACTION_COMPARE,
     ACTION_HELP,
     ACTION_LIST_PASSES,
+    ACTION_PRINT_PIPELINE,
     ACTION_VERSION
 } Action;
 
@@ -27,7 +28,7 @@ typedef struct {
     const char *other;          /* of -compare */
     const char *split_marker;   /* NULL where the input is one module */
     ExpectMode expect;
-    bool explain, check, print_after_all, stats, timing;
+    bool explain, check, print_before_all, print_after_all, stats, timing;
 } Options;
 
 /* Fills in the options, and applies settings and passes to their context and pipeline.
