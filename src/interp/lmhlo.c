@@ -29,10 +29,3 @@ void lmhlo_vector(Interpreter *m, const Array *vector, int count, int64_t *value
     for (int64_t i = 0; i < count; i++)
         values[i] = interp_need(m, array_read(m, vector, &i), "a size or offset");
 }
-
-int lmhlo_find(const int64_t *values, int count, int64_t wanted) {
-    for (int i = 0; i < count; i++)
-        if (values[i] == wanted)
-            return i;
-    return -1;
-}

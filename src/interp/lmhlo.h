@@ -13,9 +13,6 @@ int64_t lmhlo_integer(Interpreter *m, const Attr *attr);
 void lmhlo_list(Interpreter *m, const Attr *list, int count, int64_t otherwise, int64_t *values);
 void lmhlo_vector(Interpreter *m, const Array *vector, int count, int64_t *values);
 
-/* The position of `wanted` among the values, or -1. */
-int lmhlo_find(const int64_t *values, int count, int64_t wanted);
-
 Handler lmhlo_run_gather;
 
 #endif

@@ -183,19 +183,18 @@ static void run_reduce(Interpreter *m, const Instruction *in) {
     size_t count = in->op->operand_count / 3;
     const Slot *cells = start_reduction(m, in, count);
     const Array *from = operand_array(m, in, 0), *out = operand_array(m, in, 2 * count);
-    int64_t reduced[MAX_RANK], kept[MAX_RANK], to[MAX_RANK];
-    int reduced_count = from->rank - out->rank, rank = 0;
-    lmhlo_list(m, in->attrs[0], reduced_count, -1, reduced);
-    for (int d = 0; d < from->rank; d++)
-        if (lmhlo_find(reduced, reduced_count, d) < 0)
-            kept[rank++] = d;
+    DimList reduced = {.count = from->rank - out->rank};
+    lmhlo_list(m, in->attrs[0], reduced.count, -1, reduced.items);
+    DimList kept = dim_list_others(from->rank, &reduced, NULL);
+    int64_t to[MAX_RANK];
+    int rank = kept.count;
     array_need_rank(m, out, (size_t)rank);
     for (int d = 0; d < rank; d++)
-        if (out->dims[d].size != from->dims[kept[d]].size)
+        if (out->dims[d].size != from->dims[kept.items[d]].size)
             interp_fault(m, FAULT_UNDEFINED, "the output is not the reduced shape");
     for (Cursor c = cursor_over(m, from); c.left; cursor_next(&c)) {
         for (int d = 0; d < rank; d++)
-            to[d] = c.at[kept[d]];
+            to[d] = c.at[kept.items[d]];
         reduce_into(m, in, cells, c.at, to);
     }
 }
@@ -240,8 +239,8 @@ const Rule lmhlo_rules[] = {
     {OP_LMHLO_CONCATENATE, run_concatenate, NULL, {"dimension"}},
     {OP_LMHLO_DYNAMIC_IOTA, run_iota, NULL, {"iota_dimension"}},
     {OP_LMHLO_DYNAMIC_PAD, run_pad, NULL, {0}},
-    {OP_LMHLO_GATHER, lmhlo_run_gather, NULL, {"dimension_numbers", "slice_sizes"}},
-    {OP_LMHLO_DYNAMIC_GATHER, lmhlo_run_gather, NULL, {"dimension_numbers"}},
+    {OP_LMHLO_GATHER, lmhlo_run_gather, NULL, {"slice_sizes"}},
+    {OP_LMHLO_DYNAMIC_GATHER, lmhlo_run_gather, NULL, {0}},
     {OP_LMHLO_REDUCE, run_reduce, NULL, {"dimensions"}},
     {OP_LMHLO_REDUCE_WINDOW,
      run_reduce_window,

@@ -89,8 +89,9 @@ static const OpKind lmhlo_namesakes[OP_KIND_COUNT] = {
 
 /* Over the years an enum has been a string and a word in several kinds of attribute. */
 static bool attr_mentions(const Attr *attr, const char *word) {
-    return attr && (attr->kind == ATTR_STRING || attr->kind == ATTR_OPAQUE) &&
-           strstr(attr->text.chars, word);
+    bool has_text = attr && (attr->kind == ATTR_STRING || attr->kind == ATTR_OPAQUE);
+    const char *at = has_text ? strstr(attr->text.chars, word) : NULL;
+    return at && strspn(at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == strlen(word);
 }
 
 static int64_t integer_or(const Op *op, const char *name, int64_t otherwise) {
@@ -183,7 +184,8 @@ DimList hlo_list_or(const Op *op, const char *name, int count, int64_t otherwise
     return strided_list(op_attr(op, name), 0, 1, count, otherwise);
 }
 
-/* Attributes of the dialect are held as text: #stablehlo.dot<name = [1, 2], other = 3>. */
+/* Attributes of the dialect are held as text: #stablehlo.dot<name = [1, 2], other = 3>.
+ * Older IR has a dictionary. */
 
 static const char *skip_spaces(const char *at) { return at + strspn(at, " \t\r\n"); }
 
@@ -212,7 +214,7 @@ static const char *find_field(const Attr *record, const char *name) {
     const char *start = record->text.chars;
     for (const char *at = strstr(start, name); at; at = strstr(at + 1, name)) {
         const char *value = at + strlen(name);
-        if (strchr("<, \t\r\n", at[-1]) && take_char(&value, '='))
+        if (at > start && strchr("<, \t\r\n", at[-1]) && take_char(&value, '='))
             return value;
     }
     return NULL;
@@ -220,6 +222,10 @@ static const char *find_field(const Attr *record, const char *name) {
 
 /* A field that is left out is empty, or 0. */
 static DimList list_field(const Attr *record, const char *name) {
+    if (record->kind == ATTR_DICTIONARY) {
+        const Attr *entry = dictionary_get(record, name);
+        return !entry || entry->kind == ATTR_DENSE ? strided_list(entry, 0, 1, 0, 0) : malformed;
+    }
     const char *at = find_field(record, name);
     DimList list = {0};
     if (at && !take_char(&at, '['))
@@ -232,6 +238,10 @@ static DimList list_field(const Attr *record, const char *name) {
 }
 
 static int64_t number_field(const Attr *record, const char *name) {
+    if (record->kind == ATTR_DICTIONARY) {
+        const Attr *entry = dictionary_get(record, name);
+        return !entry ? 0 : entry->kind == ATTR_INTEGER ? entry->integer : -1;
+    }
     const char *at = find_field(record, name);
     int64_t number = 0;
     return !at || take_number(&at, &number) ? number : -1;
@@ -272,7 +282,7 @@ static HloWindow window_of(const Op *op, int rank, const Attr *base_dilation,
 HloWindow hlo_window(const Op *op) {
     int rank = op_operand(op, 0)->type->rank;
     HloWindow window =
-        op_is(op, OP_HLO_REDUCE_WINDOW)
+        !op_is(op, OP_HLO_SELECT_AND_SCATTER)
             ? window_of(op, rank, op_attr(op, "base_dilations"), op_attr(op, "window_dilations"))
             : window_of(op, rank, NULL, NULL);
     window.size = hlo_list_or(op, "window_dimensions", rank, 1);
@@ -372,9 +382,9 @@ HloConvolution hlo_convolution(const Op *op) {
 }
 
 HloIndexing hlo_indexing(const Op *op) {
-    bool is_gather = op_is(op, OP_HLO_GATHER);
+    bool is_gather = !op_is(op, OP_HLO_SCATTER);
     const Attr *record = op_attr(op, is_gather ? "dimension_numbers" : "scatter_dimension_numbers");
-    if (!is_record(record, is_gather ? "#stablehlo.gather<" : "#stablehlo.scatter<"))
+    if (!record || (record->kind != ATTR_DICTIONARY && record->kind != ATTR_OPAQUE))
         return (HloIndexing){.window = malformed};
     return (HloIndexing){
         list_field(record, is_gather ? "offset_dims" : "update_window_dims"),

@@ -98,7 +98,8 @@ typedef struct {
     DimList size, stride, low, high, base_dilation, dilation;
 } HloWindow;
 
-/* For reduce_window and select_and_scatter, with an entry for each dimension of operand 0. */
+/* For select_and_scatter and either dialect's reduce_window, with an entry for each dimension of
+ * operand 0. */
 HloWindow hlo_window(const Op *op);
 
 /* A running reduction, such as a cumulative sum: each window reaches from its element to one end
@@ -143,6 +144,7 @@ typedef struct {
     int64_t index_vector_dim; /* of the indices; their rank if a vector is one element */
 } HloIndexing;
 
+/* Also for lmhlo's gathers. */
 HloIndexing hlo_indexing(const Op *op);
 
 /* What a sort sorts along, counted from the front. */

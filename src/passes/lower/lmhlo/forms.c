@@ -52,18 +52,17 @@ uint32_t form_reduced_dimensions(const Op *op) {
     return reduced;
 }
 
-bool form_window(const Op *op, Window *window) {
-    int rank = type_of(op, 0)->rank;
-    if (!lmhlo_integers(op, "window_dimensions", rank, 1, window->sizes) ||
-        !lmhlo_integers(op, "window_strides", rank, 1, window->strides) ||
-        !lmhlo_integers(op, "window_dilations", rank, 1, window->spacings) ||
-        !lmhlo_integers(op, "base_dilations", rank, 1, window->dilations) ||
-        !lmhlo_integers(op, "padding", 2 * rank, 0, window->padding))
-        return false;
-    for (int d = 0; d < rank; d++)
-        if (window->sizes[d] < 0 || window->strides[d] < 1 || window->spacings[d] < 1 ||
-            window->dilations[d] < 1)
+static bool window_fits(const Op *op) {
+    HloWindow w = hlo_window(op);
+    const DimList *lists[] = {&w.size, &w.low, &w.high, &w.stride, &w.dilation, &w.base_dilation};
+    const int64_t least[] = {0, INT64_MIN, INT64_MIN, 1, 1, 1};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (lists[i]->count != type_of(op, 0)->rank)
             return false;
+        for (int d = 0; d < lists[i]->count; d++)
+            if (lists[i]->items[d] < least[i])
+                return false;
+    }
     return true;
 }
 
@@ -170,8 +169,7 @@ static bool reduction_fits(const Op *op) {
     }
     if (op_is(op, OP_LMHLO_REDUCE))
         return reduced_shape_fits(op);
-    Window window;
-    return type_of(op, 0)->rank == output->rank && form_window(op, &window);
+    return type_of(op, 0)->rank == output->rank && window_fits(op);
 }
 
 /* For the ops that only move the elements of their first operand. */

@@ -17,14 +17,6 @@ bool form_dimension_map(const Op *op, int64_t *followed);
 /* A bit for each dimension of the input that an lmhlo.reduce folds. */
 uint32_t form_reduced_dimensions(const Op *op);
 
-/* By the dimensions of the input of an lmhlo.reduce_window. */
-typedef struct {
-    int64_t sizes[MAX_RANK], strides[MAX_RANK], spacings[MAX_RANK], dilations[MAX_RANK];
-    int64_t padding[2 * MAX_RANK]; /* low and high, in turn */
-} Window;
-
-bool form_window(const Op *op, Window *window);
-
 /* Whether all the elements of an lmhlo.constant are one. */
 bool form_is_splat(const Op *op);
 

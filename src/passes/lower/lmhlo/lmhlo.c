@@ -24,9 +24,9 @@ static const char *refusal_of(Lowering *lowering, const Op *op) {
 static size_t lower_alone(Lowering *lowering, Op *op) {
     size_t nest_count =
         op_is(op, OP_LMHLO_CONCATENATE) ? lmhlo_first_output(op) : !op_is(op, OP_LMHLO_CONSTANT);
-    Site site = site_open(lowering, shapes_in(lowering, op->block), op);
-    build_alone(&site, op);
-    site_close(&site);
+    NestBuilder builder = nest_builder_open(lowering, shapes_in(lowering, op->block), op);
+    build_alone(&builder, op);
+    nest_builder_close(&builder);
     op_erase(op);
     return nest_count;
 }
@@ -49,9 +49,9 @@ static size_t lower_run(Lowering *lowering, Op *const *ops, size_t count) {
     if (!plan.is_safe && lmhlo_result(last)->type->rank > 0)
         pass_explain(lowering->run, last, "kept in order: its output may overlap an operand");
     for (size_t i = plan.nests.count; i-- > 0;) {
-        Site site = site_open(lowering, known, last);
-        build_planned_nest(&site, plan.nests.items[i], plan.is_safe);
-        site_close(&site);
+        NestBuilder builder = nest_builder_open(lowering, known, last);
+        build_planned_nest(&builder, plan.nests.items[i], plan.is_safe);
+        nest_builder_close(&builder);
     }
     for (size_t i = 0; i < count; i++)
         op_erase(ops[i]);

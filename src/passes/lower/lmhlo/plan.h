@@ -6,25 +6,25 @@
 #ifndef PLOOPT_PASSES_LOWER_LMHLO_PLAN_H
 #define PLOOPT_PASSES_LOWER_LMHLO_PLAN_H
 
-#include "passes/lower/lmhlo/site.h"
+#include "passes/lower/lmhlo/nest_builder.h"
 
 typedef struct PlannedNest PlannedNest;
 typedef struct Demand Demand;
-typedef struct Task Task;
-typedef struct SpotCode SpotCode;
+typedef struct PlannedOp PlannedOp;
+typedef struct IndexValues IndexValues;
 
 /* A row-major position, which elementwise ops and reshapes pass on to their inputs unchanged. */
 typedef struct {
     PlannedNest *nest;
     unsigned guard_count; /* the pads and concatenations on the way from the root */
-    Map demand_of;        /* Task -> Demand */
-    SpotCode *code;       /* set as the nest is built */
-} Spot;
+    Map demand_of;        /* PlannedOp -> Demand */
+    IndexValues *code;    /* set as the nest is built */
+} ElementIndex;
 
 /* Where an op reads an input. */
 typedef enum {
-    READ_IN_STEP,   /* at its own spot */
-    READ_ELSEWHERE, /* at a spot that follows from its own */
+    READ_IN_STEP,   /* at its own index */
+    READ_ELSEWHERE, /* at an index that follows from its own */
     READ_GUARDED,   /* likewise, but only for some elements */
     READ_INITIAL,   /* once, as the initial value of a reduction */
     READ_LIST,      /* once, as offsets or strides */
@@ -34,28 +34,28 @@ typedef enum {
 Reading reading_of(const Op *op, size_t operand);
 
 /* One op of the run. */
-struct Task {
+struct PlannedOp {
     Op *op;
-    Task **producers; /* for each input; NULL for contents from before the run */
+    PlannedOp **producers; /* for each input; NULL for contents from before the run */
     VEC(Demand *) demands;
     PlannedNest *nest; /* where it is a root, or NULL */
     bool is_loaded;    /* its consumers run in later nests, and read its buffer */
     bool is_listed;    /* an op reads its output as a list */
 };
 
-/* One element of a task's output. For a reduction, one element of its inputs. */
+/* One element of an op's output. For a reduction, one element of its inputs. */
 struct Demand {
-    Task *task;
-    Spot *spot;
-    Spot **inputs; /* NULL for an input that is read as a list or never */
-    Value *value;  /* set as the nest is built */
+    PlannedOp *planned;
+    ElementIndex *index;
+    ElementIndex **inputs; /* NULL for an input that is read as a list or never */
+    Value *value;          /* set as the nest is built */
 };
 
 struct PlannedNest {
     size_t number; /* in the plan */
     Value *space;  /* the buffer whose shape it goes through */
     bool has_reduction;
-    Spot *iteration, *prologue;
+    ElementIndex *iteration, *prologue;
     VEC(Demand *) demands; /* consumers before their producers */
     VEC(Demand *) roots;   /* likewise */
 };

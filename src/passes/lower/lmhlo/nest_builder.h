@@ -1,6 +1,6 @@
-/* The place in a block where lmhlo ops become a nest, and the sizes and subscripts built there. */
-#ifndef PLOOPT_PASSES_LOWER_LMHLO_SITE_H
-#define PLOOPT_PASSES_LOWER_LMHLO_SITE_H
+/* Builds the nest of some lmhlo ops at one place in a block, with its sizes and subscripts. */
+#ifndef PLOOPT_PASSES_LOWER_LMHLO_NEST_BUILDER_H
+#define PLOOPT_PASSES_LOWER_LMHLO_NEST_BUILDER_H
 
 #include "analysis/lmhlo.h"
 #include "passes/lower/lower.h"
@@ -11,7 +11,7 @@ typedef struct {
     Map sizes; /* a class of sizes -> Value. Sharing one lets the fuser see equal bounds. */
 } BlockShapes;
 
-/* Three stretches of code, in this order, that can each grow at any time. */
+/* Three sections of code, in this order, that can each grow at any time. */
 typedef struct {
     Lowering *lowering;
     Arena *arena;
@@ -19,26 +19,27 @@ typedef struct {
     Builder setup;    /* sizes and offsets */
     Builder prologue; /* initial values */
     Builder loops;
-} Site;
+} NestBuilder;
 
 /* An op that only holds a place in a block, until the caller erases it. */
 Op *build_marker(Builder *b);
 
 /* Directly before `anchor`. New ops get its place in the source. */
-Site site_open(Lowering *lowering, BlockShapes *known, Op *anchor);
-void site_close(const Site *site);
+NestBuilder nest_builder_open(Lowering *lowering, BlockShapes *known, Op *anchor);
+void nest_builder_close(const NestBuilder *builder);
 
-Value *site_index(const Site *site, int64_t number);
-Value *site_size(Site *site, Value *buffer, int dimension);
+Value *shared_index(const NestBuilder *builder, int64_t number);
+Value *shared_size(NestBuilder *builder, Value *buffer, int dimension);
 
 /* From 0 to `size`. */
-NestLevel site_level(const Site *site, Value *size, bool is_parallel);
+NestLevel loop_up_to(const NestBuilder *builder, Value *size, bool is_parallel);
 
 /* Builds loops over the buffer's elements at `b`, sets `subscripts`, and returns their body. */
-Builder site_sweep(Site *site, Builder b, Value *buffer, bool is_parallel, Value **subscripts);
+Builder build_loops_over(NestBuilder *builder, Builder b, Value *buffer, bool is_parallel,
+                         Value **subscripts);
 
 /* In the prologue. */
-void site_fill(Site *site, Value *buffer, Value *value);
+void fill_in_prologue(NestBuilder *builder, Value *buffer, Value *value);
 
 static inline ValueList subscripts_of(const Value *buffer, Value *const *subscripts) {
     return (ValueList){subscripts, (size_t)buffer->type->rank};
@@ -55,7 +56,8 @@ typedef struct {
 
 /* The subscript of the element at `place`. Narrows `*is_inside`, which is NULL for true, to the
  * places that hold one. */
-Value *site_unpad(const Site *site, Builder *b, Padding padding, Value *place, Value **is_inside);
+Value *build_unpadded_index(const NestBuilder *builder, Builder *b, Padding padding, Value *place,
+                            Value **is_inside);
 
 /* In the `then` (0) or `else` (1) region of an scf.if, before its terminator. */
 Builder builder_in_branch(Context *cx, const Op *choice, size_t region);
