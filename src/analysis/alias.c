@@ -390,18 +390,27 @@ static bool is_local_use(const Use *use) {
            op_operand_effects(user, (size_t)(use - user->operands)) != 0;
 }
 
+static bool uses_are_local(const Value *memref, Arena *arena, OpVec *users, size_t depth);
+
+static bool use_is_local_at(const Use *use, Arena *arena, OpVec *users, size_t depth) {
+    if (!is_local_use(use))
+        return false;
+    if (users)
+        VEC_PUSH(arena, users, use->user);
+    bool is_viewed = op_has(use->user, VIEW) && use == use->user->operands;
+    return !is_viewed || (depth + 2 < MAX_VIEW_CHAIN &&
+                          uses_are_local(op_result(use->user, 0), arena, users, depth + 1));
+}
+
 static bool uses_are_local(const Value *memref, Arena *arena, OpVec *users, size_t depth) {
-    for (const Use *use = memref->uses; use; use = use->next) {
-        if (!is_local_use(use))
+    for (const Use *use = memref->uses; use; use = use->next)
+        if (!use_is_local_at(use, arena, users, depth))
             return false;
-        if (users)
-            VEC_PUSH(arena, users, use->user);
-        bool is_viewed = op_has(use->user, VIEW) && use == use->user->operands;
-        if (is_viewed && (depth + 2 >= MAX_VIEW_CHAIN ||
-                          !uses_are_local(op_result(use->user, 0), arena, users, depth + 1)))
-            return false;
-    }
     return true;
+}
+
+bool use_is_local(const Use *use, Arena *arena, OpVec *users) {
+    return use_is_local_at(use, arena, users, 0);
 }
 
 bool memref_stays_local(const Value *memref, Arena *arena, OpVec *users) {

@@ -63,4 +63,7 @@ Value *memref_root(Value *memref);
  * gets those ops and the views, in no particular order. */
 bool allocation_is_local(Value *memref, Arena *arena, OpVec *users);
 
+/* The same for one use of any memref. */
+bool use_is_local(const Use *use, Arena *arena, OpVec *users);
+
 #endif

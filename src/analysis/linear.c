@@ -14,7 +14,7 @@ typedef struct {
     int64_t constant;
     size_t count;
     LinearTerm terms[2 * MAX_TERMS];
-} Draft;
+} LinearDraft;
 
 Linears linears_create(Arena *arena) {
     return (Linears){
@@ -23,7 +23,7 @@ Linears linears_create(Arena *arena) {
 
 static bool form_matches(const void *item, const void *key) {
     const Linear *form = item;
-    const Draft *draft = key;
+    const LinearDraft *draft = key;
     if (form->constant != draft->constant || form->count != draft->count)
         return false;
     for (size_t i = 0; i < form->count; i++)
@@ -33,7 +33,7 @@ static bool form_matches(const void *item, const void *key) {
     return true;
 }
 
-static const Linear *intern(Linears *linears, const Draft *draft) {
+static const Linear *intern(Linears *linears, const LinearDraft *draft) {
     if (draft->count > MAX_TERMS || (draft->count && magnitude(draft->constant) > MAX_OFFSET))
         return NULL;
     uint64_t hash = hash_mix(1, (uint64_t)draft->constant);
@@ -54,19 +54,19 @@ static const Linear *intern(Linears *linears, const Draft *draft) {
 }
 
 /* Leaves the terms uninitialized, since they are many and most drafts use one or two. */
-static void draft_start(Draft *draft, int64_t constant) {
+static void draft_start(LinearDraft *draft, int64_t constant) {
     draft->constant = constant;
     draft->count = 0;
 }
 
 const Linear *linear_constant(Linears *linears, int64_t constant) {
-    Draft draft;
+    LinearDraft draft;
     draft_start(&draft, constant);
     return intern(linears, &draft);
 }
 
 static const Linear *form_of(Linears *linears, const Atom *atom) {
-    Draft draft;
+    LinearDraft draft;
     draft_start(&draft, 0);
     draft.terms[draft.count++] = (LinearTerm){atom, 1};
     return intern(linears, &draft);
@@ -74,7 +74,7 @@ static const Linear *form_of(Linears *linears, const Atom *atom) {
 
 const Linear *linear_add_scaled(Linears *linears, const Linear *a, const Linear *b,
                                 int64_t factor) {
-    Draft sum;
+    LinearDraft sum;
     int64_t scaled;
     draft_start(&sum, 0);
     if (a && linear_is(b, 0))
@@ -241,7 +241,7 @@ const Linear *linear_mul(Linears *linears, const Linear *a, const Linear *b) {
 const Linear *linear_floor_div(Linears *linears, const Linear *a, int64_t divisor) {
     if (!a || divisor <= 0)
         return NULL;
-    Draft whole, rest;
+    LinearDraft whole, rest;
     draft_start(&whole, floor_div(a->constant, divisor));
     draft_start(&rest, floor_mod(a->constant, divisor));
     for (size_t i = 0; i < a->count; i++) {
@@ -323,7 +323,7 @@ const Linear *linear_substitute(Linears *linears, const Linear *a, ValueList fro
 const Linear *linear_without(Linears *linears, const Linear *a, const Atom *atom) {
     if (!a)
         return NULL;
-    Draft rest;
+    LinearDraft rest;
     draft_start(&rest, a->constant);
     for (size_t i = 0; i < a->count; i++)
         if (a->terms[i].atom != atom)

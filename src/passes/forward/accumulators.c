@@ -1,34 +1,50 @@
-/* Inner loops go first. That leaves a load and a store around each, which the loop outside it can
+/* Keeps a cell that a sequential loop updates in a carried value.
+ *
+ *   for i                          c[k] = for i carrying (sum = c[k])
+ *     if x[i] > 0           ->       yield x[i] > 0 ? sum + x[i] : sum
+ *       c[k] += x[i]
+ *
+ * Inner loops go first. That leaves a load and a store around each, which the loop outside it can
  * take in turn. */
 #include "passes/forward/forward.h"
 
 #include "analysis/access_index.h"
 #include "ir/affine_rules.h"
+#include "transform/branches.h"
 #include "transform/indices.h"
 #include "transform/loops.h"
 
-#include <assert.h>
-
+/* Each cell that is tried takes a pass over the loop's accesses, and a look back from the loop for
+ * its initial store. These keep both linear. */
 enum { MAX_ACCUMULATORS = 16, MAX_LOOKBACK = 64 };
 
 typedef struct {
     Access store;
-    OpVec ops; /* all that touch the cell, in order, directly in the loop's body */
+    OpVec ops;          /* all that touch the cell, in order */
+    bool always_stores; /* whether each iteration does */
 } Accumulator;
+
+/* Whether only branches stand between them. */
+static bool runs_in_body(const Op *op, const Op *loop) {
+    const Op *parent = op_parent(op);
+    while (op_is_branch(parent))
+        parent = op_parent(parent);
+    return parent == loop;
+}
 
 static bool gather(Analysis *analysis, const Footprint *footprint, const Op *loop,
                    Accumulator *cell) {
     for (size_t i = 0; i < footprint->accesses.count; i++) {
         const Access *access = &footprint->accesses.items[i];
-        if (access_same_element(access, &cell->store) && op_parent(access->op) == loop) {
+        if (access_same_element(access, &cell->store) && runs_in_body(access->op, loop)) {
             VEC_PUSH(analysis->arena, &cell->ops, access->op);
+            cell->always_stores |= op_is_store(access->op) && op_parent(access->op) == loop;
         } else if (accesses_may_overlap(analysis, access, &cell->store, loop)) {
             return false;
         }
     }
-    assert(cell->ops.items); /* The store is one of them. */
     /* A cell that is set before it is read hands nothing on. */
-    return op_is_load(cell->ops.items[0]);
+    return cell->ops.count && op_is_load(cell->ops.items[0]);
 }
 
 /* Then a load and a store of the cell can neither trap nor race, even if the loop does not run. */
@@ -82,6 +98,33 @@ static Op *build_access(Analysis *analysis, Builder *b, const Accumulator *cell,
     return op;
 }
 
+/* Replaces the cell's ops that stand in the block, from number `*done` on. Takes what the cell
+ * holds at the block's start, and returns what it holds at the end. */
+static Value *replace_accesses(Analysis *analysis, const Accumulator *cell, size_t *done,
+                               const Block *block, Value *held) {
+    while (block && *done < cell->ops.count) {
+        Op *op = op_ancestor_in(cell->ops.items[*done], block);
+        if (!op)
+            break;
+        if (op_is_branch(op)) {
+            Value *if_true = replace_accesses(analysis, cell, done, op_region(op, 0)->first, held);
+            Value *if_false = replace_accesses(analysis, cell, done, op_region(op, 1)->first, held);
+            if (if_true != held || if_false != held) {
+                op = branch_add_result(analysis->cx, analysis->arena, op, if_true, if_false);
+                held = op_result(op, op->result_count - 1);
+            }
+            continue;
+        }
+        if (op_is_load(op))
+            value_replace_uses(op_result(op, 0), held);
+        else
+            held = op_operand(op, 0);
+        op_erase(op);
+        ++*done;
+    }
+    return held;
+}
+
 static void carry(Analysis *analysis, Op *loop, const Accumulator *cells, size_t count) {
     Builder b = builder_before(analysis->cx, loop);
     Value *inits[MAX_ACCUMULATORS];
@@ -95,20 +138,13 @@ static void carry(Analysis *analysis, Op *loop, const Accumulator *cells, size_t
     for (size_t i = 0; i < count; i++) {
         Value *held = op_body(loop)->args[1 + first + i];
         held->name = context_name(b.cx, text_of("acc"));
-        for (size_t k = 0; k < cells[i].ops.count; k++) {
-            Op *op = cells[i].ops.items[k];
-            if (op_is_load(op))
-                value_replace_uses(op_result(op, 0), held);
-            else
-                held = op_operand(op, 0);
-            op_erase(op);
-        }
+        held = replace_accesses(analysis, &cells[i], &(size_t){0}, op_body(loop), held);
         use_set(&op_body(loop)->last->operands[first + i], held);
     }
 }
 
 static bool is_candidate(Analysis *analysis, const Access *access, const Op *loop) {
-    if (!op_is_store(access->op) || op_parent(access->op) != loop ||
+    if (!op_is_store(access->op) || !runs_in_body(access->op, loop) ||
         !type_is_scalar(access->memref->type->element) || value_is_inside(access->memref, loop) ||
         !access_is_invariant(access, loop))
         return false;
@@ -133,10 +169,13 @@ static void carry_in_loop(PassRun *run, Analysis *analysis, Op *op) {
             continue;
         tries++;
         cells[count] = (Accumulator){.store = *store};
-        bool is_safe = linear_loop_runs(&analysis->linears, &loop) ||
+        if (!gather(analysis, &footprint, op, &cells[count]))
+            continue;
+        /* The new load and store may run only where the program touches the cell anyway. */
+        bool always_stores = cells[count].always_stores;
+        bool is_safe = (always_stores && linear_loop_runs(&analysis->linears, &loop)) ||
                        is_stored_just_before(analysis, op, store);
-        if ((!is_safe && (op->result_count || !affine_is_convertible(op))) ||
-            !gather(analysis, &footprint, op, &cells[count]))
+        if (!is_safe && (!always_stores || op->result_count || !affine_is_convertible(op)))
             continue;
         if (run->settings.explain)
             pass_explain(run, op, "carries the cell of %s as a value",
@@ -146,16 +185,14 @@ static void carry_in_loop(PassRun *run, Analysis *analysis, Op *op) {
     }
     if (needs_guard)
         guard(run->cx, &loop);
-    if (count) {
-        linears_forget(&analysis->linears, op);
+    if (count)
         carry(analysis, op, cells, count);
-    }
     run->changes += count;
 }
 
 void carry_accumulators(PassRun *run, Analysis *analysis, Op *function) {
     OpVec loops = loops_in(run->arena, function);
     for (size_t i = loops.count; i-- > 0;)
-        if (op_is(loops.items[i], OP_SCF_FOR) || op_is(loops.items[i], OP_AFFINE_FOR))
+        if (op_is_sequential_loop(loops.items[i]))
             carry_in_loop(run, analysis, loops.items[i]);
 }

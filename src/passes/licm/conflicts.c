@@ -6,7 +6,7 @@
 /* Unlike an AccessIndex, it keeps repeats: a second store to a cell pins the first. */
 typedef struct {
     AccessList reads, writes;
-} StorageAccesses;
+} ReadsAndWrites;
 
 struct LoopMemory {
     Analysis *analysis;
@@ -33,8 +33,8 @@ LoopMemory *loop_memory_of(Analysis *analysis, const Op *loop) {
         }
         void **slot = map_slot(&memory->by_storage, access->storage);
         if (!*slot)
-            *slot = ARENA_NEW(arena, StorageAccesses);
-        StorageAccesses *lists = *slot;
+            *slot = ARENA_NEW(arena, ReadsAndWrites);
+        ReadsAndWrites *lists = *slot;
         AccessList *list = access_writes(access) ? &lists->writes : &lists->reads;
         VEC_PUSH(arena, list, access);
     }
@@ -61,7 +61,7 @@ MemoryConflict loop_memory_conflict(LoopMemory *memory, const Op *op, const Foot
     MemoryConflict conflict = {0};
     for (size_t i = 0; i < footprint->accesses.count && !conflict.own; i++) {
         const Access *own = &footprint->accesses.items[i];
-        const StorageAccesses *rivals = map_get(&memory->by_storage, own->storage);
+        const ReadsAndWrites *rivals = map_get(&memory->by_storage, own->storage);
         if (memory->untracked || !rivals)
             return (MemoryConflict){.own = own, .other = memory->untracked};
         if (memory->unknown && access_is_exposed(own))

@@ -1,14 +1,24 @@
-/* licm: hoists what a loop's iterations all compute alike, from the innermost loop outwards.
+/* The licm pass: hoists what a loop's iterations all compute alike, from the innermost loop out.
+ *
+ *   parallel i, j                        parallel i
+ *     y[i, j] = x[i, j] / sqrt(v[i])  ->   s = sqrt(v[i])
+ *                                          parallel j
+ *                                            y[i, j] = x[i, j] / s
  *
  * Most ops fail the first and cheapest test, that of their operands. Aliases and accesses are
  * worked out only for a function or loop in which some op passes it and touches memory. */
 #include "analysis/dependence.h"
 #include "analysis/effects.h"
+#include "analysis/nest.h"
+#include "passes/licm/buffers.h"
 #include "passes/licm/conflicts.h"
+#include "passes/licm/dimensions.h"
 #include "passes/licm/guard.h"
 #include "passes/pass.h"
+#include "transform/loops.h"
 
-/* How far out to look for a loop whose running shows that an inner one runs. */
+/* How far out to look for a loop whose running shows that an inner one runs. Few nests are deeper,
+ * and the limit keeps the time linear in those that are. */
 enum { MAX_OUTER_LOOPS = 8 };
 
 typedef struct {
@@ -28,7 +38,7 @@ typedef struct {
     const Op *barrier; /* an op that may end the program, as an assertion does */
     Op *first_guarded; /* the ops from this one up to the loop need it to run */
     Map guarded;
-} Site;
+} LoopState;
 
 static Analysis *analysis_of(Hoister *h) {
     if (!h->analysis)
@@ -36,16 +46,22 @@ static Analysis *analysis_of(Hoister *h) {
     return h->analysis;
 }
 
-/* What an op uses from its loop is defined in the body itself, since nothing else there is in
- * scope. */
-static bool is_invariant(const Site *site, const Op *op, bool *uses_guarded) {
+/* Whether the value is defined in the loop, around the op that uses it. */
+static bool is_from_loop(const Value *value, const Op *op, const Op *loop) {
+    for (; op != loop; op = op_parent(op))
+        if (value_block(value) == op->block)
+            return true;
+    return false;
+}
+
+static bool is_invariant(const LoopState *state, const Op *op, bool *uses_guarded) {
     for (const Op *inner = op; inner; inner = walk_next(op, inner))
         for (size_t i = 0; i < inner->operand_count; i++) {
             const Value *value = op_operand(inner, i);
-            if (value_block(value) == op->block)
+            if (is_from_loop(value, op, state->loop))
                 return false;
-            if (site->first_guarded && value_op(value))
-                *uses_guarded |= map_get(&site->guarded, value_op(value)) != NULL;
+            if (state->first_guarded && value_op(value))
+                *uses_guarded |= map_get(&state->guarded, value_op(value)) != NULL;
         }
     return true;
 }
@@ -66,31 +82,31 @@ static bool is_as_long_as_outer(Linears *linears, const Op *loop, const Linear *
     return false;
 }
 
-static Trips trips_of(Hoister *h, Site *site) {
-    if (site->trips != TRIPS_NOT_ASKED)
-        return site->trips;
+static Trips trips_of(Hoister *h, LoopState *state) {
+    if (state->trips != TRIPS_NOT_ASKED)
+        return state->trips;
     Linears *linears = &analysis_of(h)->linears;
-    Loop loop = loop_view(h->run->arena, site->loop);
-    site->trips = TRIPS_SOME;
-    for (size_t d = 0; d < loop.dim_count && site->trips != TRIPS_NONE; d++) {
+    Loop loop = loop_view(h->run->arena, state->loop);
+    state->trips = TRIPS_SOME;
+    for (size_t d = 0; d < loop.dim_count && state->trips != TRIPS_NONE; d++) {
         Span span = linear_span(linears, &loop, d);
         if (linear_proves_at_most(linears, linear_offset(linears, span.lower, 1), span.upper) ||
-            is_as_long_as_outer(linears, site->loop, linear_sub(linears, span.upper, span.lower)))
+            is_as_long_as_outer(linears, state->loop, linear_sub(linears, span.upper, span.lower)))
             continue;
         bool is_empty = linear_proves_at_most(linears, span.upper, span.lower);
-        site->trips = is_empty ? TRIPS_NONE : TRIPS_UNKNOWN;
+        state->trips = is_empty ? TRIPS_NONE : TRIPS_UNKNOWN;
     }
-    return site->trips;
+    return state->trips;
 }
 
 /* The first op of unknown effects that stands before `op` in the body. */
-static const Op *barrier_before(Hoister *h, Site *site, const Op *op) {
-    Op *next = site->examined ? site->examined->next : op->block->first;
-    for (; next != op && !site->barrier; next = next->next) {
-        site->barrier = footprint_of(analysis_of(h), next).unknown;
-        site->examined = next;
+static const Op *barrier_before(Hoister *h, LoopState *state, const Op *op) {
+    Op *next = state->examined ? state->examined->next : op->block->first;
+    for (; next != op && !state->barrier; next = next->next) {
+        state->barrier = footprint_of(analysis_of(h), next).unknown;
+        state->examined = next;
     }
-    return site->barrier;
+    return state->barrier;
 }
 
 /* Each iteration has buffers of its own. A call may return a new one. */
@@ -129,7 +145,7 @@ static void explain_conflict(Hoister *h, const Op *op, MemoryConflict conflict) 
 }
 
 /* For an invariant op that may trap or touch memory, given that the loop runs. */
-static bool may_run_early(Hoister *h, Site *site, const Op *op) {
+static bool may_run_early(Hoister *h, LoopState *state, const Op *op) {
     Analysis *analysis = analysis_of(h);
     Footprint footprint = footprint_of(analysis, op);
     if (footprint.unknown) {
@@ -142,74 +158,133 @@ static bool may_run_early(Hoister *h, Site *site, const Op *op) {
         return false;
     }
     if (footprint.accesses.count) {
-        if (!site->memory)
-            site->memory = loop_memory_of(analysis, site->loop);
-        MemoryConflict conflict = loop_memory_conflict(site->memory, op, &footprint);
+        if (!state->memory)
+            state->memory = loop_memory_of(analysis, state->loop);
+        MemoryConflict conflict = loop_memory_conflict(state->memory, op, &footprint);
         if (conflict.own && h->run->settings.explain)
             explain_conflict(h, op, conflict);
         if (conflict.own)
             return false;
     }
-    const Op *barrier = barrier_before(h, site, op);
+    const Op *barrier = barrier_before(h, state, op);
     if (barrier && h->run->settings.explain)
         pass_explain(h->run, op, "not hoisted: it may trap, and the '%s' at %s may not return",
                      barrier->info->name.chars, op_place_describe(analysis, barrier));
     return !barrier;
 }
 
-static void hoist(Hoister *h, Site *site, Op *op, bool is_guarded) {
-    op_move_before(op, !is_guarded && site->first_guarded ? site->first_guarded : site->loop);
+static void hoist(Hoister *h, LoopState *state, Op *op, bool is_guarded) {
+    op_move_before(op, !is_guarded && state->first_guarded ? state->first_guarded : state->loop);
     if (is_guarded) {
-        map_put(&site->guarded, op, op);
-        site->first_guarded = site->first_guarded ? site->first_guarded : op;
+        map_put(&state->guarded, op, op);
+        state->first_guarded = state->first_guarded ? state->first_guarded : op;
     }
     h->run->changes++;
     if (h->run->settings.explain && !op_is(op, OP_ARITH_CONSTANT))
         pass_explain(h->run, op, "hoisted out of the loop at %s%s",
-                     op_place_describe(analysis_of(h), site->loop),
+                     op_place_describe(analysis_of(h), state->loop),
                      is_guarded ? ", under a test that the loop runs" : "");
 }
 
-static void try_hoisting(Hoister *h, Site *site, Op *op) {
+static bool try_sharing_buffer(Hoister *h, LoopState *state, Op *op, bool needs_guard) {
+    bool is_while = op_is(state->loop, OP_SCF_WHILE);
+    if (!op_has(op, ALLOCATES) || needs_guard || !(is_while || op_is_sequential_loop(state->loop)))
+        return false;
+    BufferReuse reuse = buffer_reuse_plan(h->run->arena, op);
+    if (!reuse.is_possible || trips_of(h, state) != TRIPS_SOME || barrier_before(h, state, op))
+        return false;
+    hoist(h, state, op, false);
+    if (reuse.free)
+        op_move_after(reuse.free, state->loop);
+    return true;
+}
+
+/* For ops that an iteration may skip. Only what is harmless and quick may run in any case. An
+ * affine.if moves as a whole or not at all, as under MLIR's affine pass. */
+static void hoist_from_conditional(Hoister *h, LoopState *state, const Block *block) {
+    for (Op *op = block ? block->first : NULL, *next; op && !op_has(op, TERMINATOR); op = next) {
+        bool needs_guard = false;
+        next = op->next;
+        if (op_is(op, OP_SCF_IF)) {
+            hoist_from_conditional(h, state, op_region(op, 0)->first);
+            hoist_from_conditional(h, state, op_region(op, 1)->first);
+        } else if (!is_invariant(state, op, &needs_guard) || needs_guard) {
+            continue;
+        } else if (op->region_count == 0 && op_is_speculatable(op)) {
+            hoist(h, state, op, false);
+        } else {
+            pass_explain(h->run, op, "not hoisted: it runs only under a condition");
+        }
+    }
+}
+
+static void try_hoisting(Hoister *h, LoopState *state, Op *op) {
     bool needs_guard = false;
-    if (!is_invariant(site, op, &needs_guard))
+    if (!is_invariant(state, op, &needs_guard) || try_sharing_buffer(h, state, op, needs_guard))
         return;
     bool is_speculatable = op_is_speculatable(op);
-    if (!is_speculatable && !may_run_early(h, site, op))
+    if (!is_speculatable && !may_run_early(h, state, op))
         return;
     /* A loop that computes something may be harmless, but is too slow to run for nothing. */
     if (!is_speculatable || (op->result_count && !op_is_flat(op)))
-        needs_guard |= trips_of(h, site) != TRIPS_SOME;
-    if (needs_guard && site->trips == TRIPS_NONE)
+        needs_guard |= trips_of(h, state) != TRIPS_SOME;
+    if (needs_guard && state->trips == TRIPS_NONE)
         pass_explain(h->run, op, "not hoisted: the loop never runs");
     else if (needs_guard && !guard_can_hold(op))
         pass_explain(h->run, op,
                      "not hoisted: the loop may not run, and no guard can give this result");
     else
-        hoist(h, site, op, needs_guard);
+        hoist(h, state, op, needs_guard);
 }
 
+/* The first region of an scf.while runs at least once, and the second is conditional. */
 static void hoist_from(Hoister *h, Op *loop) {
-    Site site = {.loop = loop, .guarded.arena = h->run->arena};
-    for (Op *op = op_body(loop)->first, *next; !op_has(op, TERMINATOR); op = next) {
-        next = op->next;
-        try_hoisting(h, &site, op);
+    bool is_while = op_is(loop, OP_SCF_WHILE);
+    LoopState state = {.loop = loop,
+                       .trips = is_while ? TRIPS_SOME : TRIPS_NOT_ASKED,
+                       .guarded.arena = h->run->arena};
+    Block *body = op_body(loop);
+    for (Op *op = body->first; !op_has(op, TERMINATOR);) {
+        Op *earlier = op->prev;
+        try_hoisting(h, &state, op);
+        if (op->block == body && op_is(op, OP_SCF_IF)) {
+            hoist_from_conditional(h, &state, op_region(op, 0)->first);
+            hoist_from_conditional(h, &state, op_region(op, 1)->first);
+        }
+        op = op->block == body ? op->next : earlier ? earlier->next : body->first;
     }
-    if (site.first_guarded) {
+    if (is_while)
+        hoist_from_conditional(h, &state, op_region(loop, 1)->first);
+    if (state.first_guarded) {
         Loop view = loop_view(h->run->arena, loop);
-        guard_build(h->run->cx, h->run->arena, &view, site.first_guarded);
+        guard_build(h->run->cx, h->run->arena, &view, state.first_guarded);
     }
 }
 
-/* What is hoisted lands before the op at hand, so it is not visited again. */
-static void visit(Hoister *h, Op *op) {
+/* Returns the loop that now stands in its place. */
+static Op *hoist_from_dimensions(Hoister *h, Op *loop) {
+    size_t cut = op_starts_band(loop) ? find_hoisting_cut(h->run->arena, loop) : 0;
+    if (cut == 0) {
+        hoist_from(h, loop);
+        return loop;
+    }
+    pass_explain(h->run, loop, "split before dimension %zu, to hoist out of the inner ones", cut);
+    Loop view = loop_view(h->run->arena, loop);
+    Op *outer = nest_rebuild(h->run->cx, h->run->arena, loop, loop, view.dims, view.dim_count, cut);
+    h->run->changes++;
+    hoist_from(h, value_loop(view.dims[cut].iv));
+    return hoist_from_dimensions(h, outer);
+}
+
+/* What is hoisted lands before the op at hand, so it is not visited again. Returns the op that now
+ * stands in its place. */
+static Op *visit(Hoister *h, Op *op) {
     for (size_t r = 0; r < op->region_count; r++)
         for (Block *block = op_region(op, r)->first; block; block = block->next)
             for (Op *inner = block->first; inner; inner = inner->next)
                 if (inner->region_count && !op_has(inner, ISOLATED))
-                    visit(h, inner);
-    if (op_is_loop(op))
-        hoist_from(h, op);
+                    inner = visit(h, inner);
+    return op_is_loop(op) || op_is(op, OP_SCF_WHILE) ? hoist_from_dimensions(h, op) : op;
 }
 
 static void licm_function(PassRun *run, Op *function) {

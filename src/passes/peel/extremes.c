@@ -16,9 +16,9 @@ typedef struct {
     bool is_partial;
     const Linear *remaining; /* ub - iv */
     const Linear *slack;     /* never negative; the factor of `iv` is 1 or -1 */
-} Part;
+} PeeledLoop;
 
-static bool proves_at_most(const Part *part, const Linear *a, const Linear *b) {
+static bool proves_at_most(const PeeledLoop *part, const Linear *a, const Linear *b) {
     Linears *linears = part->linears;
     const Linear *gap = linear_sub(linears, b, a);
     int64_t factor = gap ? linear_factor(gap, part->iv) : 0;
@@ -31,7 +31,7 @@ static bool proves_at_most(const Part *part, const Linear *a, const Linear *b) {
 
 /* Whether the facts of this part keep a sum within the type of the loop. What remains is positive,
  * and at most the step in the partial part, or the upper bound in a loop from 0 or above. */
-static bool is_kept_in_range(const Part *part, const Linear *sum) {
+static bool is_kept_in_range(const PeeledLoop *part, const Linear *sum) {
     Linears *linears = part->linears;
     const Linear *step = part->whole.step;
     if (sum == part->remaining || sum == linear_sub(linears, step, part->remaining))
@@ -41,7 +41,7 @@ static bool is_kept_in_range(const Part *part, const Linear *sum) {
 }
 
 /* The value of a sum of indices. */
-static const Linear *computed_form(const Part *part, const Linear *sum) {
+static const Linear *computed_form(const PeeledLoop *part, const Linear *sum) {
     const Linear *wrapped = linear_wrap(part->linears, sum);
     sum = linear_unwrap(part->linears, sum);
     return is_kept_in_range(part, sum) || linear_fits(part->linears, sum, &part->whole, 1)
@@ -50,7 +50,7 @@ static const Linear *computed_form(const Part *part, const Linear *sum) {
 }
 
 /* A bit for each candidate that may still be the least, or the greatest. */
-static unsigned contenders(const Part *part, const Linear *const *forms, size_t count,
+static unsigned contenders(const PeeledLoop *part, const Linear *const *forms, size_t count,
                            bool is_max) {
     unsigned kept = (1u << count) - 1;
     for (size_t loser = 0; loser < count; loser++)
@@ -63,7 +63,8 @@ static unsigned contenders(const Part *part, const Linear *const *forms, size_t 
 }
 
 /* Makes `results` the bound's, and keeps only the operands that they mention. */
-static void set_results(const Part *part, Bound *bound, const AffineExpr **results, size_t count) {
+static void set_results(const PeeledLoop *part, Bound *bound, const AffineExpr **results,
+                        size_t count) {
     Arena *arena = part->linears->arena;
     const AffineExpr **inputs = ARENA_ARRAY(arena, const AffineExpr *, bound->operands.count);
     AffineMap map = {.result_count = count, .results = results};
@@ -85,7 +86,7 @@ static void set_results(const Part *part, Bound *bound, const AffineExpr **resul
 }
 
 /* False if no result can be dropped. */
-static bool narrow_bound(const Part *part, Bound *bound, bool is_max) {
+static bool narrow_bound(const PeeledLoop *part, Bound *bound, bool is_max) {
     size_t count = bound->value ? 1 : bound->map.result_count;
     if (count < 2 || count > MAX_CANDIDATES)
         return false;
@@ -109,7 +110,7 @@ static void replace(Op *op, Value *value) {
     op_erase(op);
 }
 
-static void settle_affine(const Part *part, Op *op) {
+static void settle_affine(const PeeledLoop *part, Op *op) {
     Bound bound = {.map = *op_attr(op, "map")->map,
                    .operands = op_operand_list(part->linears->arena, op, op_operands_from(op, 0))};
     if (!narrow_bound(part, &bound, op_is(op, OP_AFFINE_MAX)))
@@ -128,7 +129,7 @@ static void settle_affine(const Part *part, Op *op) {
     }
 }
 
-static void settle_bounds(const Part *part, Op *op) {
+static void settle_bounds(const PeeledLoop *part, Op *op) {
     Arena *arena = part->linears->arena;
     Loop loop = loop_view(arena, op);
     for (size_t d = 0; d < loop.dim_count; d++) {
@@ -140,7 +141,7 @@ static void settle_bounds(const Part *part, Op *op) {
 }
 
 /* Narrow arithmetic that may wrap has no form, so `ub - iv` is looked for among the ops. */
-static const Linear *operand_form(const Part *part, Value *value, bool needs_no_sign) {
+static const Linear *operand_form(const PeeledLoop *part, Value *value, bool needs_no_sign) {
     Linears *linears = part->linears;
     const Op *op = value_op(value);
     if (op_is(op, OP_ARITH_SUBI) && op_operand(op, 1) == part->iv &&
@@ -153,7 +154,8 @@ static const Linear *operand_form(const Part *part, Value *value, bool needs_no_
     return needs_no_sign && !is_signless ? NULL : form;
 }
 
-static void settle_pair(const Part *part, Op *op, size_t first, bool is_max, bool is_unsigned) {
+static void settle_pair(const PeeledLoop *part, Op *op, size_t first, bool is_max,
+                        bool is_unsigned) {
     if (!type_is_integer_or_index(op_result(op, 0)->type))
         return;
     const Linear *forms[] = {operand_form(part, op_operand(op, first), is_unsigned),
@@ -164,7 +166,7 @@ static void settle_pair(const Part *part, Op *op, size_t first, bool is_max, boo
 }
 
 /* `a < b ? a : b` and its like. */
-static void settle_select(const Part *part, Op *op) {
+static void settle_select(const PeeledLoop *part, Op *op) {
     const Op *test = value_op(op_operand(op, 0));
     if (!op_is(test, OP_ARITH_CMPI))
         return;
@@ -178,7 +180,7 @@ static void settle_select(const Part *part, Op *op) {
     settle_pair(part, op, 1, is_greater != is_swapped, is_unsigned);
 }
 
-static void settle(const Part *part, Op *op) {
+static void settle(const PeeledLoop *part, Op *op) {
     OpKind kind = op_kind(op);
     bool is_unsigned = kind == OP_ARITH_MINUI || kind == OP_ARITH_MAXUI;
     if (kind == OP_AFFINE_MIN || kind == OP_AFFINE_MAX)
@@ -195,7 +197,7 @@ void extremes_settle(Context *cx, Linears *linears, Op *part, size_t dim, Span w
                      bool is_partial) {
     Value *iv = op_body(part)->args[dim];
     const Linear *left = linear_sub(linears, whole.upper, linear_of(linears, iv));
-    Part facts = {cx, linears, iv, whole, is_partial, left, NULL};
+    PeeledLoop facts = {cx, linears, iv, whole, is_partial, left, NULL};
     facts.slack = is_partial ? linear_offset(linears, linear_sub(linears, whole.step, left), -1)
                              : linear_sub(linears, left, whole.step);
     if (!facts.slack)

@@ -1,12 +1,16 @@
-/* peel: splits each loop into one of full steps and one for the partial last step. Outer loops go
- * first, since settling their minima often leaves nothing to peel inside. */
+/* The peel pass: splits a loop into one of full steps and one for the partial last step.
+ *
+ *                                      for i in 0..n - n mod 4 step 4
+ *   for i in 0..n step 4        ->       S(i, 4)
+ *     S(i, min(4, n - i))              for i in n - n mod 4..n step 4
+ *                                        S(i, n - i)
+ *
+ * Outer loops go first, since settling their minima often leaves nothing to peel inside. */
 #include "ir/affine_rules.h"
-#include "ir/clone.h"
 #include "passes/pass.h"
 #include "passes/peel/extremes.h"
 #include "passes/peel/split_point.h"
-#include "transform/loops.h"
-#include "transform/repair.h"
+#include "transform/primitives/split.h"
 
 enum { OPTION_DIMS, OPTION_SKIP_PARTIAL };
 
@@ -15,7 +19,7 @@ enum { MAX_COPIES = 64 };
 
 typedef struct {
     PassRun *run;
-    Linears linears;
+    Analysis *analysis;
     bool skips_partial;
 } Peeler;
 
@@ -44,7 +48,7 @@ static const char *order_obstacle(const Peeler *p, const Loop *loop, size_t dim)
     for (size_t d = 0; d < dim; d++)
         if (!loop->dims[d].is_parallel && !loop->dims[dim].is_parallel)
             return "that would reorder the iterations of a reduction";
-    bool keeps_order = dim == 0 || p->run->settings.fast_math || !op_is(op, OP_SCF_PARALLEL);
+    bool keeps_order = dim == 0 || p->run->settings.fast_math || loop_is_opaque(op);
     for (size_t i = 0; i < op->result_count && !keeps_order; i++)
         if (!type_is_integer_or_index(op_result(op, i)->type))
             return "that would reassociate floats (see -fast-math)";
@@ -53,7 +57,7 @@ static const char *order_obstacle(const Peeler *p, const Loop *loop, size_t dim)
 
 /* Why the dimension is left whole, or NULL. */
 static const char *obstacle(Peeler *p, const Loop *loop, size_t dim) {
-    Linears *linears = &p->linears;
+    Linears *linears = &p->analysis->linears;
     const LoopDim *d = &loop->dims[dim];
     Span span = linear_span(linears, loop, dim);
     if (linear_interval(span.step).max <= 0)
@@ -72,31 +76,14 @@ static const char *obstacle(Peeler *p, const Loop *loop, size_t dim) {
     return order_obstacle(p, loop, dim);
 }
 
-/* The results of a gml_st.loop are its tensor outs alone. */
-static void chain_results(Arena *arena, Op *full, Op *partial) {
-    OperandRange inits = loop_view(arena, partial).inits;
-    for (size_t i = inits.start, r = 0; r < full->result_count; i++) {
-        if (op_is(full, OP_GML_ST_LOOP) && type_is_memref(op_operand(partial, i)->type))
-            continue;
-        value_replace_uses(op_result(full, r), op_result(partial, r));
-        use_set(&partial->operands[i], op_result(full, r++));
-    }
-}
-
 /* Leaves the full steps to `loop`, and returns the partial part, which follows it. Minima are
  * settled while both still have the whole range, in which the induction variable is no constant. */
 static Op *split(Peeler *p, Op *loop, size_t dim, Span whole, SplitPoint point) {
-    Context *cx = p->run->cx;
-    Arena *arena = p->run->arena;
-    Builder b = builder_after(cx, loop);
-    Op *partial = build_clone(&b, loop, &(Map){.arena = arena});
-    extremes_settle(cx, &p->linears, loop, dim, whole, false);
-    extremes_settle(cx, &p->linears, partial, dim, whole, true);
-    loop_set_bound(cx, arena, loop, dim, BOUND_UPPER, point.full_upper);
-    loop_set_bound(cx, arena, partial, dim, BOUND_LOWER, point.partial_lower);
-    chain_results(arena, loop, partial);
-    linears_forget(&p->linears, loop);
-    linears_forget(&p->linears, partial);
+    Analysis *analysis = p->analysis;
+    Op *partial = loop_add_sequel(analysis, loop);
+    extremes_settle(analysis->cx, &analysis->linears, loop, dim, whole, false);
+    extremes_settle(analysis->cx, &analysis->linears, partial, dim, whole, true);
+    loop_cut_between(analysis, loop, partial, dim, point.full_upper, point.partial_lower);
     p->run->changes++;
     return partial;
 }
@@ -118,7 +105,8 @@ static void peel_loop(Peeler *p, Op *op, size_t copies) {
     VEC_PUSH(arena, &parts, op);
     for (size_t dim = 0; dim < loop_dim_count(op); dim++) {
         Loop loop = loop_view(arena, op);
-        if (!is_chosen(p, dim) || linear_is(linear_of_mixed(&p->linears, loop.dims[dim].step), 1))
+        if (!is_chosen(p, dim) ||
+            linear_is(linear_of_mixed(&p->analysis->linears, loop.dims[dim].step), 1))
             continue;
         size_t more = p->skips_partial ? copies + 1 : 2 * copies;
         const char *reason = obstacle(p, &loop, dim);
@@ -128,8 +116,8 @@ static void peel_loop(Peeler *p, Op *op, size_t copies) {
         if (reason)
             continue;
         copies = more;
-        Span whole = linear_span(&p->linears, &loop, dim);
-        SplitPoint point = split_point_build(p->run->cx, &p->linears, &loop, dim);
+        Span whole = linear_span(&p->analysis->linears, &loop, dim);
+        SplitPoint point = split_point_build(p->run->cx, &p->analysis->linears, &loop, dim);
         for (size_t i = 0, count = parts.count; i < count; i++) {
             Op *partial = split(p, parts.items[i], dim, whole, point);
             if (!p->skips_partial)
@@ -153,11 +141,9 @@ static void peel_inside(Peeler *p, Op *op, size_t copies) {
 }
 
 static void peel_function(PassRun *run, Op *function) {
-    Peeler peeler = {run, linears_create(run->arena), run->options[OPTION_SKIP_PARTIAL].is_set};
-    size_t changes = run->changes;
+    Peeler peeler = {run, analysis_create(run->cx, run->arena, run->facts, function),
+                     run->options[OPTION_SKIP_PARTIAL].is_set};
     peel_inside(&peeler, function, 1);
-    if (run->changes > changes)
-        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

@@ -78,7 +78,7 @@ bool make_forall_plain(Analysis *analysis, Op *op) {
 }
 
 size_t drop_idle_carried(Analysis *analysis, Op *op) {
-    if (op->result_count == 0 || !(op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)))
+    if (op->result_count == 0 || !op_is_sequential_loop(op))
         return 0;
     Loop loop = loop_view(analysis->arena, op);
     bool *is_dropped = ARENA_ARRAY(analysis->arena, bool, op->result_count);

@@ -1,4 +1,10 @@
-/* The simplify pass. A walk in order meets each op after its operands, so it folds whole chains. */
+/* The simplify pass: folds, merges equal values, and drops what is dead or runs once.
+ *
+ *   for i in 0..1
+ *     a = x + i                ->     y[0] = x * x
+ *     y[i] = a * (x + 0)
+ *
+ * A walk in order meets each op after its operands, so it folds whole chains. */
 #include "passes/simplify/simplify.h"
 
 #include "ir/affine_rules.h"
@@ -201,6 +207,7 @@ static size_t simplify_round(PassRun *run, Op *function) {
                     .has_affine_ops = holds_affine_op(function)};
     simplify_regions(&s, function);
     s.changes += erase_dead_ops(arena, function);
+    s.changes += drop_dead_results(run->cx, arena, function);
     arena_release(arena, mark);
     return s.changes;
 }

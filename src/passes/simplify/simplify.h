@@ -25,7 +25,11 @@ bool resolve_control(Analysis *analysis, Op *op);
 /* Turns an scf.forall without results or mapping into an scf.parallel. Returns whether it did. */
 bool make_forall_plain(Analysis *analysis, Op *op);
 
-/* Drops the values that a sequential loop carries unchanged or for no one. Returns how many. */
+/* Drops the values that a sequential loop carries unchanged. Returns how many. */
 size_t drop_idle_carried(Analysis *analysis, Op *op);
+
+/* Drops the results of the function's loops and branches that no effect needs, with all that
+ * computes them. Returns how many ops it erased or changed. */
+size_t drop_dead_results(Context *cx, Arena *arena, Op *function);
 
 #endif

@@ -115,18 +115,31 @@ Refusal cut_check(Analysis *analysis, Value *iv, const Linear *point) {
     return (Refusal){0};
 }
 
-/* A copy of the loop that follows it, and goes on from its results. */
-static Value *add_sequel(Analysis *analysis, Value *iv) {
+/* Memrefs among the outs of a gml_st.loop have no results. */
+Op *loop_add_sequel(Analysis *analysis, Op *loop) {
     primitive_count(analysis, PRIMITIVE_CUT);
-    Op *loop = loop_isolate(analysis, iv);
     Builder b = builder_after(analysis->cx, loop);
     Op *sequel = build_clone(&b, loop, &(Map){.arena = analysis->arena});
-    size_t first_init = loop_view(analysis->arena, loop).inits.start;
-    for (size_t i = 0; i < loop->result_count; i++) {
+    size_t init = loop_view(analysis->arena, loop).inits.start;
+    for (size_t i = 0; i < loop->result_count; i++, init++) {
+        while (op_operand(sequel, init)->type != op_result(loop, i)->type)
+            init++;
         value_replace_uses(op_result(loop, i), op_result(sequel, i));
-        use_set(&sequel->operands[first_init + i], op_result(loop, i));
+        use_set(&sequel->operands[init], op_result(loop, i));
     }
-    return op_body(sequel)->args[0];
+    return sequel;
+}
+
+void loop_cut_between(Analysis *analysis, Op *loop, Op *sequel, size_t dim, Bound end,
+                      Bound start) {
+    loop_set_bound(analysis->cx, analysis->arena, loop, dim, BOUND_UPPER, end);
+    loop_set_bound(analysis->cx, analysis->arena, sequel, dim, BOUND_LOWER, start);
+    linears_forget(&analysis->linears, loop);
+    linears_forget(&analysis->linears, sequel);
+}
+
+static Value *add_sequel(Analysis *analysis, Value *iv) {
+    return op_body(loop_add_sequel(analysis, loop_isolate(analysis, iv)))->args[0];
 }
 
 Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point) {
@@ -159,8 +172,6 @@ Cut loop_cut_rest(Analysis *analysis, Value *iv, int64_t size) {
     Value *whole =
         build_binary(&b, OP_ARITH_MULI, build_binary(&b, OP_ARITH_DIVUI, length, width), width);
     Bound point = bound_of_value(build_binary(&b, OP_ARITH_ADDI, lower, whole));
-    loop_set_bound(b.cx, analysis->arena, loop, 0, BOUND_UPPER, point);
-    loop_set_bound(b.cx, analysis->arena, value_loop(cut.after), 0, BOUND_LOWER, point);
-    linears_forget(&analysis->linears, loop);
+    loop_cut_between(analysis, loop, value_loop(cut.after), 0, point, point);
     return cut;
 }

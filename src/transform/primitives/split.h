@@ -34,4 +34,10 @@ Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point);
  * made, and keeps `iv`. split_check is the verdict. */
 Cut loop_cut_rest(Analysis *analysis, Value *iv, int64_t size);
 
+/* The two halves of a cut, for a caller that builds the point itself. They take any step and any
+ * loop whose results have initial values. The sequel is a copy that follows the loop and goes on
+ * from its results; then the loop is made to end, and the sequel to start, at the point. */
+Op *loop_add_sequel(Analysis *analysis, Op *loop);
+void loop_cut_between(Analysis *analysis, Op *loop, Op *sequel, size_t dim, Bound end, Bound start);
+
 #endif
