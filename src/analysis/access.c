@@ -4,6 +4,7 @@
 #include "analysis/view.h"
 #include "ir/vector.h"
 
+/* Each access is carried through its views anew, so a longer chain would take quadratic time. */
 enum { MAX_VIEWS = 16 };
 
 Analysis *analysis_create(Context *cx, Arena *arena, ModuleFacts *facts, const Op *function) {

@@ -20,10 +20,10 @@ static Rows take_rows(Problem *problem, uint32_t variable) {
             problem->rows.items[left++] = row;
     }
     problem->rows.count = left;
-    Interval *bounds = &problem->box[variable];
+    VariableRange *bounds = &problem->box[variable];
     if (!interval_is_everything(*bounds))
         VEC_PUSH(problem->arena, &taken, problem_variable_row(problem, variable, *bounds));
-    *bounds = (Interval){-UNBOUNDED, UNBOUNDED};
+    *bounds = (VariableRange){-UNBOUNDED, UNBOUNDED};
     return taken;
 }
 
@@ -135,7 +135,7 @@ static void tally_row(Tally *tallies, const Row *row) {
     for (size_t i = 0; i < row->count; i++) {
         int64_t coefficient = row->terms[i].coefficient;
         Tally *tally = &tallies[row->terms[i].variable];
-        Interval bounds = coefficient > 0 ? row->bounds : interval_negate(row->bounds);
+        VariableRange bounds = coefficient > 0 ? row->bounds : interval_negate(row->bounds);
         bool is_lower = interval_has_min(bounds), is_upper = interval_has_max(bounds);
         tally->lower += is_lower;
         tally->upper += is_upper;

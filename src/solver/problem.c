@@ -3,7 +3,7 @@
 
 #include "support/checked.h"
 
-static const Interval EVERYTHING = {-UNBOUNDED, UNBOUNDED};
+static const VariableRange EVERYTHING = {-UNBOUNDED, UNBOUNDED};
 
 static bool is_finite(int64_t number) { return magnitude(number) < UNBOUNDED; }
 
@@ -15,7 +15,7 @@ static inline bool accumulate(int64_t *sum, int64_t factor, int64_t number) {
 }
 
 /* Adds `factor * other` to `sum`. An end that overflows becomes open, and the result is false. */
-static inline bool interval_accumulate(Interval *sum, int64_t factor, Interval other) {
+static inline bool interval_accumulate(VariableRange *sum, int64_t factor, VariableRange other) {
     if (factor < 0) {
         factor = -factor;
         other = interval_negate(other);
@@ -32,7 +32,7 @@ static inline bool interval_accumulate(Interval *sum, int64_t factor, Interval o
 }
 
 /* Returns whether `bounds` changed. */
-static bool intersect(Problem *problem, Interval *bounds, Interval other) {
+static bool intersect(Problem *problem, VariableRange *bounds, VariableRange other) {
     bool is_tighter = other.min > bounds->min || other.max < bounds->max;
     if (other.min > bounds->min)
         bounds->min = other.min;
@@ -58,7 +58,7 @@ static void fold_fixed_variables(Problem *problem, Row *row) {
     size_t count = 0;
     for (size_t i = 0; i < row->count; i++) {
         Term term = row->terms[i];
-        Interval value = problem->box[term.variable];
+        VariableRange value = problem->box[term.variable];
         if (interval_is_point(value))
             problem->is_relaxed |= !interval_accumulate(&row->bounds, -term.coefficient, value);
         else
@@ -96,7 +96,7 @@ static void normalize(const Problem *problem, Row *row) {
 
 /* Opens the ends that the box implies, and returns whether the row still says anything. */
 static bool compare_with_box(Problem *problem, Row *row) {
-    Interval reach = {0, 0};
+    VariableRange reach = {0, 0};
     for (size_t i = 0; i < row->count && !interval_is_everything(reach); i++)
         interval_accumulate(&reach, row->terms[i].coefficient,
                             problem->box[row->terms[i].variable]);
@@ -127,7 +127,7 @@ void problem_add(Problem *problem, Row row) {
         normalize(problem, &row);
     problem->is_empty |= row.bounds.min > row.bounds.max;
     if (row.count == 1) {
-        Interval *bounds = &problem->box[row.terms[0].variable];
+        VariableRange *bounds = &problem->box[row.terms[0].variable];
         problem->is_box_tighter |= intersect(problem, bounds, row.bounds);
         return;
     }
@@ -185,7 +185,7 @@ void problem_settle(Problem *problem) {
     }
 }
 
-Row problem_variable_row(const Problem *problem, uint32_t variable, Interval bounds) {
+Row problem_variable_row(const Problem *problem, uint32_t variable, VariableRange bounds) {
     Term *term = new_terms(problem, 1);
     *term = (Term){variable, 1};
     return (Row){term, 1, bounds};
@@ -232,7 +232,7 @@ static void load_constraint(Problem *problem, const Constraint *constraint) {
 Problem problem_load(const System *system, int64_t *budget) {
     Problem problem = {.arena = system->arena, .variable_count = system->variable_count};
     problem.budget = budget;
-    problem.box = ARENA_ARRAY(system->arena, Interval, system->variable_count);
+    problem.box = ARENA_ARRAY(system->arena, VariableRange, system->variable_count);
     for (uint32_t variable = 0; variable < system->variable_count; variable++)
         problem.box[variable] = EVERYTHING;
     /* The box comes first, as it makes many rows needless. */
@@ -249,7 +249,7 @@ Problem problem_load(const System *system, int64_t *budget) {
 Problem problem_copy(const Problem *problem) {
     Problem copy = *problem;
     *problem->budget -= (int64_t)(problem->variable_count + problem->rows.count);
-    copy.box = arena_copy(copy.arena, problem->box, copy.variable_count * sizeof(Interval));
+    copy.box = arena_copy(copy.arena, problem->box, copy.variable_count * sizeof(VariableRange));
     copy.rows.items = arena_copy(copy.arena, problem->rows.items, copy.rows.count * sizeof(Row));
     copy.rows.capacity = copy.rows.count;
     return copy;

@@ -12,38 +12,40 @@
 
 typedef struct {
     int64_t min, max;
-} Interval;
+} VariableRange;
 
-static inline bool interval_has_min(Interval interval) { return interval.min != -UNBOUNDED; }
-static inline bool interval_has_max(Interval interval) { return interval.max != UNBOUNDED; }
-static inline bool interval_is_point(Interval interval) { return interval.min == interval.max; }
+static inline bool interval_has_min(VariableRange interval) { return interval.min != -UNBOUNDED; }
+static inline bool interval_has_max(VariableRange interval) { return interval.max != UNBOUNDED; }
+static inline bool interval_is_point(VariableRange interval) {
+    return interval.min == interval.max;
+}
 
-static inline bool interval_is_everything(Interval interval) {
+static inline bool interval_is_everything(VariableRange interval) {
     return !interval_has_min(interval) && !interval_has_max(interval);
 }
 
 /* One less than the number of its points, or UINT64_MAX. */
-static inline uint64_t interval_width(Interval interval) {
+static inline uint64_t interval_width(VariableRange interval) {
     bool is_finite = interval_has_min(interval) && interval_has_max(interval);
     return is_finite ? (uint64_t)interval.max - (uint64_t)interval.min : UINT64_MAX;
 }
 
-static inline Interval interval_negate(Interval interval) {
-    return (Interval){-interval.max, -interval.min};
+static inline VariableRange interval_negate(VariableRange interval) {
+    return (VariableRange){-interval.max, -interval.min};
 }
 
 /* Terms are sorted by variable, are never 0, and never change once a problem holds them. */
 typedef struct {
     const Term *terms;
     size_t count;
-    Interval bounds;
+    VariableRange bounds;
 } Row;
 
 typedef struct {
     Arena *arena;
     int64_t *budget; /* steps left, shared with every copy */
     uint32_t variable_count;
-    Interval *box;
+    VariableRange *box;
     VEC(Row) rows; /* each with coprime coefficients, the first of them positive */
     bool is_empty;
     bool is_relaxed;     /* a constraint overflowed and was dropped, so solutions may be false */
@@ -65,7 +67,7 @@ void problem_add_combination(Problem *problem, int64_t a_factor, const Row *a, i
 void problem_settle(Problem *problem);
 
 /* A row that holds one variable within `bounds`. */
-Row problem_variable_row(const Problem *problem, uint32_t variable, Interval bounds);
+Row problem_variable_row(const Problem *problem, uint32_t variable, VariableRange bounds);
 
 /* 0 if the variable is not in the row. */
 static inline int64_t row_coefficient(const Row *row, uint32_t variable) {

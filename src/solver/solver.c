@@ -93,7 +93,7 @@ static Row narrowest_slab(const Problem *problem) {
  * a * x <= L + a - 2. This searches that splinter of one row. */
 static Solvability search_splinter(const Problem *problem, Row row, uint32_t variable) {
     int64_t coefficient = row_coefficient(&row, variable);
-    Interval bounds = coefficient > 0 ? row.bounds : interval_negate(row.bounds);
+    VariableRange bounds = coefficient > 0 ? row.bounds : interval_negate(row.bounds);
     if (magnitude(coefficient) < 2 || !interval_has_min(bounds))
         return SOLVER_EMPTY;
     if (!checked_add(bounds.min, (int64_t)magnitude(coefficient) - 2, &bounds.max) ||
@@ -147,7 +147,7 @@ static int64_t raise_bound(const Problem *problem, uint32_t variable, int64_t si
         int64_t next = 0;
         bool is_gap = checked_add(bound, stride, &next) && next != UNBOUNDED;
         if (is_gap) {
-            Interval values = {bound, next - 1};
+            VariableRange values = {bound, next - 1};
             values = sign > 0 ? values : interval_negate(values);
             is_gap = solve_with(problem, problem_variable_row(problem, variable, values)) ==
                      SOLVER_EMPTY;
@@ -164,7 +164,7 @@ static Range project(Problem *problem, uint32_t variable) {
     bool is_exact = eliminate_exactly(problem, variable) == NO_VARIABLE;
     Problem shadow = is_exact ? *problem : problem_copy(problem);
     eliminate_all(&shadow, variable, SHADOW_REAL);
-    Interval bounds = shadow.box[variable];
+    VariableRange bounds = shadow.box[variable];
     if (shadow.is_empty ||
         (!is_exact &&
          solve_with(problem, problem_variable_row(problem, variable, bounds)) == SOLVER_EMPTY))

@@ -1,4 +1,9 @@
-/* A subscript that a level touches is a sum of loops with positive factors, and a constant. On a
+/*   add(x, y) -> z      ->      for ii in 0..n step 8
+ *                                  m = min(8, n - ii)
+ *                                  add(x[ii..ii+m], y[ii..ii+m]) -> z[ii..ii+m]
+ *
+ * A tile's size is taken from what is left, so no bound passes the extent, whatever the tile size.
+ * A subscript that a level touches is a sum of loops with positive factors, and a constant. On a
  * subview that starts where that sum puts the tile's origin, the op needs no other map. */
 #include "transform/tiles.h"
 

@@ -6,6 +6,7 @@
 #include "transform/indices.h"
 #include "transform/loops.h"
 
+/* Each pair of a minimum's candidates goes to the solver. Tiling leaves one for each level. */
 enum { MAX_CANDIDATES = 8 };
 
 typedef struct {

@@ -4,7 +4,8 @@
 #include "transform/indices.h"
 #include "transform/loops.h"
 
-/* Each composition can double an expression, so only small ones are taken in. */
+/* Each composition can double an expression, so only small ones are taken in. Operands are found by
+ * a linear search, so their number is bounded too. */
 enum { MAX_TAKEN_DEPTH = 6, MAX_INPUTS = 32 };
 
 typedef struct {

@@ -1,4 +1,9 @@
-/* The tile and tile-fuse passes: which ops are tiled, and in which loops. */
+/* The tile and tile-fuse passes: which ops are tiled, and in which loops.
+ *
+ *   fill(0) -> c                  for ii in 0..n step 8
+ *   matmul(a, b) -> c      ->       fill(0) -> c[ii..ii+8]
+ *                                   matmul(a[ii..ii+8], b) -> c[ii..ii+8]
+ */
 #include "passes/tile/producers.h"
 
 enum { OPTION_SIZES, OPTION_OP, OPTION_FROM, OPTION_TO };
