@@ -13,10 +13,16 @@ static const PassInfo *const passes[] = {
 enum { PASS_COUNT = COUNT_OF(passes) - 1 };
 
 static const PassAlias aliases[] = {
+    {"affine-loop-coalescing", "coalesce", ""},
     {"affine-loop-fusion", "fuse", ""},
     {"affine-loop-invariant-code-motion", "licm", ""},
+    {"affine-loop-normalize", "renumber", ""},
+    {"affine-loop-tile", "tile", "loops size=32"},
+    {"affine-loop-unroll", "unroll", ""},
+    {"affine-loop-unroll-jam", "unroll-jam", ""},
     {"affine-parallelize", "parallelize", ""},
     {"affine-scalrep", "forward", ""},
+    {"affine-simplify-structures", "simplify", ""},
     {"canonicalize", "simplify", ""},
     {"convert-linalg-to-loops", "lower", "sequential"},
     {"convert-linalg-to-parallel-loops", "lower", ""},
@@ -24,8 +30,11 @@ static const PassAlias aliases[] = {
     {"lhlo-fusion", "group", ""},
     {"loop-invariant-code-motion", "licm", ""},
     {"parallel-loop-fusion", "fuse", ""},
+    {"sccp", "simplify", ""},
+    {"scf-for-loop-canonicalization", "simplify", ""},
     {"scf-for-loop-peeling", "peel", "skip-partial"},
     {"scf-parallel-loop-fusion", "fuse", ""},
+    {"scf-parallel-loop-tiling", "tile", "op=scf.parallel size=1"},
     {"test-gml-st-loop-peeling", "peel", ""},
 };
 
@@ -55,6 +64,7 @@ Text pass_option_named(Text name) {
         {"unroll-num-reps", "depth"},
         {"unroll-up-to-factor", "up-to"},
         {"fusion-maximal", "maximal"},
+        {"promote-single-iter", "promote"},
     };
     for (size_t i = 0; i < COUNT_OF(renamed); i++)
         if (text_is(name, renamed[i][0]))

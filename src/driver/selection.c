@@ -192,8 +192,6 @@ void selection_end(Selection *selection) {
 
 /* Running passes */
 
-static bool is_for_cpus(const PassInfo *pass) { return strcmp(pass->name, "block") == 0; }
-
 static bool is_on_gpu(const Op *op) {
     while (op && !op_is(op, OP_GPU_LAUNCH) && !op_is(op, OP_GPU_MODULE))
         op = op_parent(op);
@@ -215,14 +213,14 @@ static Op *next_root(const Selection *s, const Op *previous) {
 
 Op *selection_next_root(const Selection *selection, const PassInfo *pass, const Op *previous) {
     Op *root = next_root(selection, previous);
-    while (root && is_for_cpus(pass) && is_on_gpu(root))
+    while (root && pass->is_for_cpus && is_on_gpu(root))
         root = next_root(selection, root);
     return root;
 }
 
 void selection_shield_root(const Selection *selection, const PassInfo *pass, Shield *shield,
                            Op *root) {
-    bool hides_launches = selection->has_launches && is_for_cpus(pass);
+    bool hides_launches = selection->has_launches && pass->is_for_cpus;
     if (!selection->has_marks && !hides_launches && selection->bystanders.count == 0)
         return;
     OpVec hidden = {0};

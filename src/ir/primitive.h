@@ -14,6 +14,7 @@
     X(FUSE, "fuse")                                                                                \
     X(SHIFT, "shift")                                                                              \
     X(SKEW, "skew")                                                                                \
+    X(COALESCE, "coalesce")                                                                        \
     X(UNROLL, "unroll")                                                                            \
     X(JAM, "jam")                                                                                  \
     X(PRIVATIZE, "privatize")                                                                      \

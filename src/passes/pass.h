@@ -2,14 +2,12 @@
 #ifndef PLOOPT_PASSES_PASS_H
 #define PLOOPT_PASSES_PASS_H
 
+#include "analysis/access.h"
 #include "analysis/machine.h"
 #include "ir/op.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-/* From analysis/alias.h: what holds across the functions of a module. */
-typedef struct ModuleFacts ModuleFacts;
 
 typedef enum { OPTION_FLAG, OPTION_INTEGER, OPTION_INTEGERS, OPTION_WORD } OptionKind;
 
@@ -52,7 +50,9 @@ typedef struct {
     /* It leaves loops and accesses as they are. Any other pass drops the marks of ir/execution.h.
      */
     bool keeps_execution;
-    /* Called for each func.func or gpu.func that has a body, at any depth of the module. */
+    bool is_for_cpus; /* it works for caches or threads, so it is not shown code for a GPU */
+    /* Called for each func.func or gpu.func that has a body, at any depth of the module. Under
+     * -loop, `function` is an scf.execute_region around the chosen loops. */
     void (*run)(PassRun *run, Op *function);
     /* In the place of `run`, for a pass that adds, changes or erases symbols. It is called once,
      * and empties the scratch arena as it sees fit. */
@@ -67,5 +67,25 @@ static inline double pass_thread_work(const PassRun *run) {
 
 /* A remark at the op, under -explain alone. One that was made before is not repeated. */
 PRINTF_LIKE(3, 4) void pass_explain(PassRun *run, const Op *op, const char *format, ...);
+
+/* The value of an OPTION_INTEGER. */
+static inline int64_t pass_integer(const PassRun *run, size_t option, int64_t otherwise) {
+    return run->options[option].is_set ? run->options[option].integers[0] : otherwise;
+}
+
+/* For the passes that do as they are told, rather than as the cost model says. */
+
+/* Whether the user pointed at the outermost loops of `function` with -loop. */
+static inline bool pass_is_aimed(const Op *function) { return !op_is_function(function); }
+
+/* The remark "what: why". It is a warning where the user pointed at the loop. */
+void pass_refuse(PassRun *run, const Op *function, const Op *op, const char *what, const char *why);
+
+/* The loops in the op's regions that stand in no other loop there. */
+OpVec outermost_loops_in(Arena *arena, const Op *root);
+
+/* Visits each outermost loop that has a dimension, then erases what has fallen out of use. */
+typedef void NestVisitor(PassRun *run, Analysis *analysis, const Op *function, Op *nest);
+void pass_for_each_nest(PassRun *run, Op *function, NestVisitor *visit);
 
 #endif

@@ -113,8 +113,7 @@ static bool is_negation(const AffineExpr *expr) {
            expr->right->value == -1;
 }
 
-static Value *build_arithmetic(Builder *b, const AffineExpr *expr, size_t dim_count,
-                               ValueList operands) {
+Value *build_arithmetic(Builder *b, const AffineExpr *expr, size_t dim_count, ValueList operands) {
     if (expr->kind == AFFINE_CONSTANT)
         return build_index(b, expr->value);
     if (!expr->left) {
@@ -126,8 +125,15 @@ static Value *build_arithmetic(Builder *b, const AffineExpr *expr, size_t dim_co
     if (expr->kind == AFFINE_ADD && is_negation(expr->right))
         return build_binary(b, OP_ARITH_SUBI, left,
                             build_arithmetic(b, expr->right->left, dim_count, operands));
-    return build_binary(b, expr->kind == AFFINE_ADD ? OP_ARITH_ADDI : OP_ARITH_MULI, left,
-                        build_arithmetic(b, expr->right, dim_count, operands));
+    Value *right = build_arithmetic(b, expr->right, dim_count, operands);
+    if (expr->kind == AFFINE_ADD || expr->kind == AFFINE_MUL)
+        return build_binary(b, expr->kind == AFFINE_ADD ? OP_ARITH_ADDI : OP_ARITH_MULI, left,
+                            right);
+    Value *quotient = build_binary(
+        b, expr->kind == AFFINE_CEILDIV ? OP_ARITH_CEILDIVSI : OP_ARITH_FLOORDIVSI, left, right);
+    if (expr->kind != AFFINE_MOD)
+        return quotient;
+    return build_binary(b, OP_ARITH_SUBI, left, build_binary(b, OP_ARITH_MULI, quotient, right));
 }
 
 Value *build_expression(Builder *b, const AffineExpr *expr, const AffineMap *map,

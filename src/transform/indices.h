@@ -12,6 +12,9 @@ Value *build_linear(Builder *b, Arena *arena, const Linear *linear);
 Value *build_expression(Builder *b, const AffineExpr *expr, const AffineMap *map,
                         ValueList operands);
 
+/* The same with arith ops alone. */
+Value *build_arithmetic(Builder *b, const AffineExpr *expr, size_t dim_count, ValueList operands);
+
 /* Of the value's type, which is an index or an integer that holds the form. */
 Value *build_linear_like(Builder *b, Arena *arena, const Linear *linear, const Value *value);
 

@@ -4,9 +4,8 @@
  *   matmul(a, b) -> c      ->       fill(0) -> c[ii..ii+8]
  *                                   matmul(a[ii..ii+8], b) -> c[ii..ii+8]
  */
+#include "passes/tile/nests.h"
 #include "passes/tile/producers.h"
-
-enum { OPTION_SIZES, OPTION_OP, OPTION_FROM, OPTION_TO };
 
 static const char mark_name[] = "tile_mark";
 
@@ -22,10 +21,9 @@ static bool is_picked(const PassRun *run, const Op *op) {
  * are not parallel, has a single iteration in a tile. */
 static void choose_levels(PassRun *run, Tiled *tiled, int64_t *sizes) {
     const Space *space = &tiled->space;
-    const OptionValue *wanted = &run->options[OPTION_SIZES];
     bool is_reorderable = space_is_reorderable(space, run->settings.fast_math), keeps_order = true;
     for (size_t loop = 0; loop < space->form.loop_count; loop++) {
-        int64_t size = loop < wanted->count ? wanted->integers[loop] : 0;
+        int64_t size = tile_size_at(run, loop);
         int64_t extent = space->extents[loop];
         bool is_cut = size > 0 && (extent == DYNAMIC || size < extent);
         const char *refusal = is_cut ? tile_loop_refusal(space, loop) : NULL;
@@ -102,7 +100,12 @@ static void tile_ops(PassRun *run, Op *function, bool fuses) {
     }
 }
 
-static void tile_function(PassRun *run, Op *function) { tile_ops(run, function, false); }
+static void tile_function(PassRun *run, Op *function) {
+    tile_nests(run, function);
+    if (!run->options[OPTION_LOOPS].is_set)
+        tile_ops(run, function, false);
+}
+
 static void tile_and_fuse_function(PassRun *run, Op *function) { tile_ops(run, function, true); }
 
 static const OptionInfo options[] = {
@@ -110,10 +113,12 @@ static const OptionInfo options[] = {
     [OPTION_OP] = {"op", OPTION_WORD, "tiles only the ops of this name", 0},
     [OPTION_FROM] = {"from", OPTION_WORD, "tiles only the ops with this mark, or with 'none'", 0},
     [OPTION_TO] = {"to", OPTION_WORD, "gives the tiled ops this mark", 0},
+    [OPTION_SIZE] = {"size", OPTION_INTEGER, "the tile size of the loops that sizes leaves out", 0},
+    [OPTION_LOOPS] = {"loops", OPTION_FLAG, "tiles plain loops alone, whatever they hold", 0},
 };
 
 const PassInfo tile_pass = {.name = "tile",
-                            .summary = "Tiles linalg ops on buffers.",
+                            .summary = "Tiles perfect loop nests, and linalg ops on buffers.",
                             .change_noun = "ops tiled",
                             .options = options,
                             .option_count = COUNT_OF(options),
@@ -124,5 +129,5 @@ const PassInfo tile_fuse_pass = {.name = "tile-fuse",
                                      "Tiles linalg ops and pulls their producers into the tiles.",
                                  .change_noun = "ops tiled",
                                  .options = options,
-                                 .option_count = COUNT_OF(options),
+                                 .option_count = OPTION_LOOPS,
                                  .run = tile_and_fuse_function};

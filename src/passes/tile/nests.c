@@ -1,0 +1,75 @@
+#include "passes/tile/nests.h"
+
+#include "transform/primitives/split.h"
+#include "transform/primitives/tile.h"
+
+/* Such loops may be the tiles of a linalg op, and it is the op that the next level tiles. */
+static bool holds_linalg_op(const Op *nest) {
+    for (const Op *op = nest; op; op = walk_next(nest, op))
+        if (op_has(op, STRUCTURED))
+            return true;
+    return false;
+}
+
+static bool is_picked(const PassRun *run, const Op *nest) {
+    const OptionValue *name = &run->options[OPTION_OP];
+    if (name->is_set)
+        return text_equal(name->word, nest->info->name);
+    return !run->options[OPTION_FROM].is_set &&
+           (run->options[OPTION_LOOPS].is_set || !holds_linalg_op(nest));
+}
+
+/* Returns how many loops there are down to the last that is cut. */
+static size_t choose_sizes(const PassRun *run, Analysis *analysis, ValueVec ivs, int64_t *sizes) {
+    size_t count = 0;
+    for (size_t i = 0; i < ivs.count; i++) {
+        const Linear *trips =
+            span_trip_count(&analysis->linears, loop_span(analysis, ivs.items[i]));
+        sizes[i] = tile_size_at(run, i);
+        if (trips && linear_interval(trips).max <= sizes[i])
+            sizes[i] = 0;
+        count = sizes[i] ? i + 1 : count;
+    }
+    return count;
+}
+
+/* Strips of the outermost loop alone keep the order of the iterations, so nothing forbids them. */
+static Refusal cut_into_tiles(PassRun *run, Analysis *analysis, ValueVec ivs, const int64_t *sizes,
+                              size_t count) {
+    if (count == 1) {
+        Refusal refusal = split_check(analysis, ivs.items[0], sizes[0]);
+        if (!refusal.reason)
+            loop_split(analysis, ivs.items[0], sizes[0]);
+        return refusal;
+    }
+    Tiling plan =
+        tiling_plan(analysis, value_loop(ivs.items[0]), sizes, count, run->settings.fast_math);
+    if (!plan.refusal.reason)
+        nest_tile(analysis, &plan);
+    return plan.refusal;
+}
+
+static void tile_nest(PassRun *run, Analysis *analysis, const Op *function, Op *nest) {
+    if (!is_picked(run, nest))
+        return;
+    ValueVec ivs = perfect_nest_of(run->arena, nest);
+    int64_t sizes[MAX_NEST_DEPTH];
+    size_t count = choose_sizes(run, analysis, ivs, sizes), cut_count = 0;
+    for (size_t i = 0; i < count; i++)
+        cut_count += sizes[i] != 0;
+    bool has_deeper_loops = ivs.count && !op_is_flat(value_loop(VEC_LAST(&ivs)));
+    if (has_deeper_loops && run->options[OPTION_SIZES].count > ivs.count)
+        pass_refuse(run, function, value_loop(VEC_LAST(&ivs)),
+                    "the loops in this one are not tiled",
+                    "its body is not one loop without results; distribute may make it so");
+    Refusal refusal = count ? cut_into_tiles(run, analysis, ivs, sizes, count)
+                            : refuse("no loop has a tile size that is less than its trip count");
+    if (refusal.reason) {
+        pass_refuse(run, function, nest, "not tiled", refusal_describe(analysis, refusal));
+        return;
+    }
+    pass_explain(run, nest, "tiled in %zu loop%s", cut_count, cut_count == 1 ? "" : "s");
+    run->changes++;
+}
+
+void tile_nests(PassRun *run, Op *function) { pass_for_each_nest(run, function, tile_nest); }
