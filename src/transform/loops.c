@@ -7,14 +7,21 @@
 
 static bool is_affine(OpKind kind) { return kind == OP_AFFINE_FOR || kind == OP_AFFINE_PARALLEL; }
 
-/* The forms whose greatest or least, as `kind` says, is this one. */
-static void list_candidates(Arena *arena, const Linear *linear, AtomKind kind, LinearVec *list) {
-    const LinearTerm *term = linear->count == 1 && linear->constant == 0 ? linear->terms : NULL;
-    if (term && term->factor == 1 && term->atom->kind == kind) {
-        list_candidates(arena, term->atom->left, kind, list);
-        list_candidates(arena, term->atom->right, kind, list);
+/* The forms whose greatest or least, as `kind` says, is this one plus `offset`. An offset goes into
+ * the candidates only where it can't make one overflow that does not win. */
+static void list_candidates(Arena *arena, const Linear *linear, AtomKind kind, int64_t offset,
+                            LinearVec *list) {
+    const LinearTerm *term = linear->count == 1 ? linear->terms : NULL;
+    bool takes_offset =
+        linear->constant == 0 || (offset == 0 && (linear->constant < 0) == (kind == ATOM_MIN));
+    size_t size = sizeof *linear + linear->count * sizeof(LinearTerm);
+    if (term && term->factor == 1 && term->atom->kind == kind && takes_offset) {
+        list_candidates(arena, term->atom->left, kind, offset + linear->constant, list);
+        list_candidates(arena, term->atom->right, kind, offset + linear->constant, list);
     } else {
-        VEC_PUSH(arena, list, linear);
+        Linear *candidate = arena_copy(arena, linear, size);
+        candidate->constant = (int64_t)((uint64_t)linear->constant + (uint64_t)offset);
+        VEC_PUSH(arena, list, candidate);
     }
 }
 
@@ -22,7 +29,7 @@ Bound build_bound(Builder *b, Arena *arena, OpKind kind, BoundSide side, const L
     if (!is_affine(kind))
         return bound_of_value(build_linear(b, arena, linear));
     LinearVec forms = {0};
-    list_candidates(arena, linear, side == BOUND_LOWER ? ATOM_MAX : ATOM_MIN, &forms);
+    list_candidates(arena, linear, side == BOUND_LOWER ? ATOM_MAX : ATOM_MIN, 0, &forms);
     Bound bound = {0};
     bound.map = build_linear_map(b, arena, forms.items, forms.count, &bound.operands);
     return bound;

@@ -158,20 +158,33 @@ Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point) {
     return cut;
 }
 
+/* Where the last whole group of iterations ends. As a form, it keeps an affine loop affine. */
+static Bound build_end_of_groups(Analysis *analysis, Op *loop, Span span, int64_t width) {
+    Linears *linears = &analysis->linears;
+    Builder b = builder_before(analysis->cx, loop);
+    const Linear *length = linear_sub(linears, span.upper, span.lower);
+    const Linear *end =
+        linear_add_scaled(linears, span.lower, linear_floor_div(linears, length, width), width);
+    if (end && linear_interval(length).min >= 0 && linear_fits(linears, length, &span, 1)) {
+        Bound bound = build_bound(&b, analysis->arena, op_kind(loop), BOUND_UPPER, end);
+        if (bound.value || bound.map.result_count == 1)
+            return bound;
+    }
+    LoopDim dim = *loop_view(analysis->arena, loop).dims;
+    Value *lower = build_bound_value(&b, dim.lower, BOUND_LOWER);
+    Value *exact = build_length(&b, lower, build_bound_value(&b, dim.upper, BOUND_UPPER));
+    Value *size = build_index(&b, width);
+    Value *whole =
+        build_binary(&b, OP_ARITH_MULI, build_binary(&b, OP_ARITH_DIVUI, exact, size), size);
+    return bound_of_value(build_binary(&b, OP_ARITH_ADDI, lower, whole));
+}
+
 Cut loop_cut_rest(Analysis *analysis, Value *iv, int64_t size) {
     Span span = loop_span(analysis, iv);
     if (has_whole_strips(&analysis->linears, span, size))
         return (Cut){.before = iv};
     Cut cut = {iv, add_sequel(analysis, iv)};
-    Op *loop = value_loop(iv);
-    Builder b = builder_before(analysis->cx, loop);
-    LoopDim dim = *loop_view(analysis->arena, loop).dims;
-    Value *lower = build_bound_value(&b, dim.lower, BOUND_LOWER);
-    Value *length = build_length(&b, lower, build_bound_value(&b, dim.upper, BOUND_UPPER));
-    Value *width = build_index(&b, span.step->constant * size);
-    Value *whole =
-        build_binary(&b, OP_ARITH_MULI, build_binary(&b, OP_ARITH_DIVUI, length, width), width);
-    Bound point = bound_of_value(build_binary(&b, OP_ARITH_ADDI, lower, whole));
-    loop_cut_between(analysis, loop, value_loop(cut.after), 0, point, point);
+    Bound point = build_end_of_groups(analysis, value_loop(iv), span, span.step->constant * size);
+    loop_cut_between(analysis, value_loop(iv), value_loop(cut.after), 0, point, point);
     return cut;
 }
