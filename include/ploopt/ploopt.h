@@ -130,6 +130,37 @@ PLOOPT_API const char *ploopt_source_text(const ploopt_source *source, size_t *l
 PLOOPT_API ploopt_status ploopt_source_parse(ploopt_source *source, size_t start, size_t length,
                                              ploopt_module **module);
 
+/* Types are as MLIR spells them, and names are without their `@` or `%`. */
+typedef struct {
+    const char *name, *signature;
+    bool is_public, has_body;
+    size_t argument_count, result_count;
+    const char *const *argument_names, *const *argument_types, *const *result_types;
+} ploopt_function;
+
+/* All the functions of a module, in the order of its text. The list belongs to the context. */
+PLOOPT_API ploopt_status ploopt_list_functions(const ploopt_module *module,
+                                               const ploopt_function **functions, size_t *count);
+
+/* ---- Inputs ---- */
+
+/* Gives an argument to the entry function, for checks, ploopt_execute, ploopt_compare and the
+ * benchmark. `argument` is its name without the `%`, or NULL for the one after the last. `text` is
+ * a number; or for an array a shape such as "30x40", whose elements are seeded; or "_" to leave it
+ * all to the seed. An input that does not fit fails the call that uses it. */
+PLOOPT_API ploopt_status ploopt_add_input(ploopt_context *context, const char *argument,
+                                          const char *text);
+
+/* The same from a copy of the bytes of a NumPy .npy file. `path` only names it in diagnostics. */
+PLOOPT_API ploopt_status ploopt_add_npy_input(ploopt_context *context, const char *argument,
+                                              const char *path, const void *bytes, size_t length);
+
+PLOOPT_API void ploopt_clear_inputs(ploopt_context *context);
+
+/* Names the function that gets the inputs, and the only one that a benchmark runs. With NULL, the
+ * default, the inputs go to the one public function that they may be meant for. */
+PLOOPT_API ploopt_status ploopt_set_entry(ploopt_context *context, const char *function);
+
 /* ---- Optimizing ---- */
 
 /* The pipeline starts empty. */
@@ -183,13 +214,20 @@ PLOOPT_API bool ploopt_pipeline_statistics(const ploopt_pipeline *pipeline, size
 /* Is given the output piece by piece. False means failure. */
 typedef bool (*ploopt_writer)(void *data, const char *bytes, size_t length);
 
-typedef enum { PLOOPT_FORMAT_IR = 0, PLOOPT_FORMAT_C = 1, PLOOPT_FORMAT_DOT = 2 } ploopt_format;
+typedef enum {
+    PLOOPT_FORMAT_IR = 0,
+    PLOOPT_FORMAT_C = 1,
+    PLOOPT_FORMAT_DOT = 2,
+    PLOOPT_FORMAT_BENCH =
+        3 /* a C program that compares and times the module as read and as it is */
+} ploopt_format;
 
 /* Writes nothing if the module has no such form. */
 PLOOPT_API ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format,
                                       ploopt_writer writer, void *data);
 
-/* Interprets a function on seeded arguments, and writes each result on a line. */
+/* Interprets a function on the inputs or on seeded arguments, and writes each result on a line.
+ * NULL stands for the entry function if there are inputs, and otherwise for "main". */
 PLOOPT_API ploopt_status ploopt_execute(const ploopt_module *module, const char *function,
                                         ploopt_writer writer, void *data);
 

@@ -11,6 +11,8 @@ struct ploopt_context {
     Context cx;
     uint64_t settings[SETTING_COUNT];
     Machine machine;
+    UserInputVec inputs;
+    const char *entry; /* may be NULL */
     ploopt_handler handler;
     void *handler_data;
     Buffer rendered, first_error;
@@ -39,6 +41,10 @@ _Noreturn void api_fail(ploopt_context *context, Status status, const char *form
 /* Raises STATUS_BAD_USAGE unless the module is sound and belongs to the context. */
 Op *api_module_op(ploopt_context *context, const ploopt_module *module);
 
+/* The inputs, bound to `function` or, if that is NULL, to the entry. NULL if there are none. */
+const CallArguments *api_arguments(ploopt_context *context, Op *module, const char *function);
+
+/* The result has no arguments yet. */
 CheckOptions api_check_options(const ploopt_context *context);
 
 /* The result points at `check`. */

@@ -3,9 +3,11 @@
 
 #include "analysis/alias.h"
 #include "driver/pass_table.h"
+#include "emit/bench.h"
 #include "emit/c.h"
 #include "emit/dot.h"
 #include "ir/clone.h"
+#include "ir/symbols.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
 #include "transform/decompose.h"
@@ -64,9 +66,8 @@ static bool needs_lowering(const Op *module) {
 }
 
 /* The module itself, or a lowered copy. */
-static Op *as_loops(OutputCall *call) {
+static Op *as_loops(OutputCall *call, Op *module, bool may_check) {
     Context *cx = &call->context->cx;
-    Op *module = api_module_op(call->context, call->module);
     if (!needs_lowering(module))
         return module;
     module = op_clone(cx, module, &(Map){.arena = &call->arena});
@@ -75,14 +76,16 @@ static Op *as_loops(OutputCall *call) {
     CheckOptions check = api_check_options(call->context);
     RunOptions options = api_run_options(call->context, &check);
     options.summarize = false;
+    options.check = may_check ? options.check : NULL;
+    if (options.check)
+        check.arguments = api_arguments(call->context, module, NULL);
     pipeline_run(cx, &lower, module, &options);
     return module;
 }
 
-static void produce_c(OutputCall *call) {
+static void add_c(OutputCall *call, Op *module) {
     Context *cx = &call->context->cx;
     const uint64_t *settings = call->context->settings;
-    Op *module = as_loops(call);
     ModuleFacts *facts =
         module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);
     emit_c(cx, &call->arena, module, facts,
@@ -91,13 +94,61 @@ static void produce_c(OutputCall *call) {
            &call->out);
 }
 
+static void produce_c(OutputCall *call) {
+    add_c(call, as_loops(call, api_module_op(call->context, call->module), true));
+}
+
+/* The module as it was before any pass. */
+static Op *read_again(OutputCall *call) {
+    Op *input = parse_module(&call->context->cx, call->module->source, call->module->text);
+    verify_module(&call->context->cx, input);
+    return input;
+}
+
+/* The entry, where the user has named it or given it inputs, and otherwise every public one. */
+static OpVec functions_to_time(OutputCall *call, Op *module) {
+    ploopt_context *context = call->context;
+    OpVec all = functions_with_bodies(&call->arena, module), chosen = {0};
+    bool has_entry = context->entry || context->inputs.count;
+    if (has_entry)
+        VEC_PUSH(&call->arena, &chosen,
+                 arguments_find_function(&context->cx, module, context->entry, context->inputs));
+    for (size_t i = 0; i < all.count && !has_entry; i++)
+        if (!symbol_is_private(all.items[i]))
+            VEC_PUSH(&call->arena, &chosen, all.items[i]);
+    if (!chosen.count)
+        context_fail(&context->cx, NO_OFFSET, "there is no public function to time");
+    return chosen;
+}
+
+static void produce_bench(OutputCall *call) {
+    ploopt_context *context = call->context;
+    Context *cx = &context->cx;
+    Arena *arena = &call->arena;
+    Op *result = api_module_op(context, call->module), *input = read_again(call);
+    OpVec functions = functions_to_time(call, input);
+    BenchCall *calls = ARENA_ARRAY(arena, BenchCall, functions.count);
+    for (size_t i = 0; i < functions.count; i++)
+        calls[i] = (BenchCall){functions.items[i],
+                               arguments_bind(cx, functions.items[i], context->inputs)};
+    Op *versions[] = {op_clone(cx, input, &(Map){.arena = arena}),
+                      op_clone(cx, result, &(Map){.arena = arena})};
+    for (size_t v = 0; context->entry && v < COUNT_OF(versions); v++)
+        op_set_attr(cx, arguments_find_function(cx, versions[v], context->entry, context->inputs),
+                    "sym_visibility", NULL);
+    bench_join(cx, arena, versions[0], versions[1]);
+    add_c(call, as_loops(call, versions[0], false));
+    emit_bench_main(cx, arena,
+                    &(BenchOptions){calls, functions.count, context->settings[PLOOPT_SEED],
+                                    context->settings[PLOOPT_FAST_MATH]},
+                    &call->out);
+}
+
 static void produce_dot(OutputCall *call) {
     Context *cx = &call->context->cx;
     Op *result = api_module_op(call->context, call->module);
-    Op *input = parse_module(cx, call->module->source, call->module->text);
-    verify_module(cx, input);
-    emit_dot(cx, &call->arena, input, result, call->context->settings[PLOOPT_ARGS_MAY_ALIAS],
-             &call->out);
+    emit_dot(cx, &call->arena, read_again(call), result,
+             call->context->settings[PLOOPT_ARGS_MAY_ALIAS], &call->out);
 }
 
 static void refuse_format(OutputCall *call) {
@@ -108,7 +159,8 @@ ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format, pl
                            void *data) {
     static void (*const producers[])(OutputCall *) = {[PLOOPT_FORMAT_IR] = produce_ir,
                                                       [PLOOPT_FORMAT_C] = produce_c,
-                                                      [PLOOPT_FORMAT_DOT] = produce_dot};
+                                                      [PLOOPT_FORMAT_DOT] = produce_dot,
+                                                      [PLOOPT_FORMAT_BENCH] = produce_bench};
     bool is_known = (size_t)format < COUNT_OF(producers);
     return output((OutputCall){.context = module->context,
                                .produce = is_known ? producers[format] : refuse_format,
@@ -120,8 +172,11 @@ ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format, pl
 static void produce_results(OutputCall *call) {
     Context *cx = &call->context->cx;
     CheckOptions options = api_check_options(call->context);
-    Status status = check_run(cx, api_module_op(call->context, call->module),
-                              text_of(call->function), &options, &call->out);
+    Op *module = api_module_op(call->context, call->module);
+    options.arguments = api_arguments(call->context, module, call->function);
+    Text name = options.arguments ? options.arguments->function
+                                  : text_of(call->function ? call->function : "main");
+    Status status = check_run(cx, module, name, &options, &call->out);
     if (status != STATUS_OK)
         trap_raise(&cx->trap, status);
 }
@@ -151,9 +206,10 @@ typedef struct {
 static void compare(void *data) {
     CompareCall *call = data;
     ploopt_context *context = call->before->context;
-    const Op *before = api_module_op(context, call->before);
+    Op *before = api_module_op(context, call->before);
     const Op *after = api_module_op(context, call->after);
     CheckOptions options = api_check_options(context);
+    options.arguments = api_arguments(context, before, NULL);
     Status status = check_modules(&context->cx, before, after, NULL, &options, &call->counts);
     if (status != STATUS_OK)
         trap_raise(&context->cx.trap, status);

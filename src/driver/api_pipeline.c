@@ -120,6 +120,8 @@ static void run(void *data) {
     Op *module = api_module_op(call->context, call->module);
     CheckOptions check = api_check_options(call->context);
     RunOptions options = api_run_options(call->context, &check);
+    if (options.check)
+        check.arguments = api_arguments(call->context, module, NULL);
     Choice choice = call->pipeline->choice;
     choice.may_miss = call->module->text.length != call->module->source->text.length;
     options.choice = &choice;

@@ -35,6 +35,9 @@ static const struct {
     {AFTER_OVERRUNS, {.size = 520, .least = 11, .most = 11, .is_signed = true}},
 };
 
+/* The number of the plan that has the user's own arguments. */
+enum { USER_PLAN = COUNT_OF(plans) };
+
 typedef struct {
     Context *cx;
     const CheckOptions *options;
@@ -45,6 +48,7 @@ typedef struct {
     Buffer *out;
 
     Arena arena;
+    InputPlan user_plan;
     Program *programs[2];
     Outcome outcomes[2];
     Buffer input, difference;
@@ -58,13 +62,31 @@ static uint64_t scaled_limit(uint64_t given, uint64_t otherwise, uint64_t factor
     return limit > UINT64_MAX / factor ? UINT64_MAX : limit * factor;
 }
 
+static const InputPlan *plan_at(const Checker *c, unsigned number) {
+    return number == USER_PLAN ? &c->user_plan : &plans[number].plan;
+}
+
+static bool has_user_plan(const Checker *c, const Op *function) {
+    const CallArguments *arguments = c->options->arguments;
+    return arguments && text_equal(arguments->function, symbol_name(function)) &&
+           arguments->type == function_type(function);
+}
+
+static InputPlan user_plan(const CallArguments *arguments) {
+    InputPlan plan = plans[0].plan;
+    plan.given = arguments->values;
+    if (arguments->size != DYNAMIC)
+        plan.size = plan.least = plan.most = arguments->size;
+    return plan;
+}
+
 static bool run_plan(Checker *c, int side, const Op *function, unsigned number) {
     Trial trial = {
         .budget = {scaled_limit(c->options->max_steps, DEFAULT_STEPS,
                                 side == AFTER ? BUDGET_SLACK : 1),
                    scaled_limit(c->options->max_memory, DEFAULT_BYTES, 1)},
         .seed = c->options->seed,
-        .plan = &plans[number].plan,
+        .plan = plan_at(c, number),
         .number = number,
     };
     return outcome_run(&c->outcomes[side], c->programs[side], function, &trial);
@@ -151,10 +173,10 @@ static void run_named(void *data) {
     }
     c->programs[BEFORE] = program_create(c->cx, &c->arena, module);
     Progress progress = {0};
-    for (unsigned i = 0; i < COUNT_OF(plans) && !progress.must_stop; i++) {
-        Occasion occasion = plans[i].occasion;
-        if (occasion != ALWAYS &&
-            (occasion != AFTER_OVERRUNS || !is_due(c, function, occasion, &progress)))
+    unsigned first = has_user_plan(c, function) ? USER_PLAN : 0;
+    for (unsigned i = first; (i == first || i < COUNT_OF(plans)) && !progress.must_stop; i++) {
+        if (i != first && (plans[i].occasion != AFTER_OVERRUNS ||
+                           !is_due(c, function, AFTER_OVERRUNS, &progress)))
             continue;
         if (run_plan(c, BEFORE, function, i) &&
             outcome_print_results(&c->outcomes[BEFORE], c->out)) {
@@ -204,7 +226,7 @@ static bool try_plan(Checker *c, const Op *before, const Op *after, unsigned num
         return false;
     }
     if (is_compared) {
-        progress->has_run |= plans[number].plan.size > 1;
+        progress->has_run |= number == USER_PLAN || plans[number].plan.size > 1;
     } else if (first->kind != FAULT_NONE) {
         record_fault(c, progress, first);
     } else if (second->kind == FAULT_BUDGET || second->kind == FAULT_UNSUPPORTED) {
@@ -232,6 +254,11 @@ static void check_function(Checker *c, const Op *before, const Op *after) {
         return;
     }
     Progress progress = {0};
+    if (has_user_plan(c, before)) {
+        if (!try_plan(c, before, after, USER_PLAN, &progress))
+            return;
+        progress.must_stop = true;
+    }
     for (unsigned i = 0; i < COUNT_OF(plans) && !progress.must_stop; i++)
         if (is_due(c, before, plans[i].occasion, &progress) &&
             !try_plan(c, before, after, i, &progress))
@@ -269,6 +296,8 @@ static void check_all(void *data) {
 /* The machines have heaps of their own, which must be freed even if memory runs out. */
 static Status run_checker(Checker *c, void (*body)(void *data)) {
     c->arena.heap = c->input.heap = c->difference.heap = &c->cx->heap;
+    if (c->options->arguments)
+        c->user_plan = user_plan(c->options->arguments);
     Status raised = trap_protect(&c->cx->trap, body, c);
     interp_free(&c->outcomes[BEFORE].interpreter);
     interp_free(&c->outcomes[AFTER].interpreter);

@@ -3,7 +3,7 @@
 #ifndef PLOOPT_DRIVER_CHECK_H
 #define PLOOPT_DRIVER_CHECK_H
 
-#include "ir/op.h"
+#include "ir/arguments.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,17 +13,18 @@ typedef struct {
     uint64_t max_steps;  /* ops executed in one run of one function; 0 for the default */
     uint64_t max_memory; /* bytes of buffers alive at once; 0 for the default */
     uint64_t seed;
-    bool is_strict;      /* a function that can't be run is an error */
-    bool fast_math;      /* floats need only agree within a tolerance */
-    bool args_may_alias; /* some inputs have overlapping buffers */
+    const CallArguments *arguments; /* the user's own for one function, or NULL */
+    bool is_strict;                 /* a function that can't be run is an error */
+    bool fast_math;                 /* floats need only agree within a tolerance */
+    bool args_may_alias;            /* some inputs have overlapping buffers */
 } CheckOptions;
 
 typedef struct {
     size_t checked, not_checked;
 } CheckCounts;
 
-/* Runs the function `name` on seeded arguments and appends each result to `out`, on a line.
- * STATUS_BAD_INPUT, after an error, where it is missing, can't be run or faults. */
+/* Runs the function `name` on the user's or seeded arguments, and appends each result to `out`, on
+ * a line. STATUS_BAD_INPUT, after an error, where it is missing, can't be run or faults. */
 Status check_run(Context *cx, const Op *module, Text name, const CheckOptions *options,
                  Buffer *out);
 

@@ -29,12 +29,16 @@ static ElementRange element_range(const InputPlan *plan, const Type *element) {
     return (ElementRange){false, last < LARGEST_SUBSCRIPT ? last : LARGEST_SUBSCRIPT, 2};
 }
 
-static Array *make_array(Interpreter *m, const Type *type, const InputPlan *plan) {
+static Array *make_array(Interpreter *m, const Type *type, const InputPlan *plan,
+                         const NpyArray *given) {
+    static_assert((int)NPY_MAX_RANK <= (int)MAX_RANK, "a file's shape fits");
     int64_t sizes[MAX_RANK];
-    int rank = type->rank == UNRANKED ? UNRANKED_RANK : type->rank;
+    int rank = given ? given->rank : type->rank == UNRANKED ? UNRANKED_RANK : type->rank;
     for (int d = 0; d < rank; d++) {
         bool is_dynamic = type->rank == UNRANKED || type->shape[d] == DYNAMIC;
-        sizes[d] = is_dynamic ? plan->size + (plan->is_ragged ? rank - 1 - d : 0) : type->shape[d];
+        sizes[d] = given        ? given->shape[d]
+                   : is_dynamic ? plan->size + (plan->is_ragged ? rank - 1 - d : 0)
+                                : type->shape[d];
     }
     StorageKind kind = type_is_memref(type) ? STORAGE_HEAP : STORAGE_VALUE;
     if (type->rank == UNRANKED)
@@ -60,6 +64,19 @@ static Array *overlap(Interpreter *m, Random *random, Array *array, Array **host
     return moved;
 }
 
+static Slot given_element(const NpyArray *given, const Type *type, size_t position) {
+    uint64_t bits = npy_bits(given, position);
+    return slot_of_bits(type->kind == TYPE_FLOAT
+                            ? bits
+                            : scalar_from_bits(type, given->kind == 'b' ? bits != 0 : bits));
+}
+
+static void fill_as_given(Interpreter *m, const Array *array, const NpyArray *given) {
+    size_t position = 0;
+    for (Cursor c = cursor_over(m, array); c.left; cursor_next(&c))
+        array_write(m, array, c.at, given_element(given, array->element, position++));
+}
+
 void inputs_make(Interpreter *m, TypeList types, const InputPlan *plan, uint64_t seed,
                  Slot *arguments) {
     Random random = {seed};
@@ -69,15 +86,21 @@ void inputs_make(Interpreter *m, TypeList types, const InputPlan *plan, uint64_t
         if (!scalar_type_is_supported(element) || type->scalable)
             interp_fault(m, FAULT_UNSUPPORTED, "the interpreter has no values of type %s",
                          type->text.chars);
+        const NpyArray *given = plan->given ? plan->given[i] : NULL;
         if (type_is_shaped(type)) {
-            Array *array = make_array(m, type, plan);
+            Array *array = make_array(m, type, plan, given);
             if (plan->overlaps && type_is_memref(type)) {
                 Array *host = map_get(&hosts, element);
                 array = overlap(m, &random, array, &host);
                 map_put(&hosts, element, host);
             }
-            inputs_fill(m, &random, array, element_range(plan, element));
+            if (given && given->bytes)
+                fill_as_given(m, array, given);
+            else
+                inputs_fill(m, &random, array, element_range(plan, element));
             slot_retain(arguments[i] = slot_of_array(array));
+        } else if (given) {
+            arguments[i] = given_element(given, type, 0);
         } else if (type->kind == TYPE_FLOAT) {
             arguments[i] = random_scalar(&random, type, element_range(plan, type));
         } else {

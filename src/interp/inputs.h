@@ -3,14 +3,16 @@
 #define PLOOPT_INTERP_INPUTS_H
 
 #include "interp/array.h"
+#include "support/npy.h"
 #include "support/random.h"
 
 typedef struct {
-    int64_t size;        /* of each dynamic dimension */
-    int64_t least, most; /* of each integer argument */
-    bool is_signed;      /* whether elements and float arguments may be negative */
-    bool is_ragged;      /* each dimension is one longer than the next inner one */
-    bool overlaps;       /* buffers of one element type share storage */
+    int64_t size;                 /* of each dynamic dimension */
+    int64_t least, most;          /* of each integer argument */
+    bool is_signed;               /* whether elements and float arguments may be negative */
+    bool is_ragged;               /* each dimension is one longer than the next inner one */
+    bool overlaps;                /* buffers of one element type share storage */
+    const NpyArray *const *given; /* may be NULL; as the values of CallArguments */
 } InputPlan;
 
 /* The largest magnitudes of elements. */

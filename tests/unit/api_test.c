@@ -182,7 +182,7 @@ static void misuse_is_refused(void **state) {
     assert_int_equal(ploopt_pipeline_run(foreign, module), PLOOPT_BAD_USAGE);
     ploopt_context_destroy(other);
     assert_int_equal(ploopt_set(context, (ploopt_setting)15, 1), PLOOPT_BAD_USAGE);
-    assert_int_equal(ploopt_print(module, (ploopt_format)3, hash_output, NULL), PLOOPT_BAD_USAGE);
+    assert_int_equal(ploopt_print(module, (ploopt_format)99, hash_output, NULL), PLOOPT_BAD_USAGE);
     assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_IR, refuse_output, NULL), PLOOPT_IO_FAILED);
 }
 
@@ -194,6 +194,49 @@ static void printing_c_leaves_the_module_alone(void **state) {
     assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_C, hash_output, &(uint64_t){0}), PLOOPT_OK);
     assert_int_equal(ploopt_print(module, PLOOPT_FORMAT_IR, hash_output, &after), PLOOPT_OK);
     assert_int_equal(before, after);
+}
+
+static void functions_are_listed_with_their_signatures(void **state) {
+    ploopt_module *module;
+    const ploopt_function *functions;
+    size_t count;
+    assert_int_equal(
+        parse(*state, "func.func private @g(i8)\nfunc.func @f(%x: f32) -> f32 { return %x : f32 }",
+              &module),
+        PLOOPT_OK);
+    assert_int_equal(ploopt_list_functions(module, &functions, &count), PLOOPT_OK);
+    assert_int_equal(count, 2);
+    assert_false(functions[0].is_public || functions[0].has_body);
+    assert_string_equal(functions[0].argument_types[0], "i8");
+    assert_string_equal(functions[1].name, "f");
+    assert_string_equal(functions[1].signature, "(f32) -> f32");
+    assert_string_equal(functions[1].argument_names[0], "x");
+    assert_string_equal(functions[1].result_types[0], "f32");
+}
+
+static bool expect_output(void *wanted, const char *bytes, size_t length) {
+    return length == strlen(wanted) && memcmp(bytes, wanted, length) == 0;
+}
+
+static const char npy_of_minus_two[] = "\x93NUMPY\x01\x00\x35\x00"
+                                       "{'descr': '|i1', 'fortran_order': False, 'shape': ()}\xfe";
+
+static void inputs_last_until_they_are_cleared(void **state) {
+    ploopt_module *module;
+    assert_int_equal(parse(*state, "func.func @f(%x: i8) -> i8 { return %x : i8 }", &module),
+                     PLOOPT_OK);
+    for (size_t length = 0; length < sizeof npy_of_minus_two - 1; length++)
+        assert_int_equal(ploopt_add_npy_input(*state, NULL, "x.npy", npy_of_minus_two, length),
+                         PLOOPT_BAD_INPUT);
+    assert_int_equal(
+        ploopt_add_npy_input(*state, NULL, "x.npy", npy_of_minus_two, sizeof npy_of_minus_two - 1),
+        PLOOPT_OK);
+    assert_int_equal(ploopt_execute(module, NULL, expect_output, "-2\n"), PLOOPT_OK);
+    assert_int_equal(ploopt_add_input(*state, "x", "9"), PLOOPT_OK);
+    assert_int_equal(ploopt_execute(module, "f", expect_output, ""), PLOOPT_BAD_INPUT);
+    ploopt_clear_inputs(*state);
+    assert_int_equal(ploopt_add_input(*state, "x", "9"), PLOOPT_OK);
+    assert_int_equal(ploopt_execute(module, "f", expect_output, "9\n"), PLOOPT_OK);
 }
 
 static int create(void **state) { return !(*state = ploopt_context_create()); }
@@ -211,6 +254,9 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_bad_pipeline_adds_no_pass, create, destroy),
         cmocka_unit_test_setup_teardown(misuse_is_refused, create, destroy),
         cmocka_unit_test_setup_teardown(printing_c_leaves_the_module_alone, create, destroy),
+        cmocka_unit_test_setup_teardown(functions_are_listed_with_their_signatures, create,
+                                        destroy),
+        cmocka_unit_test_setup_teardown(inputs_last_until_they_are_cleared, create, destroy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* The libFuzzer target. Any text is refused or read; what is read prints as a fixed point, survives
- * a pipeline that its bytes choose, computes the same afterwards, and can be emitted. */
+ * a pipeline that its bytes choose, computes the same afterwards, and can be emitted. Bytes that
+ * start as a .npy file does are tried as the input of a function. */
 #include "ploopt/ploopt.h"
 
 #include <stdio.h>
@@ -50,15 +51,17 @@ static void require_fixed_point(ploopt_context *context, const ploopt_module *mo
 }
 
 static const char *choose_pass(size_t choice) {
+    static const char *const with_options[] = {"tile{sizes=2,3,2}", "tile-fuse{sizes=3,2}",
+                                               "fuse{shift}"};
     size_t count = 1;
     while (ploopt_pass_name(count))
         count++;
     const char *name = ploopt_pass_name(choice % count);
-    if (strcmp(name, "tile") == 0)
-        return "tile{sizes=2,3,2}";
-    if (strcmp(name, "tile-fuse") == 0)
-        return "tile-fuse{sizes=3,2}";
-    return strcmp(name, "fuse") == 0 ? "fuse{shift}" : name;
+    for (size_t i = 0; i < sizeof with_options / sizeof *with_options; i++)
+        if (strncmp(with_options[i], name, strlen(name)) == 0 &&
+            with_options[i][strlen(name)] == '{')
+            return with_options[i];
+    return name;
 }
 
 /* The standard pipeline, or three passes. */
@@ -68,7 +71,7 @@ static ploopt_pipeline *choose_pipeline(ploopt_context *context, size_t choice) 
     if (choice & 1)
         status |= ploopt_pipeline_add(pipeline, ploopt_standard_pipeline());
     for (int i = 0; !(choice & 1) && i < 3; i++)
-        status |= ploopt_pipeline_add(pipeline, choose_pass(choice >> (1 + 5 * i)));
+        status |= ploopt_pipeline_add(pipeline, choose_pass(choice >> (1 + 7 * i)));
     require(status == PLOOPT_OK, context, "the pipeline is refused");
     return pipeline;
 }
@@ -78,6 +81,7 @@ static void optimize(ploopt_context *context, ploopt_module *module, size_t choi
     ploopt_set(context, PLOOPT_SUMMARIZE, choice & 1);
     ploopt_set(context, PLOOPT_FAST_MATH, (choice & 6) == 2);
     ploopt_set(context, PLOOPT_CHECK, (choice & 6) == 4);
+    ploopt_set_target(context, choice % 3 ? "tiny" : "generic");
     ploopt_set(context, PLOOPT_MAX_STEPS, 2000);
     ploopt_set(context, PLOOPT_MAX_MEMORY, 1 << 16);
     ploopt_status status = ploopt_pipeline_run(choose_pipeline(context, choice >> 3), module);
@@ -86,8 +90,32 @@ static void optimize(ploopt_context *context, ploopt_module *module, size_t choi
         return;
     require_fixed_point(context, module);
     ploopt_set(context, PLOOPT_CHECK, false);
-    status = ploopt_print(module, choice & 1 ? PLOOPT_FORMAT_DOT : PLOOPT_FORMAT_C, discard, NULL);
+    static const ploopt_format formats[] = {PLOOPT_FORMAT_C, PLOOPT_FORMAT_DOT, PLOOPT_FORMAT_C,
+                                            PLOOPT_FORMAT_BENCH};
+    status = ploopt_print(module, formats[choice % 4], discard, NULL);
     require(status == PLOOPT_OK || status == PLOOPT_BAD_INPUT, context, "emitting went wrong");
+}
+
+static void try_as_input(ploopt_context *context, const uint8_t *data, size_t size) {
+    static const char *const types[] = {
+        "memref<?x?xf32>", "memref<?x3xf64, strided<[?, 2], offset: 1>>",
+        "tensor<*xf32>",   "tensor<?xi1>",
+        "memref<?xi5>",    "memref<?xindex>",
+        "tensor<?xf16>",   "f32"};
+    if (ploopt_add_npy_input(context, NULL, "input.npy", data, size) != PLOOPT_OK)
+        return;
+    ploopt_set(context, PLOOPT_MAX_STEPS, 20000);
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        char text[256];
+        int length = snprintf(text, sizeof text, "func.func @f(%%x: %s) { return }", types[i]);
+        ploopt_module *module = NULL;
+        require(!ploopt_parse(context, "f", text, (size_t)length, &module), context,
+                "@f is refused");
+        ploopt_status ran = ploopt_execute(module, NULL, discard, NULL);
+        ploopt_status printed = ploopt_print(module, PLOOPT_FORMAT_BENCH, discard, NULL);
+        require(ran <= PLOOPT_BAD_INPUT && printed <= PLOOPT_BAD_INPUT, context,
+                "an input went wrong");
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -96,7 +124,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t choice = 0;
     for (size_t i = 0; i < size; i++)
         choice = choice * 31 + data[i];
-    if (ploopt_parse(context, "input", (const char *)data, size, &module) == PLOOPT_OK) {
+    if (size > 0 && data[0] == 0x93) {
+        try_as_input(context, data, size);
+    } else if (ploopt_parse(context, "input", (const char *)data, size, &module) == PLOOPT_OK) {
         require_fixed_point(context, module);
         optimize(context, module, choice);
     }

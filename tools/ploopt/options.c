@@ -3,6 +3,7 @@
 
 #include "common.h"
 #include "files.h"
+#include "inputs.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@ typedef enum {
     FLAG_RUN,
     FLAG_COMPARE,
     FLAG_CHECK,
+    FLAG_INPUT,
     FLAG_EXPLAIN,
     FLAG_STATS,
     FLAG_TIMING,
@@ -58,7 +60,8 @@ static const Flag flags[] = {
      .help = "assume that memref arguments may overlap"},
 
     {"o", " FILE", FLAG_OUTPUT, .help = "write to FILE, if all went well", .heading = "Output"},
-    {"emit", "=ir|c|dot", FLAG_EMIT, .help = "write IR (the default), C, or a Graphviz picture"},
+    {"emit", "=ir|c|dot|bench", FLAG_EMIT,
+     .help = "write IR (the default), C, a picture, or a benchmark"},
     {"thread-work", "=N", FLAG_NUMBER, PLOOPT_THREAD_WORK,
      .help = "in C, give threads to loops of N ops or more (256K)"},
     {"run", "[=NAME]", FLAG_RUN, .help = "interpret a function (main) and write its results"},
@@ -66,6 +69,7 @@ static const Flag flags[] = {
 
     {"check", "[=strict]", FLAG_CHECK, .help = "run each function before and after every pass",
      .heading = "Checking"},
+    {"input", "=VALUE,...", FLAG_INPUT, .help = "run on these numbers, shapes or .npy files"},
     {"seed", "=N", FLAG_NUMBER, PLOOPT_SEED, .help = "vary the arguments that functions run on"},
     {"max-steps", "=N", FLAG_NUMBER, PLOOPT_MAX_STEPS,
      .help = "let one run execute N ops; K, M or G may follow"},
@@ -138,15 +142,17 @@ static bool choose_action(Options *options, Action action, const Flag *flag) {
 }
 
 static bool choose_format(Options *options, const char *value) {
-    static const char *const names[] = {
-        [PLOOPT_FORMAT_IR] = "ir", [PLOOPT_FORMAT_C] = "c", [PLOOPT_FORMAT_DOT] = "dot"};
+    static const char *const names[] = {[PLOOPT_FORMAT_IR] = "ir",
+                                        [PLOOPT_FORMAT_C] = "c",
+                                        [PLOOPT_FORMAT_DOT] = "dot",
+                                        [PLOOPT_FORMAT_BENCH] = "bench"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(value, names[i]) == 0) {
             options->format = (ploopt_format)i;
             return true;
         }
     }
-    return complain("-emit takes ir, c or dot, not '%s'", value);
+    return complain("-emit takes ir, c, dot or bench, not '%s'", value);
 }
 
 static bool choose_expect_mode(Options *options, const char *value) {
@@ -184,10 +190,20 @@ static ploopt_status set_number(Options *options, const Flag *flag, const char *
     return ploopt_set(options->context, flag->setting, number);
 }
 
+/* A function that is selected alone is also the one that gets the inputs. */
+static ploopt_status select_function(Options *options, const char *name) {
+    ploopt_status status =
+        ploopt_set_entry(options->context, options->has_selected_function ? NULL : name);
+    options->has_selected_function = true;
+    return status == PLOOPT_OK ? ploopt_pipeline_select_function(options->pipeline, name) : status;
+}
+
 static ploopt_status select_one(Options *options, const Flag *flag, const char *item) {
     uint64_t line;
+    if (flag->kind == FLAG_INPUT)
+        return input_add(options->context, item);
     if (flag->kind == FLAG_FUNCTION)
-        return ploopt_pipeline_select_function(options->pipeline, item + (*item == '@'));
+        return select_function(options, item + (*item == '@'));
     if (!parse_number(item, &line) || line == 0 || line > UINT32_MAX)
         return usage_status(complain("-loop takes the number of a line, not '%s'", item));
     return ploopt_pipeline_select_loop(options->pipeline, (size_t)line);
@@ -216,6 +232,9 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
         return ploopt_pipeline_add(options->pipeline, value);
     case FLAG_STANDARD:
         return ploopt_pipeline_add(options->pipeline, ploopt_standard_pipeline());
+    case FLAG_INPUT:
+        options->has_inputs = true;
+        return select_each(options, flag, value);
     case FLAG_FUNCTION:
     case FLAG_LOOP:
         return select_each(options, flag, value);
@@ -230,7 +249,7 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
         return usage_status(choose_format(options, value) &&
                             choose_action(options, ACTION_EMIT, flag));
     case FLAG_RUN:
-        options->function = value ? value + (*value == '@') : "main";
+        options->function = value ? value + (*value == '@') : NULL;
         return usage_status(choose_action(options, ACTION_RUN, flag));
     case FLAG_COMPARE:
         options->other = value;
@@ -362,6 +381,12 @@ ploopt_status options_parse(Options *options, int argc, char **argv) {
      */
     if (options->format != PLOOPT_FORMAT_IR && options->format != PLOOPT_FORMAT_DOT)
         ploopt_set(options->context, PLOOPT_VECTOR_OPS, true);
+    bool runs =
+        options->check || options->action != ACTION_EMIT || options->format == PLOOPT_FORMAT_BENCH;
+    if (options->has_inputs && !runs)
+        return usage_status(complain("-input needs -run, -check, -compare or -emit=bench"));
+    if (options->function && ploopt_set_entry(options->context, options->function) != PLOOPT_OK)
+        return PLOOPT_NO_MEMORY;
     /* Every function has a summary, so a test of remarks would have to expect them all. */
     return ploopt_set(options->context, PLOOPT_SUMMARIZE, options->explain && !options->expect);
 }

@@ -24,10 +24,11 @@ typedef struct {
     const char *action_flag; /* the flag that chose it */
     ploopt_format format;
     const char *input, *output; /* NULL or "-" for the standard streams */
-    const char *function;       /* of -run */
+    const char *function;       /* of -run, or NULL */
     const char *other;          /* of -compare */
     const char *split_marker;   /* NULL where the input is one module */
     ExpectMode expect;
+    bool has_inputs, has_selected_function;
     bool explain, check, print_before_all, print_after_all, stats, timing;
 } Options;
 
