@@ -11,13 +11,13 @@ static int64_t static_product(int64_t a, int64_t b) {
     return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : a * b;
 }
 
-static int64_t static_part(Sum sum) { return sum_is_constant(sum) ? sum.constant : UNKNOWN; }
+static int64_t static_part(LinearSum sum) { return sum_is_constant(sum) ? sum.constant : UNKNOWN; }
 
 static const char *spell_static(Generator *g, int64_t number) {
     return number == UNKNOWN ? "?" : FORMAT(g, "%" PRId64, number);
 }
 
-static void spell_type(Generator *g, Memref *array) {
+static void spell_type(Generator *g, NamedArray *array) {
     const char *sizes = "", *strides = "", *layout = "";
     for (size_t d = 0; d < array->shape.rank; d++) {
         sizes = FORMAT(g, "%s%sx", sizes, spell_static(g, array->static_sizes[d]));
@@ -28,7 +28,7 @@ static void spell_type(Generator *g, Memref *array) {
     array->type = FORMAT(g, "memref<%s%s%s>", sizes, element(g), layout);
 }
 
-static void lay_out_densely(Generator *g, Memref *array) {
+static void lay_out_densely(Generator *g, NamedArray *array) {
     int64_t stride = 1;
     for (size_t d = array->shape.rank; d-- > 0;) {
         array->strides[d] = stride;
@@ -37,15 +37,15 @@ static void lay_out_densely(Generator *g, Memref *array) {
     spell_type(g, array);
 }
 
-static void set_shape(Memref *array, Shape shape) {
+static void set_shape(NamedArray *array, SymbolicShape shape) {
     array->shape = shape;
     for (size_t d = 0; d < shape.rank; d++) {
-        array->valid[d] = (Span){.high = shape.sizes[d]};
+        array->valid[d] = (SumRange){.high = shape.sizes[d]};
         array->static_sizes[d] = static_part(shape.sizes[d]);
     }
 }
 
-double shape_estimate(const Generator *g, Shape shape) {
+double shape_estimate(const Generator *g, SymbolicShape shape) {
     double count = 1;
     for (size_t d = 0; d < shape.rank; d++)
         count *= (double)sum_estimate(g, shape.sizes[d]);
@@ -53,8 +53,8 @@ double shape_estimate(const Generator *g, Shape shape) {
 }
 
 /* Roots are reused after 63 arrays, which only makes more arrays seem to overlap. */
-Memref *array_declare(Generator *g, const char *name, Shape shape) {
-    Memref *array = ARENA_NEW(g->arena, Memref);
+NamedArray *array_declare(Generator *g, const char *name, SymbolicShape shape) {
+    NamedArray *array = ARENA_NEW(g->arena, NamedArray);
     array->name = name;
     array->roots = UINT64_C(2) << (g->module->root_count++ % 63);
     array->depth = g->counter_count;
@@ -64,17 +64,17 @@ Memref *array_declare(Generator *g, const char *name, Shape shape) {
     return array;
 }
 
-Memref *array_parameter(Generator *g, Shape shape) {
-    Memref *array = array_declare(g, g->parameters.count ? fresh_name(g, "%a") : "%a", shape);
+NamedArray *array_parameter(Generator *g, SymbolicShape shape) {
+    NamedArray *array = array_declare(g, g->parameters.count ? fresh_name(g, "%a") : "%a", shape);
     VEC_PUSH(g->arena, &g->parameters, array);
     note_work(g, ELEMENT_WORK * shape_estimate(g, shape));
     return array;
 }
 
-Memref *array_allocate(Generator *g, Shape shape) {
+NamedArray *array_allocate(Generator *g, SymbolicShape shape) {
     double count = shape_estimate(g, shape);
     note_work(g, ELEMENT_WORK * count);
-    Memref *array = array_declare(g, fresh_name(g, "%t"), shape);
+    NamedArray *array = array_declare(g, fresh_name(g, "%t"), shape);
     const char *sizes = "";
     for (size_t d = 0; d < shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN)
@@ -87,23 +87,23 @@ Memref *array_allocate(Generator *g, Shape shape) {
     return array;
 }
 
-void array_written(Generator *g, Memref *array) {
+void array_written(Generator *g, NamedArray *array) {
     array->is_hidden = false;
     array->was_read = false;
     g->latest = array;
 }
 
-void array_free(Generator *g, Memref *array) {
+void array_free(Generator *g, NamedArray *array) {
     line(g, "memref.dealloc %s : %s", array->name, array->type);
     array->is_on_heap = false;
     for (size_t i = 0; i < g->arrays.count; i++) {
-        Memref *other = g->arrays.items[i];
+        NamedArray *other = g->arrays.items[i];
         bool is_view = !other->is_temporary && other->roots & array->roots;
         other->is_hidden |= other == array || is_view;
     }
 }
 
-bool array_is_whole(const Memref *array) {
+bool array_is_whole(const NamedArray *array) {
     for (size_t d = 0; d < array->shape.rank; d++)
         if (!sum_equal(array->valid[d].low, sum_constant(0)) ||
             !sum_equal(array->valid[d].high, array->shape.sizes[d]))
@@ -111,12 +111,12 @@ bool array_is_whole(const Memref *array) {
     return !array->is_hidden;
 }
 
-bool shape_equal(Shape a, Shape b) {
+bool shape_equal(SymbolicShape a, SymbolicShape b) {
     return a.rank == b.rank && memcmp(a.sizes, b.sizes, a.rank * sizeof *a.sizes) == 0;
 }
 
 /* Favours what was written last, which makes chains of producers and consumers. */
-Memref *pick_array(Generator *g) {
+NamedArray *pick_array(Generator *g) {
     if (g->latest && !g->latest->is_hidden && chance(g, 50))
         return g->latest;
     for (size_t i = below(g, g->arrays.count); i > 0; i--)
@@ -125,19 +125,19 @@ Memref *pick_array(Generator *g) {
     return g->arrays.items[0];
 }
 
-Memref *pick_whole_array(Generator *g) {
+NamedArray *pick_whole_array(Generator *g) {
     for (int attempt = 0; attempt < 8; attempt++) {
-        Memref *array = pick_array(g);
+        NamedArray *array = pick_array(g);
         if (array->shape.rank && array_is_whole(array))
             return array;
     }
     return NULL;
 }
 
-Memref *find_array(Generator *g, Shape shape, uint64_t avoided_roots) {
+NamedArray *find_array(Generator *g, SymbolicShape shape, uint64_t avoided_roots) {
     size_t start = below(g, g->arrays.count);
     for (size_t i = 0; i < g->arrays.count; i++) {
-        Memref *array = g->arrays.items[(start + i) % g->arrays.count];
+        NamedArray *array = g->arrays.items[(start + i) % g->arrays.count];
         if (array_is_whole(array) && shape_equal(array->shape, shape) &&
             !(array->roots & avoided_roots))
             return array;
@@ -145,8 +145,8 @@ Memref *find_array(Generator *g, Shape shape, uint64_t avoided_roots) {
     return NULL;
 }
 
-Memref *array_alias(Generator *g, const Memref *source, const char *name) {
-    Memref *alias = arena_copy(g->arena, source, sizeof *source);
+NamedArray *array_alias(Generator *g, const NamedArray *source, const char *name) {
+    NamedArray *alias = arena_copy(g->arena, source, sizeof *source);
     alias->name = name;
     alias->is_on_heap = alias->is_temporary = false;
     VEC_PUSH(g->arena, &g->arrays, alias);
@@ -154,14 +154,14 @@ Memref *array_alias(Generator *g, const Memref *source, const char *name) {
 }
 
 /* `drops` leaves the dimension, whose size is then 1, out of the view. */
-static Memref *write_subview(Generator *g, Memref *source, size_t dimension, Sum offset, Sum size,
-                             int64_t stride, bool drops) {
-    Memref *view = array_alias(g, source, fresh_name(g, "%view"));
+static NamedArray *write_subview(Generator *g, NamedArray *source, size_t dimension,
+                                 LinearSum offset, LinearSum size, int64_t stride, bool drops) {
+    NamedArray *view = array_alias(g, source, fresh_name(g, "%view"));
     const char *offsets = "", *sizes = "", *strides = "";
-    Shape shape = {0};
+    SymbolicShape shape = {0};
     for (size_t d = 0; d < source->shape.rank; d++) {
         bool is_cut = d == dimension;
-        Sum length = is_cut ? size : source->shape.sizes[d];
+        LinearSum length = is_cut ? size : source->shape.sizes[d];
         offsets = joined(g, offsets, is_cut ? mixed_index(g, offset) : "0");
         sizes = joined(g, sizes, mixed_index(g, length));
         strides = joined(g, strides, spell_static(g, is_cut ? stride : 1));
@@ -180,14 +180,14 @@ static Memref *write_subview(Generator *g, Memref *source, size_t dimension, Sum
     return view;
 }
 
-Memref *array_window(Generator *g, Memref *source, size_t dimension, Sum offset, Sum size,
-                     int64_t stride) {
+NamedArray *array_window(Generator *g, NamedArray *source, size_t dimension, LinearSum offset,
+                         LinearSum size, int64_t stride) {
     return write_subview(g, source, dimension, offset, size, stride, false);
 }
 
-static Memref *write_window(Generator *g, Memref *source) {
+static NamedArray *write_window(Generator *g, NamedArray *source) {
     size_t d = below(g, source->shape.rank);
-    Sum size = source->shape.sizes[d];
+    LinearSum size = source->shape.sizes[d];
     int64_t offset = between(g, 0, 2);
     if (!surely_ordered(g, sum_constant(offset + 1), size))
         offset = 0;
@@ -198,18 +198,18 @@ static Memref *write_window(Generator *g, Memref *source) {
 }
 
 /* Which dimension a subview drops is ambiguous where another has size 1 too. */
-static Memref *write_slice(Generator *g, Memref *source) {
+static NamedArray *write_slice(Generator *g, NamedArray *source) {
     if (source->shape.rank != 2)
         return NULL;
     size_t d = below(g, 2);
-    Sum at = g->counter_count ? sum_counter(below(g, g->counter_count)) : sum_constant(1);
+    LinearSum at = g->counter_count ? sum_counter(below(g, g->counter_count)) : sum_constant(1);
     if (static_part(source->shape.sizes[1 - d]) == 1 || !surely_within(g, at, source->valid[d]))
         return NULL;
     return write_subview(g, source, d, at, sum_constant(1), 1, true);
 }
 
-static Memref *write_cast(Generator *g, Memref *source) {
-    Memref *view = array_alias(g, source, fresh_name(g, "%cast"));
+static NamedArray *write_cast(Generator *g, NamedArray *source) {
+    NamedArray *view = array_alias(g, source, fresh_name(g, "%cast"));
     size_t d = below(g, source->shape.rank);
     /* MLIR wants the sizes of linalg's broadcast, transpose and reduce to be stated alike. */
     if (g->module->options.upstream)
@@ -226,15 +226,16 @@ static Memref *write_cast(Generator *g, Memref *source) {
     return view;
 }
 
-static Memref *write_reshape(Generator *g, Memref *source) {
+static NamedArray *write_reshape(Generator *g, NamedArray *source) {
     const int64_t *sizes = source->static_sizes;
     size_t rank = source->shape.rank;
     if (source->is_strided || rank > 2 || sizes[0] == UNKNOWN || sizes[rank - 1] == UNKNOWN)
         return NULL;
-    Memref *view = array_alias(g, source, fresh_name(g, "%reshaped"));
+    NamedArray *view = array_alias(g, source, fresh_name(g, "%reshaped"));
     int64_t rows = sizes[0] % 2 == 0 ? 2 : sizes[0] % 3 == 0 ? 3 : 1;
-    set_shape(view, rank == 2 ? (Shape){1, {sum_constant(sizes[0] * sizes[1])}}
-                              : (Shape){2, {sum_constant(rows), sum_constant(sizes[0] / rows)}});
+    set_shape(view, rank == 2
+                        ? (SymbolicShape){1, {sum_constant(sizes[0] * sizes[1])}}
+                        : (SymbolicShape){2, {sum_constant(rows), sum_constant(sizes[0] / rows)}});
     lay_out_densely(g, view);
     if (rank == 2)
         line(g, "%s = memref.collapse_shape %s [[0, 1]] : %s into %s", view->name, source->name,
@@ -247,12 +248,12 @@ static Memref *write_reshape(Generator *g, Memref *source) {
     return view;
 }
 
-static Memref *write_choice(Generator *g, Memref *source) {
-    const Memref *other = find_array(g, source->shape, source->roots);
+static NamedArray *write_choice(Generator *g, NamedArray *source) {
+    const NamedArray *other = find_array(g, source->shape, source->roots);
     if (!other || strcmp(other->type, source->type) != 0)
         return NULL;
     const char *test = condition(g), *type = source->type;
-    Memref *view = array_alias(g, source, fresh_name(g, "%either"));
+    NamedArray *view = array_alias(g, source, fresh_name(g, "%either"));
     view->roots |= other->roots;
     view->is_read_only |= other->is_read_only;
     view->depth = other->depth < view->depth ? other->depth : view->depth;
@@ -266,9 +267,9 @@ static Memref *write_choice(Generator *g, Memref *source) {
 }
 
 void write_view(Generator *g) {
-    static Memref *(*const writers[])(Generator *, Memref *) = {
+    static NamedArray *(*const writers[])(Generator *, NamedArray *) = {
         write_window, write_window, write_slice, write_cast, write_reshape, write_choice};
-    Memref *source = pick_whole_array(g), *view = NULL;
+    NamedArray *source = pick_whole_array(g), *view = NULL;
     while (source && !view)
         view = PICK(g, writers)(g, source);
     if (view && chance(g, 70))
@@ -276,7 +277,8 @@ void write_view(Generator *g) {
 }
 
 void declare_global(Generator *g) {
-    Memref *array = array_declare(g, "%global", (Shape){1, {sum_constant(GLOBAL_SIZE)}});
+    NamedArray *array =
+        array_declare(g, "%global", (SymbolicShape){1, {sum_constant(GLOBAL_SIZE)}});
     array->roots = GLOBAL_ROOT;
     line(g, "%%global = memref.get_global @global : %s", array->type);
 }

@@ -7,10 +7,10 @@ static const char *const callee_names[] = {"@mix", "@peek", "@poke"};
 
 static void write_scalar_callee(Module *module, CalleeEffect effect) {
     Generator callee = function_begin(module), *g = &callee;
-    Cell cell = {0};
+    ArrayCell cell = {0};
     if (effect != CALLEE_PURE) {
         declare_global(g);
-        cell = (Cell){g->arrays.items[0], {{.sum = sum_constant(between(g, 0, 3))}}, true};
+        cell = (ArrayCell){g->arrays.items[0], {{.sum = sum_constant(between(g, 0, 3))}}, true};
     }
     const char *other = cell.array ? write_load(g, cell) : element_constant(g, 5);
     const char *result = combined(g, COMBINE_SUBTRACT, "%x", other);
@@ -22,7 +22,7 @@ static void write_scalar_callee(Module *module, CalleeEffect effect) {
 }
 
 static bool claim_global(Generator *g, bool writes) {
-    Memref *global = ARENA_NEW(g->arena, Memref);
+    NamedArray *global = ARENA_NEW(g->arena, NamedArray);
     global->roots = GLOBAL_ROOT;
     return claim_array(g, global, writes);
 }
@@ -42,13 +42,13 @@ const char *write_scalar_call(Generator *g, const char *argument) {
 /* The parameters keep the roots of the arguments, so that the callee's parallel loops are free of
  * races even where they overlap. Both have one shape, from which the callee takes its sizes. */
 static void write_array_callee(const Generator *caller, const char *name,
-                               Memref *const arguments[2]) {
+                               NamedArray *const arguments[2]) {
     Module *module = caller->module;
     Generator callee = function_begin(module), *g = &callee;
     g->is_callee = true;
     g->call_count = execution_count(caller);
-    const Memref *first = arguments[0];
-    Shape shape = {.rank = first->shape.rank};
+    const NamedArray *first = arguments[0];
+    SymbolicShape shape = {.rank = first->shape.rank};
     for (size_t s = 0; s < SYMBOL_COUNT; s++)
         g->symbols[s] = (Symbol){NULL, 2, 2, 2};
     for (size_t d = 0; d < shape.rank; d++) {
@@ -62,16 +62,16 @@ static void write_array_callee(const Generator *caller, const char *name,
         shape.sizes[d] = sum_symbol(g, d);
     }
     for (size_t i = 0; i < 2; i++) {
-        Memref *parameter = array_alias(g, arguments[i], i ? "%q" : "%p");
+        NamedArray *parameter = array_alias(g, arguments[i], i ? "%q" : "%p");
         parameter->shape = shape;
         parameter->depth = 0;
         for (size_t d = 0; d < shape.rank; d++)
-            parameter->valid[d] = (Span){.high = shape.sizes[d]};
+            parameter->valid[d] = (SumRange){.high = shape.sizes[d]};
     }
     if (module->has_global)
         declare_global(g);
     g->domain = domain_of_shape(shape);
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     g->indent--;
     write_statements(g, 2 + below(g, 2));
     write_sinks(g, 0);
@@ -81,7 +81,7 @@ static void write_array_callee(const Generator *caller, const char *name,
                  FORMAT(g, "private %s(%%p: %s, %%q: %s)", name, first->type, arguments[1]->type));
 }
 
-static bool is_static_in_type(const Memref *array) {
+static bool is_static_in_type(const NamedArray *array) {
     for (size_t d = 0; d < array->shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN && sum_is_constant(array->shape.sizes[d]))
             return false;
@@ -89,14 +89,14 @@ static bool is_static_in_type(const Memref *array) {
 }
 
 void write_array_call(Generator *g) {
-    Memref *source = pick_whole_array(g);
+    NamedArray *source = pick_whole_array(g);
     if (!source || g->is_callee || g->counter_count > 1 || !is_static_in_type(source))
         return;
-    Memref *arguments[] = {source, find_array(g, source->shape, 0)};
+    NamedArray *arguments[] = {source, find_array(g, source->shape, 0)};
     if (!is_static_in_type(arguments[1]) || !claim_array(g, source, true) ||
         !claim_array(g, arguments[1], true) || (g->module->has_global && !claim_global(g, true)))
         return;
-    Sum shorter = sum_plus(source->shape.sizes[0], -1);
+    LinearSum shorter = sum_plus(source->shape.sizes[0], -1);
     if (surely_ordered(g, sum_constant(1), shorter) && chance(g, 40)) {
         size_t ahead = below(g, 2);
         for (size_t i = 0; i < 2; i++)

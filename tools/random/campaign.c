@@ -14,12 +14,12 @@ enum { MAX_FAILURES = 20 };
 
 typedef struct {
     size_t programs, fired, changes;
-} Tally;
+} FiringCount;
 
 typedef struct {
-    Tally *passes;
-    Tally primitives[PRIMITIVE_COUNT];
-} Tallies;
+    FiringCount *passes;
+    FiringCount primitives[PRIMITIVE_COUNT];
+} FiringCounts;
 
 /* One program with one pipeline. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     RandomProgram program;
     ploopt_context *context;
     Buffer errors;
-} Trial;
+} SeedTrial;
 
 /* The command that repeats the trial at hand, for when an assertion fails. */
 static const char *running_command;
@@ -60,7 +60,7 @@ static const char *option_text(Arena *arena, const char *name, const char *value
     return value ? text_format(arena, " -%s=%s", name, value) : "";
 }
 
-static const char *command_of(Arena *arena, const Trial *trial) {
+static const char *command_of(Arena *arena, const SeedTrial *trial) {
     const ProgramOptions *options = &trial->options;
     const char *fast_math = trial->fast_math ? " -fast-math" : "";
     return text_format(
@@ -73,14 +73,14 @@ static const char *command_of(Arena *arena, const Trial *trial) {
         is_standard(trial->pipeline) ? "-O" : text_format(arena, "-pass='%s'", trial->pipeline));
 }
 
-static void add_program(Tally *tally, size_t changes) {
+static void add_program(FiringCount *tally, size_t changes) {
     tally->programs++;
     tally->fired += changes > 0;
     tally->changes += changes;
 }
 
 /* A pass counts once for a program, however often the pipeline names it. */
-static void add_statistics(Tallies *tallies, const ploopt_pipeline *pipeline) {
+static void add_statistics(FiringCounts *tallies, const ploopt_pipeline *pipeline) {
     for (size_t p = 0; pass_at(p); p++) {
         size_t changes = 0;
         bool has_run = false;
@@ -96,7 +96,7 @@ static void add_statistics(Tallies *tallies, const ploopt_pipeline *pipeline) {
     }
 }
 
-static bool reads_back(Trial *trial, const ploopt_module *module) {
+static bool reads_back(SeedTrial *trial, const ploopt_module *module) {
     Buffer first = {.heap = trial->errors.heap}, second = first;
     ploopt_module *copy;
     bool is_read =
@@ -111,12 +111,12 @@ static bool reads_back(Trial *trial, const ploopt_module *module) {
     return is_same;
 }
 
-static bool parse(Trial *trial, ploopt_module **module) {
+static bool parse(SeedTrial *trial, ploopt_module **module) {
     Text text = trial->program.text;
     return ploopt_parse(trial->context, "<stdin>", text.chars, text.length, module) == PLOOPT_OK;
 }
 
-static bool configure(Trial *trial) {
+static bool configure(SeedTrial *trial) {
     ploopt_context *context = trial->context;
     ploopt_set_handler(context, keep_error, &trial->errors);
     ploopt_set(context, PLOOPT_VERIFY_EACH, true);
@@ -126,13 +126,13 @@ static bool configure(Trial *trial) {
     return !trial->target || ploopt_set_target(context, trial->target) == PLOOPT_OK;
 }
 
-static bool agrees_with_input(Trial *trial, const ploopt_module *module) {
+static bool agrees_with_input(SeedTrial *trial, const ploopt_module *module) {
     ploopt_module *input;
     ploopt_set(trial->context, PLOOPT_CHECK_STRICT, true);
     return parse(trial, &input) && ploopt_compare(input, module, NULL, NULL) == PLOOPT_OK;
 }
 
-static bool optimize(Trial *trial, bool checks_each, Tallies *tallies) {
+static bool optimize(SeedTrial *trial, bool checks_each, FiringCounts *tallies) {
     bool can_run = trial->program.can_run;
     ploopt_set(trial->context, PLOOPT_CHECK_STRICT, can_run && checks_each);
     ploopt_module *module;
@@ -148,16 +148,16 @@ static bool optimize(Trial *trial, bool checks_each, Tallies *tallies) {
     return trial->errors.length == 0 && reads_back(trial, module);
 }
 
-static Trial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
+static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
     /* Only on the tiny machine are these programs large enough for tiles and partial sums. */
     static const char *const targets[] = {"tiny", "tiny", "tiny", "avx2", NULL, NULL};
-    Trial trial = {.seed = seed,
-                   .pipeline = campaign->pipeline,
-                   .target = campaign->target,
-                   .options = campaign->program,
-                   .fast_math = campaign->fast_math,
-                   .args_may_alias = campaign->args_may_alias,
-                   .errors = {.heap = arena->heap}};
+    SeedTrial trial = {.seed = seed,
+                       .pipeline = campaign->pipeline,
+                       .target = campaign->target,
+                       .options = campaign->program,
+                       .fast_math = campaign->fast_math,
+                       .args_may_alias = campaign->args_may_alias,
+                       .errors = {.heap = arena->heap}};
     if (!trial.pipeline) {
         Random random = {~seed};
         trial.pipeline = random_pipeline(arena, &random);
@@ -171,9 +171,10 @@ static Trial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
     return trial;
 }
 
-static bool run_trial(Arena *arena, const Campaign *campaign, uint64_t seed, Tallies *tallies) {
+static bool run_trial(Arena *arena, const Campaign *campaign, uint64_t seed,
+                      FiringCounts *tallies) {
     ArenaMark mark = arena_mark(arena);
-    Trial trial = plan_trial(arena, campaign, seed);
+    SeedTrial trial = plan_trial(arena, campaign, seed);
     running_command = command_of(arena, &trial);
     if (campaign->trace) {
         puts(running_command);
@@ -195,14 +196,14 @@ static bool run_trial(Arena *arena, const Campaign *campaign, uint64_t seed, Tal
     return has_passed;
 }
 
-static void print_tally(const char *name, const Tally *tally) {
+static void print_tally(const char *name, const FiringCount *tally) {
     printf("%-18s %9zu %9zu %6.1f%% %9zu%s\n", name, tally->programs, tally->fired,
            tally->programs ? 100 * (double)tally->fired / (double)tally->programs : 0,
            tally->changes, tally->fired ? "" : "  (never fired)");
 }
 
 /* Returns whether each pass that was meant to run changed a program. */
-static bool print_tallies(const Campaign *campaign, const Tallies *tallies) {
+static bool print_tallies(const Campaign *campaign, const FiringCounts *tallies) {
 #define PRIMITIVE_NAME(kind, name) name,
     static const char *const primitive_names[] = {FOR_EACH_PRIMITIVE(PRIMITIVE_NAME)};
 #undef PRIMITIVE_NAME
@@ -225,7 +226,7 @@ bool campaign_run(Arena *arena, const Campaign *campaign) {
     size_t pass_count = 0;
     while (pass_at(pass_count))
         pass_count++;
-    Tallies tallies = {.passes = ARENA_ARRAY(arena, Tally, pass_count)};
+    FiringCounts tallies = {.passes = ARENA_ARRAY(arena, FiringCount, pass_count)};
     running_command = "the generator";
     signal(SIGABRT, name_aborted_trial);
     uint64_t failures = 0, done = 0;

@@ -14,7 +14,7 @@ static bool tells_apart(const Subscript *subscript, size_t counter) {
     return subscript->wrap == WRAP_NONE && factors[counter] != 0;
 }
 
-static bool may_race(const Cell *a, const Cell *b, size_t counter) {
+static bool may_race(const ArrayCell *a, const ArrayCell *b, size_t counter) {
     if (!(a->writes || b->writes) || !(a->array->roots & b->array->roots))
         return false;
     if (a->array->depth > counter && b->array->depth > counter)
@@ -27,7 +27,7 @@ static bool may_race(const Cell *a, const Cell *b, size_t counter) {
     return true;
 }
 
-bool claim_cell(Generator *g, Cell cell) {
+bool claim_cell(Generator *g, ArrayCell cell) {
     if (cell.writes && cell.array->is_read_only)
         return false;
     for (size_t c = 0; c < g->counter_count; c++) {
@@ -45,20 +45,20 @@ bool claim_cell(Generator *g, Cell cell) {
 }
 
 /* A constant subscript tells no iterations apart, so it can stand for all of the array. */
-bool claim_array(Generator *g, Memref *array, bool writes) {
+bool claim_array(Generator *g, NamedArray *array, bool writes) {
     note_work(g, shape_estimate(g, array->shape));
-    return claim_cell(g, (Cell){.array = array, .writes = writes});
+    return claim_cell(g, (ArrayCell){.array = array, .writes = writes});
 }
 
-static Sum any_counter(Generator *g) {
+static LinearSum any_counter(Generator *g) {
     size_t counter = below(g, g->counter_count);
     while (counter + 1 < g->counter_count && g->counters[counter].is_tile)
         counter++;
     return sum_counter(counter);
 }
 
-static bool fits(const Generator *g, Subscript subscript, Span span) {
-    Sum zero = sum_constant(0);
+static bool fits(const Generator *g, Subscript subscript, SumRange span) {
+    LinearSum zero = sum_constant(0);
     switch (subscript.wrap) {
     case WRAP_NONE:
         break;
@@ -66,8 +66,8 @@ static bool fits(const Generator *g, Subscript subscript, Span span) {
         return surely_within(g, zero, span) &&
                surely_within(g, sum_constant(subscript.divisor - 1), span);
     case WRAP_FLOORDIV:
-        span = (Span){sum_add(zero, subscript.divisor, span.low),
-                      sum_add(zero, subscript.divisor, span.high)};
+        span = (SumRange){sum_add(zero, subscript.divisor, span.low),
+                          sum_add(zero, subscript.divisor, span.high)};
         break;
     case WRAP_INDIRECT:
         return surely_within(g, span.low, span);
@@ -75,12 +75,12 @@ static bool fits(const Generator *g, Subscript subscript, Span span) {
     return surely_within(g, subscript.sum, span);
 }
 
-static Subscript odd_subscript(Generator *g, Span span) {
-    Sum last = sum_plus(span.high, -1);
+static Subscript odd_subscript(Generator *g, SumRange span) {
+    LinearSum last = sum_plus(span.high, -1);
     int64_t shift = between(g, -2, 2);
     if (!g->counter_count || chance(g, 20))
         return (Subscript){.sum = sum_plus(chance(g, 70) ? span.low : last, shift)};
-    Sum counter = any_counter(g);
+    LinearSum counter = any_counter(g);
     switch (below(g, 8)) {
     case 0:
         return (Subscript){.sum = sum_add(sum_constant(shift), 2, counter)};
@@ -104,11 +104,11 @@ static Subscript odd_subscript(Generator *g, Span span) {
 }
 
 /* The first counter from `*next` on that stays within the span, perhaps once it is moved. */
-static bool plain_subscript(Generator *g, Span span, size_t *next, Subscript *subscript) {
+static bool plain_subscript(Generator *g, SumRange span, size_t *next, Subscript *subscript) {
     for (size_t c = *next; c < g->counter_count; c++) {
-        Sum counter = sum_counter(c), shifted = sum_plus(counter, between(g, -1, 1));
-        Sum aligned = sum_add(sum_add(counter, -1, g->counters[c].span.low), 1, span.low);
-        Sum tries[] = {chance(g, g->theme->shifts) ? shifted : counter, counter, aligned};
+        LinearSum counter = sum_counter(c), shifted = sum_plus(counter, between(g, -1, 1));
+        LinearSum aligned = sum_add(sum_add(counter, -1, g->counters[c].span.low), 1, span.low);
+        LinearSum tries[] = {chance(g, g->theme->shifts) ? shifted : counter, counter, aligned};
         for (size_t i = 0; i < COUNT_OF(tries) && !g->counters[c].is_tile; i++) {
             if (surely_within(g, tries[i], span)) {
                 *subscript = (Subscript){.sum = tries[i]};
@@ -120,7 +120,7 @@ static bool plain_subscript(Generator *g, Span span, size_t *next, Subscript *su
     return false;
 }
 
-static bool choose_subscript(Generator *g, Span span, size_t *next, Subscript *subscript) {
+static bool choose_subscript(Generator *g, SumRange span, size_t *next, Subscript *subscript) {
     if (!oddly(g) && plain_subscript(g, span, next, subscript))
         return true;
     for (int attempt = 0; attempt < 3; attempt++) {
@@ -131,10 +131,10 @@ static bool choose_subscript(Generator *g, Span span, size_t *next, Subscript *s
     return false;
 }
 
-Cell cell_in(Generator *g, Memref *array, bool writes) {
+ArrayCell cell_in(Generator *g, NamedArray *array, bool writes) {
     size_t rank = array->shape.rank;
     for (int attempt = 0; attempt < 3; attempt++) {
-        Cell cell = {.array = array, .writes = writes};
+        ArrayCell cell = {.array = array, .writes = writes};
         size_t next = g->counter_count > rank && chance(g, 60) ? g->counter_count - rank : 0, d = 0;
         bool is_transposed = oddly(g);
         for (; d < rank; d++) {
@@ -145,10 +145,10 @@ Cell cell_in(Generator *g, Memref *array, bool writes) {
         if (d == rank && claim_cell(g, cell))
             return cell;
     }
-    return (Cell){0};
+    return (ArrayCell){0};
 }
 
-static bool is_plain(const Cell *cell) {
+static bool is_plain(const ArrayCell *cell) {
     for (size_t d = 0; d < cell->array->shape.rank; d++)
         if (cell->subscripts[d].wrap != WRAP_NONE || sum_is_constant(cell->subscripts[d].sum))
             return false;
@@ -156,11 +156,11 @@ static bool is_plain(const Cell *cell) {
 }
 
 /* An array that the loops don't fit gets odd subscripts, so most such cells are passed over. */
-Cell pick_cell(Generator *g, bool writes) {
+ArrayCell pick_cell(Generator *g, bool writes) {
     for (int attempt = 0; attempt < 8; attempt++) {
-        Memref *array = pick_array(g);
+        NamedArray *array = pick_array(g);
         bool was_read = array->was_read;
-        Cell cell = cell_in(g, array, writes);
+        ArrayCell cell = cell_in(g, array, writes);
         if (!cell.array)
             continue;
         if (attempt >= 5 || is_plain(&cell) || oddly(g))
@@ -168,7 +168,7 @@ Cell pick_cell(Generator *g, bool writes) {
         g->log.count--;
         array->was_read = was_read;
     }
-    return (Cell){0};
+    return (ArrayCell){0};
 }
 
 static const char *wrapped(Generator *g, Subscript subscript, const char *operand) {
@@ -188,7 +188,7 @@ static const char *wrapped_value(Generator *g, Subscript subscript) {
     return let(g, "affine.apply affine_map<(d0) -> (%s)>(%s)", wrapped(g, subscript, "d0"), value);
 }
 
-static const char *table_entry(Generator *g, Sum position) {
+static const char *table_entry(Generator *g, LinearSum position) {
     Module *module = g->module;
     if (!module->has_table)
         buffer_add_format(&module->text,
@@ -202,7 +202,7 @@ static const char *table_entry(Generator *g, Sum position) {
     return let(g, "arith.index_cast %s : i32 to index", entry);
 }
 
-static const char *indirect_value(Generator *g, Subscript subscript, Span span) {
+static const char *indirect_value(Generator *g, Subscript subscript, SumRange span) {
     const char *number = chance(g, 2 * g->theme->extremes) ? wrapping_index(g)
                          : !g->theme->element.is_float && chance(g, 50)
                              ? element_as_index(g, any_scalar(g))
@@ -213,8 +213,8 @@ static const char *indirect_value(Generator *g, Subscript subscript, Span span) 
 }
 
 /* Sets the dialect, and returns `%array[subscripts] : type`. */
-static const char *spell_cell(Generator *g, const Cell *cell, const char **dialect) {
-    const Memref *array = cell->array;
+static const char *spell_cell(Generator *g, const ArrayCell *cell, const char **dialect) {
+    const NamedArray *array = cell->array;
     bool is_affine = g->theme->form == AFFINE_FOR || g->theme->form == AFFINE_PARALLEL;
     is_affine ^= oddly(g);
     for (size_t d = 0; d < array->shape.rank; d++)
@@ -234,12 +234,12 @@ static const char *spell_cell(Generator *g, const Cell *cell, const char **diale
     return FORMAT(g, "%s[%s] : %s", array->name, list, array->type);
 }
 
-const char *write_load(Generator *g, Cell cell) {
+const char *write_load(Generator *g, ArrayCell cell) {
     const char *dialect, *place = spell_cell(g, &cell, &dialect);
     return let(g, "%s.load %s", dialect, place);
 }
 
-void write_store(Generator *g, Cell cell, const char *value) {
+void write_store(Generator *g, ArrayCell cell, const char *value) {
     const char *dialect, *place = spell_cell(g, &cell, &dialect);
     line(g, "%s.store %s, %s", dialect, value, place);
 }

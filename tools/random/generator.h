@@ -32,12 +32,12 @@ enum {
 /* A sum over the symbols, and then the counters of the open loops. */
 typedef struct {
     int64_t constant, factors[VARIABLE_COUNT];
-} Sum;
+} LinearSum;
 
 /* From `low` up to, but without, `high`. Only that of a loop may mention a counter. */
 typedef struct {
-    Sum low, high;
-} Span;
+    LinearSum low, high;
+} SumRange;
 
 /* A number that is fixed throughout a function. One without a name is the constant `least`. */
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    Span span;
+    SumRange span;
     bool is_affine, is_parallel;
     bool is_tile;        /* it only bounds an inner loop, and no subscript uses it */
     size_t first_access; /* the length of the log when its loop opened */
@@ -56,45 +56,53 @@ typedef struct {
 
 typedef struct {
     size_t rank;
-    Sum sizes[MAX_RANK];
-} Shape;
+    LinearSum sizes[MAX_RANK];
+} SymbolicShape;
 
 typedef struct {
     const char *name, *type;
-    Shape shape;
-    Span valid[MAX_RANK]; /* the initialised box */
+    SymbolicShape shape;
+    SumRange valid[MAX_RANK]; /* the initialised box */
     int64_t static_sizes[MAX_RANK], strides[MAX_RANK], offset;
     uint64_t roots; /* a bit for each allocation that it may point into */
     size_t depth;   /* how many counters were open at its allocation */
     bool is_strided, is_on_heap, is_temporary, is_read_only;
     bool is_hidden; /* not yet initialised, or freed */
     bool was_read;
-} Memref;
+} NamedArray;
 
 typedef struct Tensor Tensor;
 
 typedef enum { WRAP_NONE, WRAP_MOD, WRAP_FLOORDIV, WRAP_INDIRECT } Wrap;
 
 typedef struct {
-    Sum sum;
+    LinearSum sum;
     Wrap wrap;
     int64_t divisor;
 } Subscript;
 
 typedef struct {
-    Memref *array; /* NULL where none was found */
+    NamedArray *array; /* NULL where none was found */
     Subscript subscripts[MAX_RANK];
     bool writes;
-} Cell;
+} ArrayCell;
 
-typedef enum { SCF_FOR, SCF_PARALLEL, AFFINE_FOR, AFFINE_PARALLEL, GML_LOOP, FORM_COUNT } LoopForm;
+typedef enum {
+    SCF_FOR,
+    SCF_PARALLEL,
+    SCF_FORALL,
+    AFFINE_FOR,
+    AFFINE_PARALLEL,
+    GML_LOOP,
+    FORM_COUNT
+} LoopForm;
 
 typedef struct {
     size_t rank;
-    Span spans[MAX_RANK];
-    Sum steps[MAX_RANK];
+    SumRange spans[MAX_RANK];
+    LinearSum steps[MAX_RANK];
     bool is_ragged; /* its loops may leave out more points than the steps do */
-} Domain;
+} NestDomain;
 
 typedef struct {
     const char *name;
@@ -140,12 +148,12 @@ typedef struct {
     Symbol symbols[SYMBOL_COUNT];
     Counter counters[MAX_COUNTERS];
     size_t counter_count;
-    VEC(Memref *) arrays, parameters;
+    VEC(NamedArray *) arrays, parameters;
     VEC(Tensor *) tensors, tensor_parameters;
     VEC(const char *) scalars;
-    VEC(Cell) log;
-    Memref *latest; /* the last array to be written */
-    Domain domain;  /* of the last nest; its rank is 0 at first */
+    VEC(ArrayCell) log;
+    NamedArray *latest; /* the last array to be written */
+    NestDomain domain;  /* of the last nest; its rank is 0 at first */
     bool is_callee;
     double call_count;
 } Generator;
@@ -154,8 +162,8 @@ typedef struct {
 typedef struct {
     size_t array_count, tensor_count, scalar_count, counter_count;
     Symbol symbols[SYMBOL_COUNT];
-    Memref *latest;
-} Scope;
+    NamedArray *latest;
+} ScopeMark;
 
 static inline bool chance(Generator *g, unsigned percent) {
     return random_chance(&g->module->random, percent);
@@ -192,59 +200,63 @@ const char *element_constant(Generator *g, int64_t value);
 /* `list` and `item` with a comma between them, unless the list is empty. */
 const char *joined(Generator *g, const char *list, const char *item);
 /* Opening indents. Closing frees the scope's arrays; the caller then writes the terminator. */
-Scope scope_open(Generator *g);
-void scope_close(Generator *g, const Scope *scope);
+ScopeMark scope_open(Generator *g);
+void scope_close(Generator *g, const ScopeMark *scope);
 void end_region(Generator *g, const char *closing);
 /* How often a statement here runs, at most. */
 double execution_count(const Generator *g);
 void note_work(Generator *g, double iterations);
 
 /* sums.c */
-Sum sum_constant(int64_t constant);
-Sum sum_symbol(const Generator *g, size_t symbol);
-Sum sum_counter(size_t counter);
-Sum sum_plus(Sum sum, int64_t constant);
-Sum sum_add(Sum a, int64_t factor, Sum b); /* a + factor * b */
+LinearSum sum_constant(int64_t constant);
+LinearSum sum_symbol(const Generator *g, size_t symbol);
+LinearSum sum_counter(size_t counter);
+LinearSum sum_plus(LinearSum sum, int64_t constant);
+LinearSum sum_add(LinearSum a, int64_t factor, LinearSum b); /* a + factor * b */
 /* Its value when `@main` makes the call, and each open loop is in its last iteration. */
-int64_t sum_estimate(const Generator *g, Sum sum);
-bool sum_equal(Sum a, Sum b);
-bool sum_is_constant(Sum sum);
-bool sum_is_affine(const Generator *g, Sum sum);
-bool surely_ordered(const Generator *g, Sum smaller, Sum larger); /* or equal */
-bool surely_within(const Generator *g, Sum sum, Span span);
-void assume_not_empty(Generator *g, Span span);
-const char *sum_inline(Generator *g, Sum sum); /* as in the brackets of affine.load */
-const char *sums_as_map(Generator *g, const Sum *sums, size_t count); /* with its operands */
-const char *sums_as_set(Generator *g, Sum sum, bool is_equality);
-const char *sum_value(Generator *g, Sum sum);
-const char *mixed_index(Generator *g, Sum sum); /* a number if it is constant, or else a value */
-const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, size_t count);
+int64_t sum_estimate(const Generator *g, LinearSum sum);
+bool sum_equal(LinearSum a, LinearSum b);
+bool sum_is_constant(LinearSum sum);
+bool sum_is_affine(const Generator *g, LinearSum sum);
+bool surely_ordered(const Generator *g, LinearSum smaller, LinearSum larger); /* or equal */
+bool surely_within(const Generator *g, LinearSum sum, SumRange span);
+void assume_not_empty(Generator *g, SumRange span);
+const char *sum_inline(Generator *g, LinearSum sum); /* as in the brackets of affine.load */
+const char *sums_as_map(Generator *g, const LinearSum *sums, size_t count); /* with its operands */
+const char *sums_as_set(Generator *g, LinearSum sum, bool is_equality);
+const char *sum_value(Generator *g, LinearSum sum);
+const char *mixed_index(Generator *g,
+                        LinearSum sum); /* a number if it is constant, or else a value */
+const char *sums_extreme(Generator *g, const char *min_or_max, const LinearSum *sums, size_t count);
 
 /* arrays.c */
-Memref *array_declare(Generator *g, const char *name, Shape shape);
-Memref *array_parameter(Generator *g, Shape shape); /* each size is a constant or a bare symbol */
-Memref *array_allocate(Generator *g, Shape shape);  /* hidden, until the caller has written it */
-void array_written(Generator *g, Memref *array);
-void array_free(Generator *g, Memref *array);
-bool array_is_whole(const Memref *array);
-double shape_estimate(const Generator *g, Shape shape); /* of the number of elements */
-bool shape_equal(Shape a, Shape b);
-Memref *pick_array(Generator *g);
-Memref *pick_whole_array(Generator *g);                                /* may be NULL */
-Memref *find_array(Generator *g, Shape shape, uint64_t avoided_roots); /* whole; may be NULL */
-Memref *array_alias(Generator *g, const Memref *source, const char *name);
-Memref *array_window(Generator *g, Memref *source, size_t dimension, Sum offset, Sum size,
-                     int64_t stride);
+NamedArray *array_declare(Generator *g, const char *name, SymbolicShape shape);
+NamedArray *array_parameter(Generator *g,
+                            SymbolicShape shape); /* each size is a constant or a bare symbol */
+NamedArray *array_allocate(Generator *g,
+                           SymbolicShape shape); /* hidden, until the caller has written it */
+void array_written(Generator *g, NamedArray *array);
+void array_free(Generator *g, NamedArray *array);
+bool array_is_whole(const NamedArray *array);
+double shape_estimate(const Generator *g, SymbolicShape shape); /* of the number of elements */
+bool shape_equal(SymbolicShape a, SymbolicShape b);
+NamedArray *pick_array(Generator *g);
+NamedArray *pick_whole_array(Generator *g); /* may be NULL */
+NamedArray *find_array(Generator *g, SymbolicShape shape,
+                       uint64_t avoided_roots); /* whole; may be NULL */
+NamedArray *array_alias(Generator *g, const NamedArray *source, const char *name);
+NamedArray *array_window(Generator *g, NamedArray *source, size_t dimension, LinearSum offset,
+                         LinearSum size, int64_t stride);
 void declare_global(Generator *g);
 void write_view(Generator *g);
 
 /* cells.c. Each cell that these return is logged, and safe to access in the current scope. */
-Cell cell_in(Generator *g, Memref *array, bool writes);
-Cell pick_cell(Generator *g, bool writes);
-bool claim_cell(Generator *g, Cell cell);
-bool claim_array(Generator *g, Memref *array, bool writes);
-const char *write_load(Generator *g, Cell cell);
-void write_store(Generator *g, Cell cell, const char *value);
+ArrayCell cell_in(Generator *g, NamedArray *array, bool writes);
+ArrayCell pick_cell(Generator *g, bool writes);
+bool claim_cell(Generator *g, ArrayCell cell);
+bool claim_array(Generator *g, NamedArray *array, bool writes);
+const char *write_load(Generator *g, ArrayCell cell);
+void write_store(Generator *g, ArrayCell cell, const char *value);
 
 /* scalars.c */
 typedef enum {
@@ -269,9 +281,9 @@ const char *expression(Generator *g, unsigned depth);
 bool may_jump(const Generator *g);
 const char *index_condition(Generator *g);
 const char *condition(Generator *g);
-Sum any_index(Generator *g);
+LinearSum any_index(Generator *g);
 /* Writes the first line of an scf.if or an affine.if. */
-void open_if_not_negative(Generator *g, Sum sum);
+void open_if_not_negative(Generator *g, LinearSum sum);
 
 /* extremes.c */
 const char *wrapping_index(Generator *g);
@@ -282,7 +294,7 @@ void write_uninterpreted_function(Module *module);
 /* loops.c */
 typedef struct {
     LoopForm form;
-    Scope scope;
+    ScopeMark scope;
     const char *init, *carried, *result; /* NULL where the loop has none */
 } OpenLoop;
 
@@ -296,21 +308,21 @@ typedef struct {
     unsigned sequential; /* a bit for each dimension that must run in order */
 } OpenNest;
 
-Domain domain_of_shape(Shape shape);
-Domain domain_of_array(const Memref *array);
-Domain pick_domain(Generator *g, size_t most_rank);
-bool domain_is_dense(const Domain *domain);
+NestDomain domain_of_shape(SymbolicShape shape);
+NestDomain domain_of_array(const NamedArray *array);
+NestDomain pick_domain(Generator *g, size_t most_rank);
+bool domain_is_dense(const NestDomain *domain);
 size_t loop_depth(const Generator *g);
-void nest_open(Generator *g, OpenNest *nest, const Domain *domain);
+void nest_open(Generator *g, OpenNest *nest, const NestDomain *domain);
 /* `term` and the result are NULL unless the nest reduces. */
 const char *nest_close(Generator *g, OpenNest *nest, const char *term);
 
 /* statements.c */
 /* The cell whose subscripts are `dimensions` of the nest, or all in order if that is NULL. The
  * caller knows it to be safe. */
-Cell cell_at(Generator *g, Memref *array, const OpenNest *nest, const size_t *dimensions);
-Memref *write_producer(Generator *g, Shape shape);
-void write_fill(Generator *g, Memref *array);
+ArrayCell cell_at(Generator *g, NamedArray *array, const OpenNest *nest, const size_t *dimensions);
+NamedArray *write_producer(Generator *g, SymbolicShape shape);
+void write_fill(Generator *g, NamedArray *array);
 void write_statements(Generator *g, size_t count);
 void write_sinks(Generator *g, size_t first_array);
 
@@ -325,10 +337,11 @@ void write_sketch(Generator *g, const char *text);
 void write_hazard(Generator *g);
 
 /* structured.c */
-Shape without_dimension(Shape shape, size_t dimension);
-Memref *array_input(Generator *g, Shape shape); /* whole, and written first if need be */
+SymbolicShape without_dimension(SymbolicShape shape, size_t dimension);
+NamedArray *array_input(Generator *g,
+                        SymbolicShape shape); /* whole, and written first if need be */
 /* An array to be written. Where `is_read`, it is initialised. */
-Memref *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read);
+NamedArray *array_output(Generator *g, SymbolicShape shape, uint64_t avoided_roots, bool is_read);
 /* Of an op with two inputs. The second lacks the loop `broadcast` and the output the loop
  * `reduced`, unless those are `rank`. */
 const char *generic_header(Generator *g, size_t rank, size_t broadcast, bool is_reversed,
@@ -337,10 +350,10 @@ void write_generic_body(Generator *g, size_t rank, bool accumulates, const char 
 
 typedef struct {
     const char *name;
-    Shape right, result;
+    SymbolicShape right, result;
 } Product;
 
-Product pick_product(Generator *g, Shape left);
+Product pick_product(Generator *g, SymbolicShape left);
 void write_linalg(Generator *g);
 
 /* lmhlo.c */

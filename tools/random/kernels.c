@@ -2,9 +2,9 @@
  * scaled by their own totals, and products of matrices. They stand in no loop, so nothing races. */
 #include "generator.h"
 
-static const char *load_at(Generator *g, Memref *array, const OpenNest *nest,
+static const char *load_at(Generator *g, NamedArray *array, const OpenNest *nest,
                            const size_t *dimensions, const int64_t *offsets) {
-    Cell cell = cell_at(g, array, nest, dimensions);
+    ArrayCell cell = cell_at(g, array, nest, dimensions);
     for (size_t d = 0; offsets && d < array->shape.rank; d++)
         cell.subscripts[d].sum.constant += offsets[d];
     array->was_read = true;
@@ -12,16 +12,16 @@ static const char *load_at(Generator *g, Memref *array, const OpenNest *nest,
 }
 
 /* Each stage reads its neighbours in the one before, and at times in the one before that. */
-static void write_stencils(Generator *g, Memref *source) {
-    Domain domain = domain_of_array(source);
-    Memref *older = source;
+static void write_stencils(Generator *g, NamedArray *source) {
+    NestDomain domain = domain_of_array(source);
+    NamedArray *older = source;
     for (int64_t stages = between(g, 2, 3); stages > 0; stages--) {
         int64_t before[MAX_RANK], after[MAX_RANK], offsets[MAX_RANK] = {0};
         for (size_t d = 0; d < domain.rank; d++) {
             domain.spans[d].low.constant += before[d] = chance(g, 40);
             domain.spans[d].high.constant -= after[d] = chance(g, 50);
         }
-        Memref *target =
+        NamedArray *target =
             stages == 1 ? find_array(g, source->shape, source->roots | older->roots) : NULL;
         if (!target || !claim_array(g, target, true)) {
             target = array_allocate(g, source->shape);
@@ -45,17 +45,17 @@ static void write_stencils(Generator *g, Memref *source) {
 }
 
 /* Sums or maxima along one dimension, then a nest that reads them beside the elements. */
-static void write_normalization(Generator *g, Memref *source) {
-    Domain domain = domain_of_shape(source->shape);
+static void write_normalization(Generator *g, NamedArray *source) {
+    NestDomain domain = domain_of_shape(source->shape);
     size_t reduced = chance(g, 75) ? domain.rank - 1 : below(g, domain.rank), kept[MAX_RANK] = {0};
     assert(reduced < domain.rank && domain.rank <= MAX_RANK);
-    Shape shape = {0};
+    SymbolicShape shape = {0};
     for (size_t d = 0; d < domain.rank; d++)
         if (d != reduced) {
             kept[shape.rank] = d;
             shape.sizes[shape.rank++] = source->shape.sizes[d];
         }
-    Memref *totals = array_allocate(g, shape);
+    NamedArray *totals = array_allocate(g, shape);
     write_fill(g, totals);
     OpenNest first = {.sequential = 1u << reduced}, second = {0};
     nest_open(g, &first, &domain);
@@ -65,7 +65,7 @@ static void write_normalization(Generator *g, Memref *source) {
     write_store(g, cell_at(g, totals, &first, kept), total);
     nest_close(g, &first, NULL);
 
-    Memref *target = array_allocate(g, source->shape);
+    NamedArray *target = array_allocate(g, source->shape);
     nest_open(g, &second, &domain);
     total = load_at(g, totals, &second, kept, NULL);
     term = mix(g, load_at(g, source, &second, NULL, NULL), total);
@@ -75,22 +75,22 @@ static void write_normalization(Generator *g, Memref *source) {
 }
 
 /* The three loops come in any order, and the right operand may be stored transposed. */
-static void write_matrix_product(Generator *g, Memref *left) {
+static void write_matrix_product(Generator *g, NamedArray *left) {
     static const size_t orders[][3] = {{0, 1, 2}, {0, 1, 2}, {0, 1, 2}, {0, 2, 1},
                                        {1, 0, 2}, {2, 0, 1}, {1, 2, 0}};
     const size_t *loops = PICK(g, orders), i = loops[0], j = loops[1], k = loops[2];
-    Shape space = {.rank = 3};
+    SymbolicShape space = {.rank = 3};
     space.sizes[i] = left->shape.sizes[0];
     space.sizes[j] =
         chance(g, 30) ? sum_constant(between(g, 8, 35)) : sum_symbol(g, below(g, SIZE_COUNT));
     space.sizes[k] = left->shape.sizes[1];
     bool is_transposed = chance(g, 25);
     size_t of_right[] = {is_transposed ? j : k, is_transposed ? k : j};
-    Memref *right =
-        array_input(g, (Shape){2, {space.sizes[of_right[0]], space.sizes[of_right[1]]}});
-    Memref *product = array_output(g, (Shape){2, {space.sizes[i], space.sizes[j]}},
-                                   left->roots | right->roots, true);
-    Domain domain = domain_of_shape(space);
+    NamedArray *right =
+        array_input(g, (SymbolicShape){2, {space.sizes[of_right[0]], space.sizes[of_right[1]]}});
+    NamedArray *product = array_output(g, (SymbolicShape){2, {space.sizes[i], space.sizes[j]}},
+                                       left->roots | right->roots, true);
+    NestDomain domain = domain_of_shape(space);
     OpenNest nest = {.sequential = 1u << k};
     nest_open(g, &nest, &domain);
     const char *a = load_at(g, left, &nest, (size_t[]){i, k}, NULL);
@@ -103,7 +103,7 @@ static void write_matrix_product(Generator *g, Memref *left) {
 }
 
 void write_known_kernel(Generator *g) {
-    Memref *source = pick_whole_array(g);
+    NamedArray *source = pick_whole_array(g);
     if (!source)
         return;
     if (source->shape.rank == 2 && chance(g, 35))

@@ -16,17 +16,19 @@ static Operands with_buffer(Generator *g, Operands list, const char *name, const
     return (Operands){joined(g, list.names, name), joined(g, list.types, type), list.roots};
 }
 
-static Operands with_array(Generator *g, Operands list, Memref *array) {
+static Operands with_array(Generator *g, Operands list, NamedArray *array) {
     array->was_read = true;
     list.roots |= array->roots;
     return with_buffer(g, list, array->name, array->type);
 }
 
 static Operands no_operands(void) { return (Operands){"", "", 0}; }
-static Operands reading(Generator *g, Memref *array) { return with_array(g, no_operands(), array); }
+static Operands reading(Generator *g, NamedArray *array) {
+    return with_array(g, no_operands(), array);
+}
 
 /* Adds a new buffer that holds the sums. */
-static Operands with_list(Generator *g, Operands list, const Sum *sums, size_t count) {
+static Operands with_list(Generator *g, Operands list, const LinearSum *sums, size_t count) {
     const char *type = FORMAT(g, "memref<%zuxindex>", count);
     const char *name = let(g, "memref.alloca() : %s", type);
     for (size_t i = 0; i < count; i++) {
@@ -38,7 +40,7 @@ static Operands with_list(Generator *g, Operands list, const Sum *sums, size_t c
 }
 
 /* Adds a new buffer with the shape of `model` and another type of element. */
-static Operands with_scratch(Generator *g, Operands list, const Memref *model,
+static Operands with_scratch(Generator *g, Operands list, const NamedArray *model,
                              const char *element) {
     const char *sizes = "", *type = "memref<";
     for (size_t d = 0; d < model->shape.rank; d++) {
@@ -58,10 +60,11 @@ static void write_op(Generator *g, const char *name, Operands all, const char *e
     line(g, "\"lmhlo.%s\"(%s)%s : (%s) -> ()", name, all.names, extra, all.types);
 }
 
-static Memref *write_into(Generator *g, const char *name, Operands inputs, Shape shape,
-                          const char *extra) {
-    Memref *out = chance(g, 40) ? array_output(g, shape, chance(g, 50) ? 0 : inputs.roots, false)
-                                : array_allocate(g, shape);
+static NamedArray *write_into(Generator *g, const char *name, Operands inputs, SymbolicShape shape,
+                              const char *extra) {
+    NamedArray *out = chance(g, 40)
+                          ? array_output(g, shape, chance(g, 50) ? 0 : inputs.roots, false)
+                          : array_allocate(g, shape);
     write_op(g, name, with_array(g, inputs, out), extra);
     array_written(g, out);
     return out;
@@ -75,8 +78,8 @@ static const char *integers(Generator *g, const char *name, const int64_t *value
                   count);
 }
 
-static Memref *write_constant(Generator *g) {
-    Memref *cell = array_allocate(g, (Shape){0});
+static NamedArray *write_constant(Generator *g) {
+    NamedArray *cell = array_allocate(g, (SymbolicShape){0});
     write_op(g, "constant", reading(g, cell),
              FORMAT(g, " {value = dense<%" PRId64 "%s> : tensor<%s>}", between(g, -2, 3),
                     g->theme->element.is_float ? ".5" : "", element(g)));
@@ -84,7 +87,8 @@ static Memref *write_constant(Generator *g) {
     return cell;
 }
 
-static Memref *write_broadcast_to(Generator *g, Memref *source, Shape shape, size_t added) {
+static NamedArray *write_broadcast_to(Generator *g, NamedArray *source, SymbolicShape shape,
+                                      size_t added) {
     int64_t followed[MAX_RANK];
     for (size_t d = 0; d < source->shape.rank; d++)
         followed[d] = (int64_t)(d + (d >= added));
@@ -97,8 +101,8 @@ static Memref *write_broadcast_to(Generator *g, Memref *source, Shape shape, siz
 }
 
 /* A second operand for an op on arrays of this shape. */
-static Memref *partner(Generator *g, Shape shape) {
-    Memref *found = chance(g, 75) ? find_array(g, shape, 0) : NULL;
+static NamedArray *partner(Generator *g, SymbolicShape shape) {
+    NamedArray *found = chance(g, 75) ? find_array(g, shape, 0) : NULL;
     if (found)
         return found;
     if (chance(g, 60))
@@ -108,21 +112,21 @@ static Memref *partner(Generator *g, Shape shape) {
                       FORMAT(g, " {iota_dimension = %zu : i64}", below(g, shape.rank)));
 }
 
-static void write_unary(Generator *g, Memref *source) {
+static void write_unary(Generator *g, NamedArray *source) {
     static const char *const of_floats[] = {"abs", "negate", "copy", "sign", "floor", "tanh"};
     static const char *const of_integers[] = {"abs", "negate", "copy", "sign", "not"};
     const char *name = g->theme->element.is_float ? PICK(g, of_floats) : PICK(g, of_integers);
     write_into(g, name, reading(g, source), source->shape, "");
 }
 
-static void write_binary(Generator *g, Memref *source) {
+static void write_binary(Generator *g, NamedArray *source) {
     static const char *const names[] = {"add", "add", "subtract", "maximum", "minimum", "multiply"};
     Operands inputs = reading(g, source);
     inputs = with_array(g, inputs, partner(g, source->shape));
     write_into(g, PICK(g, names), inputs, source->shape, "");
 }
 
-static void write_selection(Generator *g, Memref *source) {
+static void write_selection(Generator *g, NamedArray *source) {
     static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
     Operands pair = reading(g, source);
     pair = with_array(g, pair, partner(g, source->shape));
@@ -132,15 +136,15 @@ static void write_selection(Generator *g, Memref *source) {
     write_into(g, "select", with_all(g, mask, pair), source->shape, "");
 }
 
-static void write_round_trip(Generator *g, Memref *source) {
+static void write_round_trip(Generator *g, NamedArray *source) {
     const char *narrow = g->theme->element.is_float ? "f32" : "i8";
     Operands between_them = with_scratch(g, no_operands(), source, narrow);
     write_op(g, "convert", with_all(g, reading(g, source), between_them), "");
     write_into(g, "convert", between_them, source->shape, "");
 }
 
-static void write_broadcast(Generator *g, Memref *source) {
-    Shape shape = source->shape;
+static void write_broadcast(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
     size_t added = shape.rank < MAX_RANK ? below(g, shape.rank + 1) : MAX_RANK;
     if (added < MAX_RANK) {
         for (size_t d = shape.rank++; d > added; d--)
@@ -151,8 +155,8 @@ static void write_broadcast(Generator *g, Memref *source) {
 }
 
 /* Rotates the dimensions, with the elements or without them. */
-static void write_rotation(Generator *g, Memref *source) {
-    Shape shape = source->shape;
+static void write_rotation(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
     int64_t permutation[MAX_RANK];
     for (size_t d = 0; d < shape.rank; d++) {
         permutation[d] = (int64_t)((d + 1) % shape.rank);
@@ -168,13 +172,13 @@ static void write_rotation(Generator *g, Memref *source) {
         write_into(g, "dynamic_reshape", with_list(g, inputs, shape.sizes, shape.rank), shape, "");
 }
 
-static void write_slice(Generator *g, Memref *source) {
-    Shape shape = source->shape;
+static void write_slice(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
     int64_t starts[MAX_RANK], limits[MAX_RANK], strides[MAX_RANK];
-    Sum start_sums[MAX_RANK], stride_sums[MAX_RANK];
+    LinearSum start_sums[MAX_RANK], stride_sums[MAX_RANK];
     bool is_static = true;
     for (size_t d = 0; d < shape.rank; d++) {
-        Sum size = shape.sizes[d];
+        LinearSum size = shape.sizes[d];
         starts[d] = surely_ordered(g, sum_constant(2), size) && chance(g, 50);
         strides[d] = 1 + (sum_is_constant(size) && chance(g, 30));
         limits[d] = size.constant;
@@ -197,19 +201,19 @@ static void write_slice(Generator *g, Memref *source) {
     write_into(g, "real_dynamic_slice", with_list(g, inputs, stride_sums, shape.rank), shape, "");
 }
 
-static bool may_grow(Sum size) {
+static bool may_grow(LinearSum size) {
     for (size_t s = 0; s < SIZE_COUNT; s++)
         if (size.factors[s] >= MOST_GROWTH)
             return false;
     return size.constant <= LARGEST_GROWING_SIZE;
 }
 
-static void write_concatenation(Generator *g, Memref *source) {
-    Shape shape = source->shape;
+static void write_concatenation(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
     size_t d = below(g, shape.rank);
     Operands inputs = reading(g, source);
     for (size_t more = may_grow(shape.sizes[d]) ? 1 + below(g, 2) : 0; more > 0; more--) {
-        Shape part = source->shape;
+        SymbolicShape part = source->shape;
         if (chance(g, 40))
             part.sizes[d] = sum_constant(between(g, 1, 2));
         inputs = with_array(g, inputs, partner(g, part));
@@ -219,11 +223,11 @@ static void write_concatenation(Generator *g, Memref *source) {
 }
 
 /* As much padding follows the last element as lies between two. */
-static void write_pad(Generator *g, Memref *source) {
-    Shape shape = source->shape;
-    Sum lows[MAX_RANK], gaps[MAX_RANK];
+static void write_pad(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
+    LinearSum lows[MAX_RANK], gaps[MAX_RANK];
     for (size_t d = 0; d < shape.rank; d++) {
-        Sum size = shape.sizes[d];
+        LinearSum size = shape.sizes[d];
         lows[d] = sum_constant(between(g, surely_ordered(g, sum_constant(2), size) ? -1 : 0, 2));
         gaps[d] = sum_constant(may_grow(size) && chance(g, 25));
         shape.sizes[d] = sum_add(lows[d], 1 + gaps[d].constant, size);
@@ -235,7 +239,7 @@ static void write_pad(Generator *g, Memref *source) {
     write_into(g, "dynamic_pad", with_list(g, inputs, gaps, shape.rank), shape, "");
 }
 
-static const char *reducer(Generator *g, const Memref *init, const char *attributes) {
+static const char *reducer(Generator *g, const NamedArray *init, const char *attributes) {
     static const char *const names[] = {"add", "add", "maximum", "subtract"};
     const char *type = init->type;
     return FORMAT(g,
@@ -245,10 +249,10 @@ static const char *reducer(Generator *g, const Memref *init, const char *attribu
                   type, type, type, PICK(g, names), type, type, type, attributes);
 }
 
-static void write_reductions(Generator *g, Memref *source) {
-    Memref *init = write_constant(g);
+static void write_reductions(Generator *g, NamedArray *source) {
+    NamedArray *init = write_constant(g);
     do {
-        Shape shape = source->shape;
+        SymbolicShape shape = source->shape;
         int64_t reduced[MAX_RANK];
         size_t count = 0, chosen = below(g, shape.rank);
         for (size_t d = shape.rank; d-- > 0;)
@@ -262,7 +266,7 @@ static void write_reductions(Generator *g, Memref *source) {
 }
 
 /* The padding makes up for the window, so the shape stays. */
-static void write_windows(Generator *g, Memref *source) {
+static void write_windows(Generator *g, NamedArray *source) {
     size_t rank = source->shape.rank;
     int64_t sizes[MAX_RANK];
     const char *padding = "";
@@ -272,7 +276,7 @@ static void write_windows(Generator *g, Memref *source) {
         padding =
             joined(g, padding, FORMAT(g, "[%" PRId64 ", %" PRId64 "]", low, sizes[d] - 1 - low));
     }
-    Memref *init = write_constant(g);
+    NamedArray *init = write_constant(g);
     const char *extra =
         reducer(g, init,
                 FORMAT(g, "%s, padding = dense<[%s]> : tensor<%zux2xi64>",
@@ -281,13 +285,13 @@ static void write_windows(Generator *g, Memref *source) {
 }
 
 void write_lmhlo(Generator *g) {
-    static void (*const writers[])(Generator *, Memref *) = {
+    static void (*const writers[])(Generator *, NamedArray *) = {
         write_unary,      write_unary,      write_unary,     write_binary,        write_binary,
         write_binary,     write_binary,     write_selection, write_round_trip,    write_broadcast,
         write_rotation,   write_rotation,   write_slice,     write_concatenation, write_pad,
         write_reductions, write_reductions, write_windows};
     for (size_t left = 1 + below(g, LONGEST_GRAPH); left > 0; left--) {
-        Memref *source = pick_whole_array(g);
+        NamedArray *source = pick_whole_array(g);
         if (!source)
             return;
         PICK(g, writers)(g, source);

@@ -5,14 +5,14 @@
 
 /* One dimension of a loop: from the greatest of `lows` to the least of `highs`. */
 typedef struct {
-    Sum lows[2], highs[2], step;
+    LinearSum lows[2], highs[2], step;
     size_t low_count, high_count;
-    Span span;                      /* contains the counter */
+    SumRange span;                  /* contains the counter */
     const char *far_low, *far_high; /* if set, the loop runs between these instead */
 } Bounds;
 
-Domain domain_of_shape(Shape shape) {
-    Domain domain = {.rank = shape.rank};
+NestDomain domain_of_shape(SymbolicShape shape) {
+    NestDomain domain = {.rank = shape.rank};
     for (size_t d = 0; d < shape.rank; d++) {
         domain.spans[d].high = shape.sizes[d];
         domain.steps[d] = sum_constant(1);
@@ -20,19 +20,19 @@ Domain domain_of_shape(Shape shape) {
     return domain;
 }
 
-Domain domain_of_array(const Memref *array) {
-    Domain domain = domain_of_shape(array->shape);
+NestDomain domain_of_array(const NamedArray *array) {
+    NestDomain domain = domain_of_shape(array->shape);
     memcpy(domain.spans, array->valid, sizeof domain.spans);
     return domain;
 }
 
-static Sum any_step(Generator *g) {
+static LinearSum any_step(Generator *g) {
     return chance(g, 25) ? sum_symbol(g, STEP_SYMBOL) : sum_constant(between(g, 2, 4));
 }
 
-static void perturb(Generator *g, Domain *domain) {
+static void perturb(Generator *g, NestDomain *domain) {
     size_t d = below(g, domain->rank);
-    Span *span = &domain->spans[d], first = domain->spans[0];
+    SumRange *span = &domain->spans[d], first = domain->spans[0];
     int64_t shift = between(g, -3, 2);
     switch (below(g, 9)) {
     case 0:
@@ -42,7 +42,7 @@ static void perturb(Generator *g, Domain *domain) {
         span->high.constant--;
         break;
     case 2:
-        *span = (Span){sum_plus(span->low, shift), sum_plus(span->high, shift)};
+        *span = (SumRange){sum_plus(span->low, shift), sum_plus(span->high, shift)};
         break;
     case 3: /* negative, empty or a single trip */
         span->high = sum_plus(span->low, shift < -1 ? shift : shift > 0);
@@ -62,24 +62,24 @@ static void perturb(Generator *g, Domain *domain) {
     }
 }
 
-static void leave_margin(Domain *domain, size_t d, int64_t margin) {
+static void leave_margin(NestDomain *domain, size_t d, int64_t margin) {
     domain->spans[d].low.constant += margin;
     domain->spans[d].high.constant -= margin;
 }
 
-static Domain themed_domain(Generator *g) {
-    Shape shape = {.rank = oddly(g) ? 1 + below(g, MAX_RANK) : g->theme->rank};
+static NestDomain themed_domain(Generator *g) {
+    SymbolicShape shape = {.rank = oddly(g) ? 1 + below(g, MAX_RANK) : g->theme->rank};
     for (size_t d = 0; d < shape.rank; d++)
         shape.sizes[d] = sum_symbol(g, d);
-    Domain domain = domain_of_shape(shape);
+    NestDomain domain = domain_of_shape(shape);
     for (size_t d = 0; d < shape.rank; d++)
         leave_margin(&domain, d, g->theme->margin);
     return domain;
 }
 
-Domain pick_domain(Generator *g, size_t most_rank) {
-    Domain domain = g->domain;
-    const Memref *array = pick_array(g);
+NestDomain pick_domain(Generator *g, size_t most_rank) {
+    NestDomain domain = g->domain;
+    const NamedArray *array = pick_array(g);
     if (array->shape.rank && chance(g, 15 + g->theme->shifts / 2)) {
         domain = domain_of_array(array);
         if (chance(g, g->theme->shifts))
@@ -97,7 +97,7 @@ Domain pick_domain(Generator *g, size_t most_rank) {
     return domain;
 }
 
-bool domain_is_dense(const Domain *domain) {
+bool domain_is_dense(const NestDomain *domain) {
     for (size_t d = 0; d < domain->rank; d++)
         if (!sum_equal(domain->steps[d], sum_constant(1)))
             return false;
@@ -127,7 +127,8 @@ static const char *carry_clause(Generator *g, OpenLoop *level) {
     return FORMAT(g, " iter_args(%s = %s) -> (%s)", level->carried, level->init, element(g));
 }
 
-static const char *affine_bound(Generator *g, const char *keyword, const Sum *sums, size_t count) {
+static const char *affine_bound(Generator *g, const char *keyword, const LinearSum *sums,
+                                size_t count) {
     if (count == 1 && sum_is_constant(sums[0]))
         return sum_inline(g, sums[0]);
     return FORMAT(g, "%s%s", count > 1 ? keyword : "", sums_as_map(g, sums, count));
@@ -141,13 +142,14 @@ static const char *affine_for_header(Generator *g, OpenLoop *level, const char *
                   carry_clause(g, level));
 }
 
-static const char *inline_bound(Generator *g, const char *keyword, const Sum *sums, size_t count) {
+static const char *inline_bound(Generator *g, const char *keyword, const LinearSum *sums,
+                                size_t count) {
     if (count == 1)
         return sum_inline(g, sums[0]);
     return FORMAT(g, "%s(%s, %s)", keyword, sum_inline(g, sums[0]), sum_inline(g, sums[1]));
 }
 
-static const char *scf_bound(Generator *g, const char *keyword, const Sum *sums, size_t count,
+static const char *scf_bound(Generator *g, const char *keyword, const LinearSum *sums, size_t count,
                              const char *type) {
     if (count == 1 && sum_is_constant(sums[0]))
         return integer_constant(g, sums[0].constant, type);
@@ -180,8 +182,8 @@ static const char *range_clause(Generator *g, LoopForm form, const Bounds *bound
 
 /* The alias is declared in the enclosing scope, and the loop's scope is then widened over it. */
 static const char *gml_operand_clause(Generator *g) {
-    Memref *source = pick_array(g);
-    Memref *alias = array_alias(g, source, fresh_name(g, "%operand"));
+    NamedArray *source = pick_array(g);
+    NamedArray *alias = array_alias(g, source, fresh_name(g, "%operand"));
     alias->is_read_only |= chance(g, 50);
     return FORMAT(g, " %s (%s = %s: %s)", alias->is_read_only ? "ins" : "outs", alias->name,
                   source->name, source->type);
@@ -203,6 +205,8 @@ static const char *loop_header(Generator *g, const OpenNest *nest, OpenLoop *lev
             tail =
                 FORMAT(g, " reduce (\"%s\") -> (%s)", combiner_name(g, nest->combiner), element(g));
         return FORMAT(g, "affine.parallel (%s)%s%s", names, range, tail);
+    case SCF_FORALL:
+        return FORMAT(g, "scf.forall (%s)%s", names, range);
     case GML_LOOP:
         return FORMAT(g, "gml_st.loop (%s)%s%s", names, range, gml_operand_clause(g));
     default:
@@ -234,7 +238,7 @@ static void move_far(Generator *g, Bounds *b, Element type) {
     int64_t largest = INT64_MAX >> (64 - type.width);
     bool is_at_top = chance(g, 75);
     int64_t end = is_at_top ? largest - (b->step.constant - 1) : -largest - 1;
-    Sum length = sum_add(b->highs[0], -1, b->lows[0]);
+    LinearSum length = sum_add(b->highs[0], -1, b->lows[0]);
     const char *near = integer_constant(g, end, type.name), *far;
     if (sum_is_constant(length))
         far = integer_constant(g, is_at_top ? end - length.constant : end + length.constant,
@@ -306,7 +310,8 @@ static void open_level(Generator *g, OpenNest *nest, LoopForm form, Bounds *boun
 
 static LoopForm pick_form(Generator *g, const OpenNest *nest, const Bounds *bounds, bool in_order) {
     LoopForm form = oddly(g) ? (LoopForm)below(g, FORM_COUNT) : g->theme->form;
-    if (form == GML_LOOP && (nest->init || g->module->options.upstream))
+    if ((form == GML_LOOP && (nest->init || g->module->options.upstream)) ||
+        (form == SCF_FORALL && nest->init))
         form = SCF_PARALLEL;
     /* MLIR has no maximum of signless integers for affine.parallel. */
     if (form == AFFINE_PARALLEL && nest->combiner >= COMBINE_MAX && !g->theme->element.is_float)
@@ -331,8 +336,8 @@ static void open_levels(Generator *g, OpenNest *nest, Bounds *bounds, size_t ran
 
 /* Cuts the range by a symbol or an outer counter. */
 static void clip(Generator *g, Bounds *bounds) {
-    Sum limit = g->counter_count ? sum_counter(below(g, g->counter_count))
-                                 : sum_symbol(g, below(g, SYMBOL_COUNT));
+    LinearSum limit = g->counter_count ? sum_counter(below(g, g->counter_count))
+                                       : sum_symbol(g, below(g, SYMBOL_COUNT));
     if (bounds->high_count == 1 && chance(g, 50))
         bounds->highs[bounds->high_count++] = sum_plus(limit, 1);
     else
@@ -340,7 +345,7 @@ static void clip(Generator *g, Bounds *bounds) {
 }
 
 /* Loops over tiles, and in them loops over points, which count from the tile's start or from 0. */
-static void open_tiled(Generator *g, OpenNest *nest, Bounds *bounds, const Domain *domain) {
+static void open_tiled(Generator *g, OpenNest *nest, Bounds *bounds, const NestDomain *domain) {
     size_t first = g->counter_count, rank = domain->rank;
     for (size_t d = 0; d < rank; d++)
         bounds[d].step = any_step(g);
@@ -348,7 +353,7 @@ static void open_tiled(Generator *g, OpenNest *nest, Bounds *bounds, const Domai
     bool from_zero = chance(g, 50), is_parallel = false;
     for (size_t d = 0; d < rank; d++) {
         Bounds *b = &bounds[d];
-        Sum tile = sum_counter(first + d), origin = from_zero ? tile : sum_constant(0);
+        LinearSum tile = sum_counter(first + d), origin = from_zero ? tile : sum_constant(0);
         b->lows[0] = sum_add(tile, -1, origin);
         b->highs[0] = sum_add(b->lows[0], 1, b->step);
         b->highs[b->high_count++] = sum_add(sum_plus(b->span.high, -domain->is_ragged), -1, origin);
@@ -360,7 +365,7 @@ static void open_tiled(Generator *g, OpenNest *nest, Bounds *bounds, const Domai
     open_levels(g, nest, bounds, rank);
     for (size_t d = 0; d < rank; d++) {
         Counter *point = &g->counters[first + rank + d];
-        Sum position = sum_add(sum_counter(first + d), 1, sum_counter(first + rank + d));
+        LinearSum position = sum_add(sum_counter(first + d), 1, sum_counter(first + rank + d));
         point->is_parallel |= is_parallel;
         if (from_zero) {
             point->is_affine &= g->counters[first + d].is_affine;
@@ -370,11 +375,11 @@ static void open_tiled(Generator *g, OpenNest *nest, Bounds *bounds, const Domai
     }
 }
 
-void nest_open(Generator *g, OpenNest *nest, const Domain *domain) {
+void nest_open(Generator *g, OpenNest *nest, const NestDomain *domain) {
     Bounds bounds[MAX_RANK] = {0};
     size_t rank = domain->rank;
     for (size_t d = 0; d < rank; d++) {
-        Span span = domain->spans[d];
+        SumRange span = domain->spans[d];
         bounds[d] = (Bounds){{span.low}, {span.high}, domain->steps[d], 1, 1, span, NULL, NULL};
     }
     if (!nest->sequential && rank < MAX_RANK && chance(g, g->theme->tiles)) {

@@ -63,9 +63,9 @@ static bool takes_element(ProgramKind kind, Element type) {
 }
 
 static Theme pick_theme(Generator *g) {
-    static const LoopForm forms[] = {SCF_FOR,    SCF_FOR,        SCF_FOR,    SCF_PARALLEL,
-                                     AFFINE_FOR, AFFINE_FOR,     AFFINE_FOR, SCF_PARALLEL,
-                                     GML_LOOP,   AFFINE_PARALLEL};
+    static const LoopForm forms[] = {SCF_FOR,    SCF_FOR,         SCF_FOR,    SCF_PARALLEL,
+                                     AFFINE_FOR, AFFINE_FOR,      AFFINE_FOR, SCF_PARALLEL,
+                                     GML_LOOP,   AFFINE_PARALLEL, SCF_FORALL};
     static const unsigned oddities[] = {0, 4, 8, 15, 30};
     static const size_t ranks[] = {1, 1, 1, 2, 2, 2, 2, 3};
     Theme theme = {.kind = pick_kind(g)};
@@ -158,7 +158,7 @@ static void declare_parameters(Generator *g, Kernel *kernel) {
     size_t count = g->theme->kind == KIND_NUMERICAL ? 1 : 2 + below(g, MAX_PARAMETERS - 1);
     for (size_t p = 0; p < count; p++) {
         bool is_odd = p > 1 && chance(g, 50);
-        Shape shape = {.rank = is_odd ? 1 + below(g, 2) : g->theme->rank};
+        SymbolicShape shape = {.rank = is_odd ? 1 + below(g, 2) : g->theme->rank};
         for (size_t d = 0; d < shape.rank; d++) {
             size_t s = is_odd ? below(g, SIZE_COUNT) : d;
             shape.sizes[d] = kernel->sources[s] == SIZE_COMPUTED ? sum_constant(largest_size(g))
@@ -174,8 +174,8 @@ static void declare_parameters(Generator *g, Kernel *kernel) {
                  integer_constant(g, (int64_t)s, "index"), g->parameters.items[0]->type);
 }
 
-static void write_return(Generator *g, Kernel *kernel, const Scope *scope) {
-    Memref *kept = pick_whole_array(g);
+static void write_return(Generator *g, Kernel *kernel, const ScopeMark *scope) {
+    NamedArray *kept = pick_whole_array(g);
     if (kept && kept->is_on_heap && chance(g, 30)) {
         kept->is_on_heap = false;
         kept->was_read = true;
@@ -203,7 +203,7 @@ static void write_kernel(Generator *g, Kernel *kernel) {
     if (g->module->has_global)
         declare_global(g);
     VEC_PUSH(g->arena, &g->scalars, "%scalar");
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     g->indent--;
     if (g->theme->kind == KIND_NUMERICAL) {
         write_numerical(g);
@@ -216,14 +216,14 @@ static void write_kernel(Generator *g, Kernel *kernel) {
     const char *list = FORMAT(g, "%%number: index, %%scalar: %s", element(g));
     kernel->types = joined(g, "index", element(g));
     for (size_t p = 0; p < g->parameters.count; p++) {
-        const Memref *array = g->parameters.items[p];
+        const NamedArray *array = g->parameters.items[p];
         list = joined(g, list, FORMAT(g, "%s: %s", array->name, array->type));
         kernel->types = joined(g, kernel->types, array->type);
     }
     function_end(g, FORMAT(g, "@kernel(%s) -> (%s)", list, result_types(g, kernel)));
 }
 
-static void write_input(Generator *g, const Generator *callee, const Memref *array) {
+static void write_input(Generator *g, const Generator *callee, const NamedArray *array) {
     const char *sizes = "";
     for (size_t d = 0; d < array->shape.rank; d++)
         if (array->static_sizes[d] == UNKNOWN)
@@ -250,7 +250,7 @@ static void write_main(const Generator *callee, const Kernel *kernel) {
         line(g, "memref.dealloc %%kept : %s", kernel->returned);
     }
     for (size_t p = 0; p < callee->parameters.count; p++) {
-        const Memref *array = callee->parameters.items[p];
+        const NamedArray *array = callee->parameters.items[p];
         main_absorb_array(g, array->name, array->type, array->shape.rank);
         line(g, "memref.dealloc %s : %s", array->name, array->type);
     }

@@ -71,7 +71,7 @@ const char *quotient(Generator *g, const char *left, const char *right) {
 /* Prefers a divisor that is nonzero only because a loop runs, where no size can wrap to zero. */
 static const char *divide(Generator *g, const char *left, const char *right) {
     static const char *const names[] = {"divui", "remui", "divsi", "remsi"};
-    Sum size = sum_symbol(g, below(g, SIZE_COUNT));
+    LinearSum size = sum_symbol(g, below(g, SIZE_COUNT));
     if (!surely_ordered(g, sum_constant(1), size) || g->theme->element.width < 32)
         return quotient(g, left, right);
     const char *divisor = index_as_element(g, sum_value(g, size));
@@ -116,7 +116,7 @@ const char *mix(Generator *g, const char *left, const char *right) {
     return combined(g, COMBINE_ADD, left, right);
 }
 
-Sum any_index(Generator *g) {
+LinearSum any_index(Generator *g) {
     if (g->counter_count && chance(g, 70))
         return sum_counter(below(g, g->counter_count));
     return sum_symbol(g, below(g, SYMBOL_COUNT));
@@ -136,7 +136,7 @@ const char *condition(Generator *g) {
     return compare(g, left, any_scalar(g));
 }
 
-void open_if_not_negative(Generator *g, Sum sum) {
+void open_if_not_negative(Generator *g, LinearSum sum) {
     if (sum_is_affine(g, sum)) {
         line(g, "affine.if %s {", sums_as_set(g, sum, false));
         return;
@@ -151,14 +151,14 @@ static const char *leaf(Generator *g) {
         return extreme_element(g);
     if (chance(g, 8))
         return index_as_element(g, sum_value(g, any_index(g)));
-    Cell cell = chance(g, 85) ? pick_cell(g, false) : (Cell){0};
+    ArrayCell cell = chance(g, 85) ? pick_cell(g, false) : (ArrayCell){0};
     return cell.array ? write_load(g, cell) : any_scalar(g);
 }
 
 static const char *conditional_value(Generator *g, unsigned depth) {
     const char *result = let(g, "scf.if %s -> (%s) {", condition(g), element(g));
     for (int branch = 0; branch < 2; branch++) {
-        Scope scope = scope_open(g);
+        ScopeMark scope = scope_open(g);
         const char *value = expression(g, depth);
         scope_close(g, &scope);
         line(g, "scf.yield %s : %s", value, element(g));

@@ -26,8 +26,8 @@ static const char size_names[] = "nmp";
 typedef struct {
     Generator *g;
     const char *at;
-    Sum sums[LETTER_COUNT]; /* what each size and counter stands for */
-    Memref *arrays[LETTER_COUNT];
+    LinearSum sums[LETTER_COUNT]; /* what each size and counter stands for */
+    NamedArray *arrays[LETTER_COUNT];
     const char *scalar, *small;
 } Sketch;
 
@@ -51,8 +51,8 @@ static bool accept(Sketch *s, const char *word) {
 
 static bool mutates(Sketch *s) { return oddly(s->g) && chance(s->g, 25); }
 
-static Sum read_sum(Sketch *s) {
-    Sum sum = {0};
+static LinearSum read_sum(Sketch *s) {
+    LinearSum sum = {0};
     for (int64_t sign = 1;; sign = take(s) == '+' ? 1 : -1) {
         unsigned char c = take(s);
         sum = sum_add(sum, sign, isdigit(c) ? sum_constant(c - '0') : s->sums[c]);
@@ -61,13 +61,13 @@ static Sum read_sum(Sketch *s) {
     }
 }
 
-static bool fit_subscript(Sketch *s, Sum wanted, Span span, Sum *subscript) {
+static bool fit_subscript(Sketch *s, LinearSum wanted, SumRange span, LinearSum *subscript) {
     Generator *g = s->g;
-    Sum mutant = sum_plus(wanted, between(g, -1, 1));
+    LinearSum mutant = sum_plus(wanted, between(g, -1, 1));
     if (g->counter_count && chance(g, 40))
         mutant = sum_counter(below(g, g->counter_count));
-    Sum tries[] = {mutates(s) ? mutant : wanted, wanted, sum_plus(wanted, -1), sum_plus(wanted, 1),
-                   mutant};
+    LinearSum tries[] = {mutates(s) ? mutant : wanted, wanted, sum_plus(wanted, -1),
+                         sum_plus(wanted, 1), mutant};
     for (size_t i = 0; i < COUNT_OF(tries); i++) {
         *subscript = tries[i];
         if (surely_within(g, tries[i], span))
@@ -77,9 +77,9 @@ static bool fit_subscript(Sketch *s, Sum wanted, Span span, Sum *subscript) {
 }
 
 /* Has no array where no subscript fits. */
-static Cell read_element(Sketch *s) {
-    Memref *array = s->arrays[take(s)];
-    Cell cell = {.array = array};
+static ArrayCell read_element(Sketch *s) {
+    NamedArray *array = s->arrays[take(s)];
+    ArrayCell cell = {.array = array};
     take(s);
     for (size_t d = 0; !accept(s, "]"); d++) {
         accept(s, ",");
@@ -89,7 +89,7 @@ static Cell read_element(Sketch *s) {
     return cell;
 }
 
-static const char *load_or_scalar(Sketch *s, Cell cell) {
+static const char *load_or_scalar(Sketch *s, ArrayCell cell) {
     if (!cell.array)
         return s->scalar;
     cell.array->was_read = true;
@@ -143,7 +143,7 @@ static const char *read_value(Sketch *s) {
 }
 
 /* What follows the target of an assignment. */
-static void read_assignment(Sketch *s, Cell target) {
+static void read_assignment(Sketch *s, ArrayCell target) {
     Combiner combiner;
     bool updates = accept_combiner(s, &combiner);
     take(s);
@@ -157,12 +157,12 @@ static void read_assignment(Sketch *s, Cell target) {
 
 typedef struct {
     unsigned char name;
-    Domain domain;
+    NestDomain domain;
 } Header;
 
 static Header read_header(Sketch *s) {
     Header header = {take(s), {.rank = 1, .steps = {sum_constant(1)}}};
-    Span *span = &header.domain.spans[0];
+    SumRange *span = &header.domain.spans[0];
     span->low = read_sum(s);
     span->high = read_sum(s);
     if (mutates(s))
@@ -177,8 +177,8 @@ static Header read_header(Sketch *s) {
 static void open_loop(Sketch *s, OpenNest *nest, const Header *header, bool is_down) {
     nest->sequential = 1;
     nest_open(s->g, nest, &header->domain);
-    const Span *span = &header->domain.spans[0];
-    Sum counter = sum_counter(nest->counters[0]);
+    const SumRange *span = &header->domain.spans[0];
+    LinearSum counter = sum_counter(nest->counters[0]);
     s->sums[header->name] =
         is_down ? sum_add(sum_add(sum_plus(span->high, -1), 1, span->low), -1, counter) : counter;
 }
@@ -197,7 +197,7 @@ static void read_loop(Sketch *s, bool is_down) {
 static void read_sum_loop(Sketch *s) {
     Generator *g = s->g;
     Header header = read_header(s);
-    Cell target = read_element(s);
+    ArrayCell target = read_element(s);
     OpenNest nest = {0};
     if (!target.array || chance(g, 70)) {
         open_loop(s, &nest, &header, false);
@@ -216,7 +216,7 @@ static void read_sum_loop(Sketch *s) {
 
 static void read_conditional(Sketch *s) {
     open_if_not_negative(s->g, read_sum(s));
-    Scope scope = scope_open(s->g);
+    ScopeMark scope = scope_open(s->g);
     take(s);
     read_statements(s);
     scope_close(s->g, &scope);
@@ -239,14 +239,14 @@ static void read_statements(Sketch *s) {
 }
 
 /* A size that is computed bounds the loops over an array of its largest value, as in C. */
-static Sum extent_of(const Generator *g, size_t symbol) {
+static LinearSum extent_of(const Generator *g, size_t symbol) {
     int64_t most = g->symbols[symbol].most;
     return most < UNBOUNDED ? sum_constant(most) : sum_symbol(g, symbol);
 }
 
-static Memref *choose_array(Sketch *s, Shape shape, bool is_argument) {
+static NamedArray *choose_array(Sketch *s, SymbolicShape shape, bool is_argument) {
     Generator *g = s->g;
-    Memref *array = oddly(g) && chance(g, 50) ? find_array(g, shape, 0) : NULL;
+    NamedArray *array = oddly(g) && chance(g, 50) ? find_array(g, shape, 0) : NULL;
     if (array && claim_array(g, array, true))
         return array;
     if (!g->is_callee && is_argument != mutates(s))
@@ -261,7 +261,7 @@ static Memref *choose_array(Sketch *s, Shape shape, bool is_argument) {
 static void read_arrays(Sketch *s, const size_t *symbols) {
     while (peek(s) && s->at[1] == ':') {
         unsigned char name = take(s);
-        Shape shape = {0};
+        SymbolicShape shape = {0};
         for (s->at++; *s->at != ' '; s->at++)
             shape.sizes[shape.rank++] =
                 extent_of(s->g, symbols[strchr(size_names, *s->at) - size_names]);

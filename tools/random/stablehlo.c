@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
-const char *hlo_scalar_type(Generator *g) { return tensor_type(g, (Shape){0}); }
+const char *hlo_scalar_type(Generator *g) { return tensor_type(g, (SymbolicShape){0}); }
 
 const char *hlo_scalar(Generator *g, int64_t value) {
     return let(g, "stablehlo.constant dense<%" PRId64 "%s> : %s", value,
                g->theme->element.is_float ? ".0" : "", hlo_scalar_type(g));
 }
 
-const char *hlo_indices(Generator *g, Shape shape) {
+const char *hlo_indices(Generator *g, SymbolicShape shape) {
     const char *type = tensor_type_of(g, shape, "i32");
     if (!shape.rank && !g->is_callee && chance(g, 60)) {
         const char *number = let(g, "arith.index_cast %%number : index to i32");
@@ -71,7 +71,7 @@ static void write_unary(Generator *g, Tensor *source) {
 static void write_choice(Generator *g, Tensor *source) {
     static const char *const directions[] = {"LT", "GE", "EQ", "NE", "GT"};
     static const char *const others[] = {"i1", "ui8", "i32", "f16", "f64"};
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     const char *type = source->type, *x = source->name;
     if (!may_jump(g) || chance(g, 25)) {
         const char *low = hlo_scalar(g, -1), *high = hlo_scalar(g, 2), *scalar = hlo_scalar_type(g);
@@ -100,7 +100,7 @@ static void shuffle(Generator *g, int64_t *order, size_t count) {
 }
 
 static void write_broadcast(Generator *g, Tensor *source) {
-    Shape shape = {.rank = source->shape.rank + (source->shape.rank < MAX_RANK)};
+    SymbolicShape shape = {.rank = source->shape.rank + (source->shape.rank < MAX_RANK)};
     if (!shape_may_grow(g, source->shape))
         return;
     int64_t order[MAX_RANK] = {0};
@@ -114,7 +114,7 @@ static void write_broadcast(Generator *g, Tensor *source) {
 }
 
 static void write_reordering(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     int64_t order[MAX_RANK] = {0};
     shuffle(g, order, shape.rank);
     if (chance(g, 20)) {
@@ -141,7 +141,7 @@ static void write_reordering(Generator *g, Tensor *source) {
 }
 
 static void write_slice(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     const char *ranges = "";
     for (size_t d = 0; d < shape.rank; d++) {
         int64_t size = shape.sizes[d].constant, start = size > 1 && chance(g, 40);
@@ -155,7 +155,7 @@ static void write_slice(Generator *g, Tensor *source) {
 }
 
 static void write_pad(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (!shape_may_grow(g, shape))
         return;
     int64_t low[MAX_RANK], high[MAX_RANK], interior[MAX_RANK];
@@ -174,7 +174,7 @@ static void write_pad(Generator *g, Tensor *source) {
 }
 
 static void write_concatenation(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (!shape_may_grow(g, shape))
         return;
     size_t d = below(g, shape.rank);
@@ -187,12 +187,12 @@ static void write_concatenation(Generator *g, Tensor *source) {
 
 /* The starts are often out of bounds, and are then clamped. */
 static void write_dynamic_slice(Generator *g, Tensor *source) {
-    Shape part = source->shape;
+    SymbolicShape part = source->shape;
     const char *starts = "", *types = "";
     for (size_t d = 0; d < part.rank; d++) {
         if (chance(g, 60))
             part.sizes[d].constant = between(g, 1, part.sizes[d].constant);
-        starts = joined(g, starts, hlo_indices(g, (Shape){0}));
+        starts = joined(g, starts, hlo_indices(g, (SymbolicShape){0}));
         types = joined(g, types, "tensor<i32>");
     }
     if (chance(g, 50)) {
@@ -209,9 +209,9 @@ static void write_dynamic_slice(Generator *g, Tensor *source) {
 static void write_gather_or_scatter(Generator *g, Tensor *source) {
     static const char *const inner_dimensions[] = {"", "", "1", "1, 2"};
     size_t d = below(g, source->shape.rank);
-    Shape list = {2, {sum_symbol(g, below(g, SIZE_COUNT)), sum_constant(1)}};
-    Shape rest = without_dimension(source->shape, d), slice = source->shape;
-    Shape picked = {source->shape.rank, {list.sizes[0], rest.sizes[0], rest.sizes[1]}};
+    SymbolicShape list = {2, {sum_symbol(g, below(g, SIZE_COUNT)), sum_constant(1)}};
+    SymbolicShape rest = without_dimension(source->shape, d), slice = source->shape;
+    SymbolicShape picked = {source->shape.rank, {list.sizes[0], rest.sizes[0], rest.sizes[1]}};
     slice.sizes[d] = sum_constant(1);
     const char *indices = hlo_indices(g, list), *list_type = tensor_type_of(g, list, "i32");
     if (chance(g, 50)) {

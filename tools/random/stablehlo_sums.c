@@ -9,7 +9,7 @@ static const char *any_reducer(Generator *g) {
 }
 
 static void write_reduce(Generator *g, Tensor *source) {
-    Shape shape = {0};
+    SymbolicShape shape = {0};
     int64_t reduced[MAX_RANK];
     size_t count = 0, surely = below(g, source->shape.rank);
     for (size_t d = 0; d < source->shape.rank; d++) {
@@ -52,7 +52,7 @@ static const char *open_comparison(Generator *g, const char *const *types, size_
 /* The largest elements, and where they are. */
 static void write_arg_max(Generator *g, Tensor *source) {
     size_t d = below(g, source->shape.rank);
-    Shape shape = without_dimension(source->shape, d);
+    SymbolicShape shape = without_dimension(source->shape, d);
     const char *scalar = hlo_scalar_type(g), *type = source->type, *result = tensor_type(g, shape);
     const char *places = let(g, "stablehlo.iota dim = %zu : %s", d, type),
                *init = hlo_scalar(g, -9);
@@ -93,13 +93,13 @@ static void write_dot(Generator *g, Tensor *left) {
     size_t rank = left->shape.rank, summed = below(g, rank), batch = below(g, rank);
     bool has_batch = batch != summed && (rank == MAX_RANK || chance(g, 30));
     bool is_transposed = chance(g, 30);
-    Shape right = {0}, shape = {0};
+    SymbolicShape right = {0}, shape = {0};
     if (has_batch)
         right.sizes[right.rank++] = shape.sizes[shape.rank++] = left->shape.sizes[batch];
     for (size_t d = 0; d < rank; d++)
         if (d != summed && !(has_batch && d == batch))
             shape.sizes[shape.rank++] = left->shape.sizes[d];
-    Sum columns = sum_symbol(g, below(g, SIZE_COUNT));
+    LinearSum columns = sum_symbol(g, below(g, SIZE_COUNT));
     size_t right_summed = right.rank + is_transposed;
     right.sizes[right_summed] = left->shape.sizes[summed];
     right.sizes[right.rank + !is_transposed] = shape.sizes[shape.rank++] = columns;
@@ -138,7 +138,7 @@ static int64_t add_window(Generator *g, Windows *w, int64_t length, int64_t size
 
 /* Pooling, or its gradient. */
 static void write_pooling(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (!shape_may_grow(g, shape))
         return;
     bool scatters = may_jump(g) && chance(g, 25);
@@ -181,7 +181,7 @@ static const char *type_of_rank_4(Generator *g, int64_t a, int64_t b, int64_t c,
 
 /* On one image, with its channels first or last. */
 static void write_convolution(Generator *g, Tensor *image) {
-    Shape shape = image->shape;
+    SymbolicShape shape = image->shape;
     if (shape.rank != MAX_RANK || !shape_may_grow(g, shape))
         return;
     size_t channel_at = chance(g, 60) ? 2 : 0;
@@ -197,12 +197,12 @@ static void write_convolution(Generator *g, Tensor *image) {
     shape.sizes[channel_at].constant = features;
     int64_t depth = channels / groups, terms = sizes[0] * sizes[1] * depth;
     note_work(g, shape_estimate(g, shape) * (double)terms);
-    const Sum *in = image->shape.sizes, *out = shape.sizes;
+    const LinearSum *in = image->shape.sizes, *out = shape.sizes;
     const char *input_type = type_of_rank_4(g, 1, in[0].constant, in[1].constant, in[2].constant);
     const char *type = type_of_rank_4(g, 1, out[0].constant, out[1].constant, out[2].constant);
     const char *filter_type = type_of_rank_4(g, sizes[0], sizes[1], depth, features);
     const Tensor *weights =
-        tensor_with_shape(g, (Shape){2, {sum_constant(terms), sum_constant(features)}});
+        tensor_with_shape(g, (SymbolicShape){2, {sum_constant(terms), sum_constant(features)}});
     const char *input = reshaped(g, image, input_type), *filter = reshaped(g, weights, filter_type);
     const char *layout = channel_at ? "[b, 0, 1, f]" : "[b, f, 0, 1]";
     const char *result = let(

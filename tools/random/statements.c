@@ -11,15 +11,15 @@ static size_t depth_left(const Generator *g) {
 
 static const char *any_expression(Generator *g) { return expression(g, 1 + (unsigned)below(g, 2)); }
 
-Cell cell_at(Generator *g, Memref *array, const OpenNest *nest, const size_t *dimensions) {
-    Cell cell = {.array = array, .writes = true};
+ArrayCell cell_at(Generator *g, NamedArray *array, const OpenNest *nest, const size_t *dimensions) {
+    ArrayCell cell = {.array = array, .writes = true};
     for (size_t d = 0; d < array->shape.rank; d++)
         cell.subscripts[d].sum = sum_counter(nest->counters[dimensions ? dimensions[d] : d]);
     VEC_PUSH(g->arena, &g->log, cell);
     return cell;
 }
 
-static const char *write_reduction(Generator *g, const Domain *domain, Memref *source) {
+static const char *write_reduction(Generator *g, const NestDomain *domain, NamedArray *source) {
     OpenNest nest = {.combiner = chance(g, 70) ? COMBINE_ADD : any_extremum(g)};
     bool is_extreme = nest.combiner == COMBINE_ADD ? chance(g, g->theme->extremes) : chance(g, 50);
     nest.init = is_extreme ? extreme_start(g, nest.combiner) : any_scalar(g);
@@ -29,7 +29,7 @@ static const char *write_reduction(Generator *g, const Domain *domain, Memref *s
         VEC_PUSH(g->arena, &g->scalars, carried);
     if (oddly(g))
         write_statements(g, 1);
-    Cell cell = source ? cell_in(g, source, false) : (Cell){0};
+    ArrayCell cell = source ? cell_in(g, source, false) : (ArrayCell){0};
     const char *term = expression(g, (unsigned)below(g, 2));
     if (cell.array)
         term = mix(g, write_load(g, cell), term);
@@ -44,18 +44,18 @@ static const char *element_value(Generator *g) {
         write_statements(g, 1);
     if (!depth_left(g) || !chance(g, 12))
         return any_expression(g);
-    Domain domain = pick_domain(g, 1);
+    NestDomain domain = pick_domain(g, 1);
     const char *total = write_reduction(g, &domain, NULL);
     return mix(g, total, expression(g, 0));
 }
 
-void write_fill(Generator *g, Memref *array) {
+void write_fill(Generator *g, NamedArray *array) {
     const char *value = any_scalar(g);
     if (chance(g, 20 + g->theme->linalg)) {
         line(g, "linalg.fill ins(%s : %s) outs(%s : %s)", value, element(g), array->name,
              array->type);
     } else {
-        Domain domain = domain_of_shape(array->shape);
+        NestDomain domain = domain_of_shape(array->shape);
         OpenNest nest = {0};
         nest_open(g, &nest, &domain);
         write_store(g, cell_at(g, array, &nest, NULL), value);
@@ -64,29 +64,29 @@ void write_fill(Generator *g, Memref *array) {
     array_written(g, array);
 }
 
-static void produce(Generator *g, Memref *array, const Domain *domain) {
+static void produce(Generator *g, NamedArray *array, const NestDomain *domain) {
     OpenNest nest = {0};
     nest_open(g, &nest, domain);
-    Cell cell = cell_at(g, array, &nest, NULL);
+    ArrayCell cell = cell_at(g, array, &nest, NULL);
     write_store(g, cell, element_value(g));
     nest_close(g, &nest, NULL);
     array_written(g, array);
 }
 
-Memref *write_producer(Generator *g, Shape shape) {
-    Memref *array = array_allocate(g, shape);
-    Domain domain = domain_of_shape(shape);
+NamedArray *write_producer(Generator *g, SymbolicShape shape) {
+    NamedArray *array = array_allocate(g, shape);
+    NestDomain domain = domain_of_shape(shape);
     produce(g, array, &domain);
     return array;
 }
 
 /* Finds the smallest sizes that hold the domain and are never negative. */
-static bool shape_around(Generator *g, const Domain *domain, Shape *shape) {
+static bool shape_around(Generator *g, const NestDomain *domain, SymbolicShape *shape) {
     shape->rank = domain->rank;
     for (size_t d = 0; d < domain->rank; d++) {
         if (!surely_ordered(g, sum_constant(0), domain->spans[d].low))
             return false;
-        Sum size = sum_plus(domain->spans[d].high, g->theme->margin);
+        LinearSum size = sum_plus(domain->spans[d].high, g->theme->margin);
         while (!surely_ordered(g, sum_constant(sum_is_constant(size)), size))
             size.constant++;
         shape->sizes[d] = size;
@@ -95,7 +95,7 @@ static bool shape_around(Generator *g, const Domain *domain, Shape *shape) {
 }
 
 static void write_update(Generator *g) {
-    Cell cell = pick_cell(g, true);
+    ArrayCell cell = pick_cell(g, true);
     if (!cell.array) {
         const char *value = any_expression(g);
         VEC_PUSH(g->arena, &g->scalars, value);
@@ -109,7 +109,7 @@ static void write_update(Generator *g) {
 }
 
 static void write_update_nest(Generator *g) {
-    Domain domain = pick_domain(g, depth_left(g));
+    NestDomain domain = pick_domain(g, depth_left(g));
     OpenNest nest = {0};
     nest_open(g, &nest, &domain);
     do
@@ -119,13 +119,13 @@ static void write_update_nest(Generator *g) {
 }
 
 static void write_temporary(Generator *g) {
-    Domain domain = pick_domain(g, depth_left(g));
-    Shape shape = {0};
+    NestDomain domain = pick_domain(g, depth_left(g));
+    SymbolicShape shape = {0};
     if (!shape_around(g, &domain, &shape)) {
         write_update_nest(g);
         return;
     }
-    Memref *array = array_allocate(g, shape);
+    NamedArray *array = array_allocate(g, shape);
     if (!domain_is_dense(&domain) || oddly(g))
         write_fill(g, array);
     else
@@ -135,14 +135,14 @@ static void write_temporary(Generator *g) {
 
 /* Sums one dimension of a domain into memory: row and column sums, and products of matrices. */
 static void write_contraction(Generator *g) {
-    Domain domain = pick_domain(g, depth_left(g));
+    NestDomain domain = pick_domain(g, depth_left(g));
     if (domain.rank < depth_left(g) && chance(g, 60)) {
-        domain.spans[domain.rank] = (Span){.high = sum_symbol(g, below(g, SIZE_COUNT))};
+        domain.spans[domain.rank] = (SumRange){.high = sum_symbol(g, below(g, SIZE_COUNT))};
         domain.steps[domain.rank++] = sum_constant(1);
     }
     size_t reduced = chance(g, 50) ? domain.rank - 1 : below(g, domain.rank), kept[MAX_RANK] = {0};
     assert(reduced < domain.rank && domain.rank <= MAX_RANK);
-    Shape around = {0}, shape = {0};
+    SymbolicShape around = {0}, shape = {0};
     if (!shape_around(g, &domain, &around))
         return;
     for (size_t d = 0; d < domain.rank; d++) {
@@ -151,12 +151,12 @@ static void write_contraction(Generator *g) {
             shape.sizes[shape.rank++] = around.sizes[d];
         }
     }
-    Memref *array = array_allocate(g, shape);
+    NamedArray *array = array_allocate(g, shape);
     write_fill(g, array);
     array->is_hidden = !oddly(g);
     OpenNest nest = {.sequential = 1u << reduced};
     nest_open(g, &nest, &domain);
-    Cell cell = cell_at(g, array, &nest, kept);
+    ArrayCell cell = cell_at(g, array, &nest, kept);
     const char *term = expression(g, 1);
     write_store(g, cell, combined(g, COMBINE_ADD, write_load(g, cell), term));
     nest_close(g, &nest, NULL);
@@ -165,7 +165,7 @@ static void write_contraction(Generator *g) {
 
 static void write_branch(Generator *g, const char *closing) {
     size_t first_array = g->arrays.count;
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     write_statements(g, 1 + below(g, 2));
     write_sinks(g, first_array);
     scope_close(g, &scope);
@@ -173,8 +173,8 @@ static void write_branch(Generator *g, const char *closing) {
 }
 
 static void write_conditional(Generator *g) {
-    Sum tested = g->counter_count ? sum_counter(below(g, g->counter_count))
-                                  : sum_symbol(g, below(g, SYMBOL_COUNT));
+    LinearSum tested = g->counter_count ? sum_counter(below(g, g->counter_count))
+                                        : sum_symbol(g, below(g, SYMBOL_COUNT));
     tested.constant -= between(g, 1, 3);
     if (sum_is_affine(g, tested) && chance(g, 50))
         line(g, "affine.if %s {", sums_as_set(g, tested, chance(g, 25)));
@@ -187,10 +187,11 @@ static void write_conditional(Generator *g) {
 
 /* A loop around whole statements: time steps, or rows with temporaries of their own. */
 static void write_outer_loop(Generator *g) {
-    Domain domain = pick_domain(g, MAX_RANK);
+    NestDomain domain = pick_domain(g, MAX_RANK);
     domain.rank = 1;
     if (chance(g, 40))
-        domain.spans[0] = (Span){.high = sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 1))};
+        domain.spans[0] =
+            (SumRange){.high = sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 1))};
     size_t first_array = g->arrays.count;
     OpenNest nest = {.sequential = chance(g, 60)};
     nest_open(g, &nest, &domain);
@@ -200,10 +201,10 @@ static void write_outer_loop(Generator *g) {
 }
 
 static void write_copy(Generator *g) {
-    Memref *source = pick_whole_array(g);
+    NamedArray *source = pick_whole_array(g);
     if (!source || !claim_array(g, source, false))
         return;
-    Memref *target = chance(g, 60) ? find_array(g, source->shape, source->roots) : NULL;
+    NamedArray *target = chance(g, 60) ? find_array(g, source->shape, source->roots) : NULL;
     if (!target || !claim_array(g, target, true))
         target = array_allocate(g, source->shape);
     line(g, "memref.copy %s, %s : %s to %s", source->name, target->name, source->type,
@@ -213,13 +214,13 @@ static void write_copy(Generator *g) {
 
 /* Only between the function's own statements, where no loop could free an array twice. */
 static void write_early_free(Generator *g) {
-    Memref *array = g->arrays.items[below(g, g->arrays.count)];
+    NamedArray *array = g->arrays.items[below(g, g->arrays.count)];
     if (g->indent == 1 && g->open_statements == 0 && array->is_on_heap && array->was_read)
         array_free(g, array);
 }
 
 static void write_total(Generator *g) {
-    Domain domain = pick_domain(g, depth_left(g));
+    NestDomain domain = pick_domain(g, depth_left(g));
     write_reduction(g, &domain, NULL);
 }
 
@@ -259,11 +260,11 @@ void write_statements(Generator *g, size_t count) {
     }
 }
 
-static void write_sink(Generator *g, Memref *source) {
-    Domain domain = domain_of_array(source);
-    Memref *target = g->arrays.items[0];
+static void write_sink(Generator *g, NamedArray *source) {
+    NestDomain domain = domain_of_array(source);
+    NamedArray *target = g->arrays.items[0];
     for (size_t i = 0; i < g->arrays.count; i++) {
-        Memref *array = g->arrays.items[i];
+        NamedArray *array = g->arrays.items[i];
         if (!array->is_temporary && !array->is_hidden && shape_equal(array->shape, source->shape))
             target = array;
     }
@@ -275,7 +276,7 @@ static void write_sink(Generator *g, Memref *source) {
     }
     OpenNest nest = {.sequential = is_alike ? 0 : ~0u};
     nest_open(g, &nest, &domain);
-    Cell from = cell_in(g, source, false), to = cell_in(g, target, true);
+    ArrayCell from = cell_in(g, source, false), to = cell_in(g, target, true);
     if (from.array && to.array) {
         const char *value = write_load(g, from);
         write_store(g, to, mix(g, write_load(g, to), value));
@@ -289,7 +290,7 @@ static void write_sink(Generator *g, Memref *source) {
 /* Makes most of the temporaries that nothing has read count towards the results. */
 void write_sinks(Generator *g, size_t first_array) {
     for (size_t i = first_array; i < g->arrays.count; i++) {
-        Memref *array = g->arrays.items[i];
+        NamedArray *array = g->arrays.items[i];
         if (array->is_temporary && !array->is_hidden && !array->was_read &&
             loop_depth(g) + array->shape.rank <= MAX_LOOP_DEPTH + 1 && chance(g, 90))
             write_sink(g, array);

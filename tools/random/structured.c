@@ -3,22 +3,24 @@
 
 #include <assert.h>
 
-Shape without_dimension(Shape shape, size_t dimension) {
+SymbolicShape without_dimension(SymbolicShape shape, size_t dimension) {
     for (size_t d = dimension; d + 1 < shape.rank; d++)
         shape.sizes[d] = shape.sizes[d + 1];
     shape.rank--;
     return shape;
 }
 
-static Shape transposed(Shape shape) { return (Shape){2, {shape.sizes[1], shape.sizes[0]}}; }
+static SymbolicShape transposed(SymbolicShape shape) {
+    return (SymbolicShape){2, {shape.sizes[1], shape.sizes[0]}};
+}
 
-Memref *array_input(Generator *g, Shape shape) {
-    Memref *array = find_array(g, shape, 0);
+NamedArray *array_input(Generator *g, SymbolicShape shape) {
+    NamedArray *array = find_array(g, shape, 0);
     return array && claim_array(g, array, false) ? array : write_producer(g, shape);
 }
 
-Memref *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_read) {
-    Memref *array = chance(g, 35) ? find_array(g, shape, avoided_roots) : NULL;
+NamedArray *array_output(Generator *g, SymbolicShape shape, uint64_t avoided_roots, bool is_read) {
+    NamedArray *array = chance(g, 35) ? find_array(g, shape, avoided_roots) : NULL;
     if (array && claim_array(g, array, true))
         return array;
     array = array_allocate(g, shape);
@@ -28,7 +30,7 @@ Memref *array_output(Generator *g, Shape shape, uint64_t avoided_roots, bool is_
 }
 
 /* `ins(...) outs(...)`, for an op that is about to be written. `second` may be NULL. */
-static const char *operands(Generator *g, Memref *first, Memref *second, Memref *out) {
+static const char *operands(Generator *g, NamedArray *first, NamedArray *second, NamedArray *out) {
     const char *names = first->name, *types = first->type;
     first->was_read = true;
     if (second) {
@@ -65,7 +67,7 @@ void write_generic_body(Generator *g, size_t rank, bool accumulates, const char 
     const char *x = fresh_name(g, "%x"), *y = fresh_name(g, "%y"), *old = fresh_name(g, "%old");
     const char *type = element(g);
     line(g, "^bb0(%s: %s, %s: %s, %s: %s):", x, type, y, type, old, type);
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     const char *value = mix(g, x, y);
     if (chance(g, 25))
         value =
@@ -77,31 +79,31 @@ void write_generic_body(Generator *g, size_t rank, bool accumulates, const char 
     end_region(g, closing);
 }
 
-static void write_generic(Generator *g, Memref *source) {
-    Shape shape = source->shape;
+static void write_generic(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
     size_t rank = shape.rank;
     assert(rank > 0);
     size_t broadcast = rank > 1 && chance(g, 30) ? below(g, rank) : rank;
     size_t reduced = chance(g, 25) ? below(g, rank) : rank;
     bool is_transposed = rank == 2 && broadcast == rank && chance(g, 20);
     bool accumulates = reduced < rank || chance(g, 15);
-    Memref *second = array_input(g, broadcast < rank ? without_dimension(shape, broadcast)
-                                    : is_transposed  ? transposed(shape)
-                                                     : shape);
+    NamedArray *second = array_input(g, broadcast < rank ? without_dimension(shape, broadcast)
+                                        : is_transposed  ? transposed(shape)
+                                                         : shape);
     bool in_place = reduced == rank && !(source->roots & second->roots) && chance(g, 15) &&
                     claim_array(g, source, true);
-    Memref *out = in_place
-                      ? source
-                      : array_output(g, reduced < rank ? without_dimension(shape, reduced) : shape,
-                                     source->roots | second->roots, accumulates);
+    NamedArray *out =
+        in_place ? source
+                 : array_output(g, reduced < rank ? without_dimension(shape, reduced) : shape,
+                                source->roots | second->roots, accumulates);
     line(g, "%s %s {", generic_header(g, rank, broadcast, is_transposed, reduced),
          operands(g, source, second, out));
     write_generic_body(g, rank, accumulates, "}");
 }
 
-Product pick_product(Generator *g, Shape left) {
-    const Sum *sizes = left.sizes;
-    Sum columns = sum_symbol(g, below(g, SIZE_COUNT));
+Product pick_product(Generator *g, SymbolicShape left) {
+    const LinearSum *sizes = left.sizes;
+    LinearSum columns = sum_symbol(g, below(g, SIZE_COUNT));
     note_work(g, shape_estimate(g, left) * (double)sum_estimate(g, columns));
     if (left.rank == 1)
         return (Product){"dot", left, {0}};
@@ -113,17 +115,17 @@ Product pick_product(Generator *g, Shape left) {
         rank == 1 ? "matvec" : "matmul", {rank, {sizes[1], columns}}, {rank, {sizes[0], columns}}};
 }
 
-static void write_product(Generator *g, Memref *left) {
+static void write_product(Generator *g, NamedArray *left) {
     Product product = pick_product(g, left->shape);
-    Memref *right = array_input(g, product.right);
-    Memref *out = array_output(g, product.result, left->roots | right->roots, true);
+    NamedArray *right = array_input(g, product.right);
+    NamedArray *out = array_output(g, product.result, left->roots | right->roots, true);
     line(g, "linalg.%s %s", product.name, operands(g, left, right, out));
 }
 
-static void write_named_elementwise(Generator *g, Memref *source) {
+static void write_named_elementwise(Generator *g, NamedArray *source) {
     static const char *const names[] = {"add", "sub", "max"};
-    Memref *second = chance(g, 70) ? array_input(g, source->shape) : NULL;
-    Memref *out =
+    NamedArray *second = chance(g, 70) ? array_input(g, source->shape) : NULL;
+    NamedArray *out =
         array_output(g, source->shape, source->roots | (second ? second->roots : 0), false);
     const char *list = operands(g, source, second, out);
     if (second && chance(g, 30))
@@ -132,30 +134,30 @@ static void write_named_elementwise(Generator *g, Memref *source) {
         line(g, "linalg.%s %s", second ? PICK(g, names) : "copy", list);
 }
 
-static void write_rearrangement(Generator *g, Memref *source) {
-    Shape shape = source->shape;
+static void write_rearrangement(Generator *g, NamedArray *source) {
+    SymbolicShape shape = source->shape;
     if (shape.rank == 1) {
         size_t added = below(g, 2);
-        Shape wide = {2, {shape.sizes[0], shape.sizes[0]}};
+        SymbolicShape wide = {2, {shape.sizes[0], shape.sizes[0]}};
         wide.sizes[added] = sum_symbol(g, added);
-        Memref *out = array_output(g, wide, source->roots, false);
+        NamedArray *out = array_output(g, wide, source->roots, false);
         line(g, "linalg.broadcast %s dimensions = [%zu]", operands(g, source, NULL, out), added);
     } else if (shape.rank == 2 && chance(g, 50)) {
-        Memref *out = array_output(g, transposed(shape), source->roots, false);
+        NamedArray *out = array_output(g, transposed(shape), source->roots, false);
         line(g, "linalg.transpose %s permutation = [1, 0]", operands(g, source, NULL, out));
     } else {
         size_t reduced = below(g, shape.rank);
-        Memref *out = array_output(g, without_dimension(shape, reduced), source->roots, true);
+        NamedArray *out = array_output(g, without_dimension(shape, reduced), source->roots, true);
         line(g, "linalg.reduce { arith.%s } %s dimensions = [%zu]", combiner_name(g, COMBINE_ADD),
              operands(g, source, NULL, out), reduced);
     }
 }
 
 void write_linalg(Generator *g) {
-    static void (*const writers[])(Generator *, Memref *) = {
+    static void (*const writers[])(Generator *, NamedArray *) = {
         write_generic, write_generic,           write_generic,
         write_product, write_named_elementwise, write_rearrangement};
-    Memref *source = pick_whole_array(g);
+    NamedArray *source = pick_whole_array(g);
     if (source && claim_array(g, source, false))
         PICK(g, writers)(g, source);
 }

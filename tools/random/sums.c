@@ -3,32 +3,32 @@
 
 #include <inttypes.h>
 
-Sum sum_constant(int64_t constant) { return (Sum){.constant = constant}; }
+LinearSum sum_constant(int64_t constant) { return (LinearSum){.constant = constant}; }
 
-static Sum sum_variable(size_t variable) {
-    Sum sum = {0};
+static LinearSum sum_variable(size_t variable) {
+    LinearSum sum = {0};
     sum.factors[variable] = 1;
     return sum;
 }
 
-Sum sum_symbol(const Generator *g, size_t symbol) {
+LinearSum sum_symbol(const Generator *g, size_t symbol) {
     return g->symbols[symbol].name ? sum_variable(symbol) : sum_constant(g->symbols[symbol].least);
 }
 
-Sum sum_counter(size_t counter) { return sum_variable(SYMBOL_COUNT + counter); }
+LinearSum sum_counter(size_t counter) { return sum_variable(SYMBOL_COUNT + counter); }
 
-Sum sum_plus(Sum sum, int64_t constant) {
+LinearSum sum_plus(LinearSum sum, int64_t constant) {
     sum.constant += constant;
     return sum;
 }
 
-Sum sum_add(Sum a, int64_t factor, Sum b) {
+LinearSum sum_add(LinearSum a, int64_t factor, LinearSum b) {
     for (size_t i = 0; i < VARIABLE_COUNT; i++)
         a.factors[i] += factor * b.factors[i];
     return sum_plus(a, factor * b.constant);
 }
 
-int64_t sum_estimate(const Generator *g, Sum sum) {
+int64_t sum_estimate(const Generator *g, LinearSum sum) {
     for (size_t i = g->counter_count; i-- > 0;)
         sum = sum_add(sum, sum.factors[SYMBOL_COUNT + i], g->counters[i].span.high);
     for (size_t i = 0; i < SYMBOL_COUNT; i++)
@@ -36,22 +36,22 @@ int64_t sum_estimate(const Generator *g, Sum sum) {
     return sum.constant;
 }
 
-bool sum_equal(Sum a, Sum b) { return memcmp(&a, &b, sizeof a) == 0; }
+bool sum_equal(LinearSum a, LinearSum b) { return memcmp(&a, &b, sizeof a) == 0; }
 
-bool sum_is_constant(Sum sum) { return sum_equal(sum, sum_constant(sum.constant)); }
+bool sum_is_constant(LinearSum sum) { return sum_equal(sum, sum_constant(sum.constant)); }
 
-bool sum_is_affine(const Generator *g, Sum sum) {
+bool sum_is_affine(const Generator *g, LinearSum sum) {
     for (size_t i = 0; i < g->counter_count; i++)
         if (sum.factors[SYMBOL_COUNT + i] && !g->counters[i].is_affine)
             return false;
     return true;
 }
 
-bool surely_ordered(const Generator *g, Sum smaller, Sum larger) {
-    Sum gap = sum_add(larger, -1, smaller);
+bool surely_ordered(const Generator *g, LinearSum smaller, LinearSum larger) {
+    LinearSum gap = sum_add(larger, -1, smaller);
     for (size_t i = g->counter_count; i-- > 0;) {
         int64_t factor = gap.factors[SYMBOL_COUNT + i];
-        const Span *span = &g->counters[i].span;
+        const SumRange *span = &g->counters[i].span;
         if (factor)
             gap = sum_add(gap, factor, factor > 0 ? span->low : sum_plus(span->high, -1));
     }
@@ -61,15 +61,15 @@ bool surely_ordered(const Generator *g, Sum smaller, Sum larger) {
     return least >= 0;
 }
 
-bool surely_within(const Generator *g, Sum sum, Span span) {
+bool surely_within(const Generator *g, LinearSum sum, SumRange span) {
     return surely_ordered(g, span.low, sum) && surely_ordered(g, sum_plus(sum, 1), span.high);
 }
 
 /* This admits accesses and divisions that are defined only because their loop runs. */
-void assume_not_empty(Generator *g, Span span) {
-    Sum length = sum_add(span.high, -1, span.low);
+void assume_not_empty(Generator *g, SumRange span) {
+    LinearSum length = sum_add(span.high, -1, span.low);
     for (size_t i = 0; i < SYMBOL_COUNT; i++) {
-        Sum rest = sum_add(length, -1, sum_variable(i));
+        LinearSum rest = sum_add(length, -1, sum_variable(i));
         if (sum_is_constant(rest) && g->symbols[i].least < 1 - rest.constant)
             g->symbols[i].least = 1 - rest.constant;
     }
@@ -80,7 +80,7 @@ static const char *variable_name(const Generator *g, size_t variable) {
                                    : g->counters[variable - SYMBOL_COUNT].name;
 }
 
-static const char *spell(Generator *g, Sum sum, const char *const *names) {
+static const char *spell(Generator *g, LinearSum sum, const char *const *names) {
     const char *text = NULL;
     for (size_t i = VARIABLE_COUNT; i-- > 0;) {
         if (!sum.factors[i])
@@ -97,7 +97,7 @@ static const char *spell(Generator *g, Sum sum, const char *const *names) {
     return sum.constant ? FORMAT(g, "%s + %" PRId64, text, sum.constant) : text;
 }
 
-const char *sum_inline(Generator *g, Sum sum) {
+const char *sum_inline(Generator *g, LinearSum sum) {
     const char *names[VARIABLE_COUNT] = {0};
     for (size_t i = 0; i < VARIABLE_COUNT; i++)
         if (sum.factors[i])
@@ -106,7 +106,7 @@ const char *sum_inline(Generator *g, Sum sum) {
 }
 
 static const char *with_operands(Generator *g, const char *keyword, const char *arrow,
-                                 const Sum *sums, size_t count, const char *relation) {
+                                 const LinearSum *sums, size_t count, const char *relation) {
     const char *names[VARIABLE_COUNT] = {0}, *formals[] = {"", ""}, *actuals[] = {"", ""};
     unsigned counts[] = {0, 0};
     for (size_t i = 0; i < VARIABLE_COUNT; i++) {
@@ -126,11 +126,11 @@ static const char *with_operands(Generator *g, const char *keyword, const char *
                   results, relation, actuals[0], actuals[1]);
 }
 
-const char *sums_as_map(Generator *g, const Sum *sums, size_t count) {
+const char *sums_as_map(Generator *g, const LinearSum *sums, size_t count) {
     return with_operands(g, "affine_map", "->", sums, count, "");
 }
 
-const char *sums_as_set(Generator *g, Sum sum, bool is_equality) {
+const char *sums_as_set(Generator *g, LinearSum sum, bool is_equality) {
     return with_operands(g, "affine_set", ":", &sum, 1, is_equality ? " == 0" : " >= 0");
 }
 
@@ -145,7 +145,7 @@ static const char *add_term(Generator *g, const char *total, int64_t factor, con
                chance(g, g->theme->extremes) ? " overflow<nsw>" : "");
 }
 
-const char *sum_value(Generator *g, Sum sum) {
+const char *sum_value(Generator *g, LinearSum sum) {
     if (sum_is_constant(sum))
         return integer_constant(g, sum.constant, "index");
     for (size_t i = 0; i < VARIABLE_COUNT; i++)
@@ -163,7 +163,8 @@ const char *sum_value(Generator *g, Sum sum) {
     return add_term(g, total, sign, integer_constant(g, sign * sum.constant, "index"));
 }
 
-const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, size_t count) {
+const char *sums_extreme(Generator *g, const char *min_or_max, const LinearSum *sums,
+                         size_t count) {
     if (count > 1 && chance(g, 60))
         return let(g, "affine.%s %s", min_or_max, sums_as_map(g, sums, count));
     const char *extreme = sum_value(g, sums[0]);
@@ -172,6 +173,6 @@ const char *sums_extreme(Generator *g, const char *min_or_max, const Sum *sums, 
     return extreme;
 }
 
-const char *mixed_index(Generator *g, Sum sum) {
+const char *mixed_index(Generator *g, LinearSum sum) {
     return sum_is_constant(sum) ? FORMAT(g, "%" PRId64, sum.constant) : sum_value(g, sum);
 }

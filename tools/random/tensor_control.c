@@ -39,7 +39,7 @@ static const char *write_body(Generator *g, const Carried *c) {
     write_tensor_statements(g, 1 + below(g, 3));
     const char *yields = "";
     for (size_t i = 0; i < c->count; i++) {
-        Shape shape = c->starts[i]->shape;
+        SymbolicShape shape = c->starts[i]->shape;
         yields = joined(g, yields,
                         (i && chance(g, 60) ? tensor_with_shape(g, shape)
                                             : latest_with_shape(g, shape, c->first_inner))
@@ -48,47 +48,47 @@ static const char *write_body(Generator *g, const Carried *c) {
     return yields;
 }
 
-static void count_with(Generator *g, const char *name, Sum end) {
-    assume_not_empty(g, (Span){.high = end});
+static void count_with(Generator *g, const char *name, LinearSum end) {
+    assume_not_empty(g, (SumRange){.high = end});
     g->counters[g->counter_count++] = (Counter){.name = name, .span = {.high = end}};
 }
 
-static Scope open_for(Generator *g, const Carried *c, Sum end) {
+static ScopeMark open_for(Generator *g, const Carried *c, LinearSum end) {
     const char *counter = fresh_name(g, "%i"), *zero = integer_constant(g, 0, "index");
     const char *upper = sum_value(g, end);
     line(g, "%s = scf.for %s = %s to %s step %s iter_args(%s) -> (%s) {", c->results, counter, zero,
          upper, integer_constant(g, 1, "index"), c->assignments, c->types);
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     count_with(g, counter, end);
     declare_all(g, c, c->inner);
     return scope;
 }
 
-static void close_region(Generator *g, const Scope *scope, const char *terminator,
+static void close_region(Generator *g, const ScopeMark *scope, const char *terminator,
                          const char *closing) {
     scope_close(g, scope);
     line(g, "%s", terminator);
     end_region(g, closing);
 }
 
-static void close_with_yield(Generator *g, const Carried *c, const Scope *scope, const char *yields,
-                             const char *closing) {
+static void close_with_yield(Generator *g, const Carried *c, const ScopeMark *scope,
+                             const char *yields, const char *closing) {
     close_region(g, scope, FORMAT(g, "scf.yield %s : %s", yields, c->types), closing);
 }
 
 static void write_time_steps(Generator *g, Tensor *source) {
     Carried c = carry(g, source, 1 + below(g, MAX_CARRIED));
-    Scope scope = open_for(g, &c, sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 1)));
+    ScopeMark scope = open_for(g, &c, sum_plus(sum_symbol(g, STEP_SYMBOL), between(g, -1, 1)));
     close_with_yield(g, &c, &scope, write_body(g, &c), "}");
     declare_all(g, &c, c.outer);
 }
 
 /* Computes a row from that of `from`, and returns its insertion into `into`, without its type. */
-static const char *update_row(Generator *g, const char *from, const char *into, Shape shape,
+static const char *update_row(Generator *g, const char *from, const char *into, SymbolicShape shape,
                               size_t d) {
     const char *counter = g->counters[g->counter_count - 1].name;
     const char *clause = slice_clause(g, shape, d, counter, sum_constant(1), 1);
-    Shape row = shape;
+    SymbolicShape row = shape;
     row.sizes[d] = sum_constant(1);
     if (chance(g, 50))
         row = without_dimension(row, d);
@@ -101,14 +101,14 @@ static const char *update_row(Generator *g, const char *from, const char *into, 
 
 /* The loop of a scan or a cache, which should work in place. */
 static void write_row_loop(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (!shape.rank)
         return;
     size_t d = below(g, shape.rank);
     Carried c = carry(g, source, 1);
     const char *from = chance(g, 60) ? c.inner[0] : tensor_with_shape(g, shape)->name;
     double work = g->module->work;
-    Scope scope = open_for(g, &c, shape.sizes[d]);
+    ScopeMark scope = open_for(g, &c, shape.sizes[d]);
     g->module->work = work; /* an iteration pays for its row alone */
     const char *insertion = update_row(g, from, c.inner[0], shape, d);
     const char *next = let(g, "tensor.insert_slice %s %s", insertion, source->type);
@@ -118,7 +118,7 @@ static void write_row_loop(Generator *g, Tensor *source) {
 
 /* The shared output is not put in scope, since an iteration may read only its own row. */
 static void write_forall(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (!shape.rank)
         return;
     size_t d = below(g, shape.rank);
@@ -127,7 +127,7 @@ static void write_forall(Generator *g, Tensor *source) {
     const char *counter = fresh_name(g, "%i");
     line(g, "%s = scf.forall (%s) in (%s) shared_outs(%s) -> (%s) {", c.results, counter,
          mixed_index(g, shape.sizes[d]), c.assignments, c.types);
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     count_with(g, counter, shape.sizes[d]);
     const char *insertion = update_row(g, from, c.inner[0], shape, d);
     close_region(g, &scope,
@@ -141,7 +141,7 @@ static void write_if(Generator *g, Tensor *source) {
     Carried c = carry(g, source, 1 + below(g, MAX_CARRIED));
     line(g, "%s = scf.if %s -> (%s) {", c.results, index_condition(g), c.types);
     for (int branch = 0; branch < 2; branch++) {
-        Scope scope = scope_open(g);
+        ScopeMark scope = scope_open(g);
         close_with_yield(g, &c, &scope, write_body(g, &c), branch ? "}" : "} else {");
     }
     declare_all(g, &c, c.outer);
@@ -158,7 +158,7 @@ static void write_while(Generator *g, Tensor *source) {
          let(g, "arith.cmpi slt, %s, %s : index", i, end), c.inner[0], i, c.types);
     end_region(g, "} do {");
     line(g, "^bb0(%s: %s, %s: index):", c.inner[0], c.types, i);
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     count_with(g, i, sum_symbol(g, STEP_SYMBOL));
     declare_all(g, &c, c.inner);
     const char *yields = write_body(g, &c);
@@ -181,7 +181,7 @@ static void write_hlo_while(Generator *g, Tensor *source) {
     line(g, "stablehlo.return %s : tensor<i1>",
          let(g, "stablehlo.compare LT, %s, %s : (tensor<i32>, tensor<i32>) -> tensor<i1>", i, end));
     end_region(g, "} do {");
-    Scope scope = scope_open(g);
+    ScopeMark scope = scope_open(g);
     declare_all(g, &c, c.inner);
     const char *yields = write_body(g, &c);
     const char *next = let(g, "stablehlo.add %s, %s : tensor<i32>", i, one);
@@ -193,9 +193,9 @@ static void write_hlo_while(Generator *g, Tensor *source) {
 
 static void write_hlo_case(Generator *g, Tensor *source) {
     Carried c = carry(g, source, 1);
-    line(g, "%s = \"stablehlo.case\"(%s) ({", c.results, hlo_indices(g, (Shape){0}));
+    line(g, "%s = \"stablehlo.case\"(%s) ({", c.results, hlo_indices(g, (SymbolicShape){0}));
     for (int64_t left = between(g, 1, 3); left-- > 0;) {
-        Scope scope = scope_open(g);
+        ScopeMark scope = scope_open(g);
         const char *yields = write_body(g, &c);
         close_region(g, &scope, FORMAT(g, "stablehlo.return %s : %s", yields, c.types),
                      left ? "}, {" : FORMAT(g, "}) : (tensor<i32>) -> %s", c.types));

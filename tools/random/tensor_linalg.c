@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* `outs(...)`. Unless the op reads it, it is most often empty. */
-static const char *destination(Generator *g, Shape shape, bool is_read) {
+static const char *destination(Generator *g, SymbolicShape shape, bool is_read) {
     const char *type = tensor_type(g, shape), *name;
     if (chance(g, 45)) {
         name = tensor_with_shape(g, shape)->name;
@@ -21,15 +21,15 @@ static const char *inputs(Generator *g, const Tensor *first, const Tensor *secon
     return FORMAT(g, "ins(%s, %s : %s, %s)", first->name, second->name, first->type, second->type);
 }
 
-static Shape reversed(Shape shape) {
-    Shape result = {.rank = shape.rank};
+static SymbolicShape reversed(SymbolicShape shape) {
+    SymbolicShape result = {.rank = shape.rank};
     for (size_t d = 0; d < shape.rank; d++)
         result.sizes[d] = shape.sizes[shape.rank - 1 - d];
     return result;
 }
 
 static void write_generic(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     size_t rank = shape.rank;
     size_t broadcast = chance(g, 30) ? below(g, rank) : rank;
     size_t reduced = chance(g, 25) ? below(g, rank) : rank;
@@ -38,7 +38,7 @@ static void write_generic(Generator *g, Tensor *source) {
     Tensor *second = tensor_with_shape(g, broadcast < rank ? without_dimension(shape, broadcast)
                                           : is_reversed    ? reversed(shape)
                                                            : shape);
-    Shape result = reduced < rank ? without_dimension(shape, reduced) : shape;
+    SymbolicShape result = reduced < rank ? without_dimension(shape, reduced) : shape;
     const char *outs = destination(g, result, accumulates);
     const char *name =
         let(g, "%s %s %s {", generic_header(g, rank, broadcast, is_reversed, reduced),
@@ -49,7 +49,7 @@ static void write_generic(Generator *g, Tensor *source) {
 
 static void write_elementwise(Generator *g, Tensor *source) {
     static const char *const names[] = {"add", "sub", "mul"};
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     Tensor *second = tensor_with_shape(g, shape);
     if (chance(g, 30)) {
         tensor_define(g, shape, "arith.%s %s, %s :",
@@ -78,7 +78,7 @@ static void write_product(Generator *g, Tensor *left) {
 
 static void write_rearrangement(Generator *g, Tensor *source) {
     static const char *const reversals[] = {"", "0", "1, 0", "2, 1, 0"};
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     const char *op = "transpose", *tail = FORMAT(g, "permutation = [%s]", reversals[shape.rank]);
     bool reduces = chance(g, 40);
     if (reduces) {
@@ -110,21 +110,22 @@ static void write_softmax(Generator *g, Tensor *source) {
 
 /* Batch, width and channels, through a window that may be strided and dilated. */
 static void write_window(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     int64_t width = between(g, 1, 3), stride = between(g, 1, 2), dilation = between(g, 1, 2);
     int64_t spare = shape.sizes[1].constant - (width - 1) * dilation - 1;
     if (shape.rank != 3 || !sum_is_constant(shape.sizes[1]) || spare < 0)
         return;
     shape.sizes[1] = sum_constant(spare / stride + 1);
-    Shape filter = {1, {sum_constant(width)}};
+    SymbolicShape filter = {1, {sum_constant(width)}};
     const char *name = chance(g, 50) ? "pooling_nwc_max" : "pooling_nwc_sum";
     if (chance(g, 70)) {
         name = "conv_1d_nwc_wcf";
-        filter = (Shape){3, {filter.sizes[0], shape.sizes[2], sum_symbol(g, SIZE_COUNT - 1)}};
+        filter =
+            (SymbolicShape){3, {filter.sizes[0], shape.sizes[2], sum_symbol(g, SIZE_COUNT - 1)}};
         shape.sizes[2] = filter.sizes[2];
     } else if (chance(g, 50)) {
         name = "depthwise_conv_1d_nwc_wc";
-        filter = (Shape){2, {filter.sizes[0], shape.sizes[2]}};
+        filter = (SymbolicShape){2, {filter.sizes[0], shape.sizes[2]}};
     }
     note_work(g,
               shape_estimate(g, source->shape) * (double)(width * sum_estimate(g, shape.sizes[2])));
@@ -138,7 +139,7 @@ static void write_window(Generator *g, Tensor *source) {
 
 /* Cuts one dimension into tiles, and at times puts it together again. */
 static void write_packing(Generator *g, Tensor *source) {
-    Shape packed = source->shape;
+    SymbolicShape packed = source->shape;
     if (packed.rank == MAX_RANK || !shape_is_static(packed))
         return;
     size_t d = below(g, packed.rank);

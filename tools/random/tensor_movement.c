@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-const char *slice_clause(Generator *g, Shape shape, size_t dimension, const char *offset, Sum size,
-                         int64_t stride) {
+const char *slice_clause(Generator *g, SymbolicShape shape, size_t dimension, const char *offset,
+                         LinearSum size, int64_t stride) {
     const char *offsets = "", *strides = "";
     for (size_t d = 0; d < shape.rank; d++) {
         offsets = joined(g, offsets, d == dimension ? offset : "0");
@@ -14,14 +14,14 @@ const char *slice_clause(Generator *g, Shape shape, size_t dimension, const char
     return FORMAT(g, "[%s] [%s] [%s]", offsets, size_list(g, shape), strides);
 }
 
-static const char *clause_at(Generator *g, Shape shape, size_t d, int64_t offset, Sum size,
-                             int64_t stride) {
+static const char *clause_at(Generator *g, SymbolicShape shape, size_t d, int64_t offset,
+                             LinearSum size, int64_t stride) {
     return slice_clause(g, shape, d, FORMAT(g, "%" PRId64, offset), size, stride);
 }
 
 /* Takes a part, perhaps computes on it, and perhaps puts it back, there or elsewhere. */
 static void write_slices(Generator *g, Tensor *source) {
-    Shape shape = source->shape, part = shape;
+    SymbolicShape shape = source->shape, part = shape;
     size_t d = below(g, shape.rank);
     int64_t spare = between(g, 1, 2), stride = 1;
     if (!surely_ordered(g, sum_constant(spare + 1), shape.sizes[d]))
@@ -31,7 +31,7 @@ static void write_slices(Generator *g, Tensor *source) {
         stride = 2;
         part.sizes[d].constant = (part.sizes[d].constant + 1) / 2;
     }
-    Sum size = part.sizes[d];
+    LinearSum size = part.sizes[d];
     int64_t from = between(g, 0, spare), to = chance(g, 60) ? from : between(g, 0, spare);
     size_t first = g->tensors.count;
     Tensor *slice = tensor_define(g, part, "tensor.extract_slice %s%s : %s to", source->name,
@@ -47,11 +47,11 @@ static void write_slices(Generator *g, Tensor *source) {
 }
 
 /* NULL where the tensor may be empty. */
-static const char *any_position(Generator *g, Shape shape) {
+static const char *any_position(Generator *g, SymbolicShape shape) {
     const char *list = "";
     for (size_t d = 0; d < shape.rank; d++) {
-        Span span = {.high = shape.sizes[d]};
-        Sum at = any_index(g);
+        SumRange span = {.high = shape.sizes[d]};
+        LinearSum at = any_index(g);
         if (!surely_within(g, at, span))
             at = chance(g, 50) ? span.low : sum_plus(span.high, -1);
         if (!surely_within(g, at, span))
@@ -75,7 +75,7 @@ static void write_element_access(Generator *g, Tensor *source) {
 }
 
 static void write_pad(Generator *g, Tensor *source) {
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (!shape_may_grow(g, shape))
         return;
     int64_t low[MAX_RANK], high[MAX_RANK];
@@ -94,7 +94,7 @@ static void write_pad(Generator *g, Tensor *source) {
 }
 
 static void write_concat(Generator *g, Tensor *source) {
-    Shape shape = source->shape, other = shape;
+    SymbolicShape shape = source->shape, other = shape;
     if (!shape_may_grow(g, shape))
         return;
     size_t d = below(g, shape.rank);
@@ -109,7 +109,7 @@ static void write_concat(Generator *g, Tensor *source) {
 /* Joins the first two dimensions, or splits the first. */
 static void write_reshape(Generator *g, Tensor *source) {
     static const char *const groups[] = {"", "", "[[0, 1]]", "[[0, 1], [2]]"};
-    Shape shape = source->shape;
+    SymbolicShape shape = source->shape;
     if (shape.rank > 1 && sum_is_constant(shape.sizes[1]) && chance(g, 60)) {
         shape.sizes[1] = sum_add(sum_constant(0), shape.sizes[1].constant, shape.sizes[0]);
         if (sum_is_constant(shape.sizes[1]) == sum_is_constant(shape.sizes[0]))
@@ -121,7 +121,8 @@ static void write_reshape(Generator *g, Tensor *source) {
                        : size % 2 == 0                  ? 2
                        : size % 3 == 0                  ? 3
                                                         : 1;
-        Shape split = {shape.rank + 1, {sum_constant(rows), shape.sizes[0], shape.sizes[1]}};
+        SymbolicShape split = {shape.rank + 1,
+                               {sum_constant(rows), shape.sizes[0], shape.sizes[1]}};
         split.sizes[1].constant /= rows;
         tensor_define(g, split, "tensor.expand_shape %s %s output_shape [%s] : %s into",
                       source->name, groups[split.rank], size_list(g, split), source->type);
@@ -142,7 +143,7 @@ static void write_from_scalars(Generator *g, Tensor *source) {
         return;
     }
     const char *first = any_scalar(g);
-    tensor_define(g, (Shape){1, {sum_constant(2)}}, "tensor.from_elements %s, %s :", first,
+    tensor_define(g, (SymbolicShape){1, {sum_constant(2)}}, "tensor.from_elements %s, %s :", first,
                   any_scalar(g));
 }
 

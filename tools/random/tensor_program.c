@@ -19,7 +19,7 @@ void write_tensor_statements(Generator *g, size_t count) {
 
 /* Only the first size may be dynamic, and only without StableHLO. */
 static void declare_first_parameter(Generator *g, int64_t number) {
-    Shape shape = {.rank = g->theme->rank};
+    SymbolicShape shape = {.rank = g->theme->rank};
     bool is_dynamic = !g->theme->stablehlo && chance(g, 40), is_square = chance(g, 40);
     for (size_t s = 0; s < SIZE_COUNT; s++) {
         int64_t size = is_square && s ? g->symbols[0].value : oddly(g) ? 1 : pick_size(g);

@@ -5,7 +5,7 @@
 
 enum { LARGEST_GROWING_COUNT = 200, LARGEST_LISTED_CONSTANT = 16, MAX_TENSOR_PARAMETERS = 6 };
 
-const char *tensor_type_of(Generator *g, Shape shape, const char *element) {
+const char *tensor_type_of(Generator *g, SymbolicShape shape, const char *element) {
     const char *sizes = "";
     for (size_t d = 0; d < shape.rank; d++)
         sizes = sum_is_constant(shape.sizes[d])
@@ -14,16 +14,18 @@ const char *tensor_type_of(Generator *g, Shape shape, const char *element) {
     return FORMAT(g, "tensor<%s%s>", sizes, element);
 }
 
-const char *tensor_type(Generator *g, Shape shape) { return tensor_type_of(g, shape, element(g)); }
+const char *tensor_type(Generator *g, SymbolicShape shape) {
+    return tensor_type_of(g, shape, element(g));
+}
 
-bool shape_is_static(Shape shape) {
+bool shape_is_static(SymbolicShape shape) {
     for (size_t d = 0; d < shape.rank; d++)
         if (!sum_is_constant(shape.sizes[d]))
             return false;
     return true;
 }
 
-bool shape_may_grow(const Generator *g, Shape shape) {
+bool shape_may_grow(const Generator *g, SymbolicShape shape) {
     return g->module->scale || shape_estimate(g, shape) <= LARGEST_GROWING_COUNT;
 }
 
@@ -34,14 +36,14 @@ const char *number_list(Generator *g, const int64_t *numbers, size_t count) {
     return list;
 }
 
-const char *size_list(Generator *g, Shape shape) {
+const char *size_list(Generator *g, SymbolicShape shape) {
     const char *list = "";
     for (size_t d = 0; d < shape.rank; d++)
         list = joined(g, list, mixed_index(g, shape.sizes[d]));
     return list;
 }
 
-Tensor *tensor_declare(Generator *g, const char *name, Shape shape) {
+Tensor *tensor_declare(Generator *g, const char *name, SymbolicShape shape) {
     Tensor *tensor = ARENA_NEW(g->arena, Tensor);
     *tensor = (Tensor){.name = name, .type = tensor_type(g, shape), .shape = shape};
     VEC_PUSH(g->arena, &g->tensors, tensor);
@@ -49,7 +51,7 @@ Tensor *tensor_declare(Generator *g, const char *name, Shape shape) {
     return tensor;
 }
 
-Tensor *tensor_define(Generator *g, Shape shape, const char *format, ...) {
+Tensor *tensor_define(Generator *g, SymbolicShape shape, const char *format, ...) {
     Buffer text = {.heap = g->arena->heap};
     va_list args;
     va_start(args, format);
@@ -60,13 +62,13 @@ Tensor *tensor_define(Generator *g, Shape shape, const char *format, ...) {
     return tensor_declare(g, name, shape);
 }
 
-Tensor *tensor_parameter(Generator *g, Shape shape) {
+Tensor *tensor_parameter(Generator *g, SymbolicShape shape) {
     Tensor *tensor = tensor_declare(g, fresh_name(g, "%a"), shape);
     VEC_PUSH(g->arena, &g->tensor_parameters, tensor);
     return tensor;
 }
 
-static const char *dense_elements(Generator *g, Shape shape, size_t dimension) {
+static const char *dense_elements(Generator *g, SymbolicShape shape, size_t dimension) {
     if (dimension == shape.rank)
         return FORMAT(g, "%" PRId64 "%s", between(g, -9, 9),
                       g->theme->element.is_float ? ".25" : "");
@@ -76,7 +78,7 @@ static const char *dense_elements(Generator *g, Shape shape, size_t dimension) {
     return FORMAT(g, "[%s]", list);
 }
 
-Tensor *tensor_constant(Generator *g, Shape shape) {
+Tensor *tensor_constant(Generator *g, SymbolicShape shape) {
     double count = shape_estimate(g, shape);
     bool is_listed = count > 0 && count <= LARGEST_LISTED_CONSTANT && chance(g, 70);
     const char *elements = dense_elements(g, shape, is_listed ? 0 : shape.rank);
@@ -84,7 +86,7 @@ Tensor *tensor_constant(Generator *g, Shape shape) {
         g, shape, "%s.constant dense<%s> :", g->theme->stablehlo ? "stablehlo" : "arith", elements);
 }
 
-static const char *dynamic_sizes(Generator *g, Shape shape) {
+static const char *dynamic_sizes(Generator *g, SymbolicShape shape) {
     const char *sizes = "";
     for (size_t d = 0; d < shape.rank; d++)
         if (!sum_is_constant(shape.sizes[d]))
@@ -92,7 +94,7 @@ static const char *dynamic_sizes(Generator *g, Shape shape) {
     return sizes;
 }
 
-const char *write_empty(Generator *g, Shape shape) {
+const char *write_empty(Generator *g, SymbolicShape shape) {
     return let(g, "tensor.empty(%s) : %s", dynamic_sizes(g, shape), tensor_type(g, shape));
 }
 
@@ -109,7 +111,7 @@ const char *open_index_block(Generator *g, size_t rank, const char **last) {
     return names;
 }
 
-static Tensor *write_generated(Generator *g, Shape shape) {
+static Tensor *write_generated(Generator *g, SymbolicShape shape) {
     const char *name = let(g, "tensor.generate %s {", dynamic_sizes(g, shape)), *last;
     open_index_block(g, shape.rank, &last);
     const char *position = index_as_element(g, last);
@@ -119,14 +121,14 @@ static Tensor *write_generated(Generator *g, Shape shape) {
 }
 
 /* The interpreter gives every dynamic dimension of an argument the same size. */
-static bool can_be_parameter(const Generator *g, Shape shape) {
+static bool can_be_parameter(const Generator *g, SymbolicShape shape) {
     for (size_t d = 0; d < shape.rank; d++)
         if (!sum_is_constant(shape.sizes[d]) && !sum_equal(shape.sizes[d], sum_symbol(g, 0)))
             return false;
     return !g->is_callee && g->tensor_parameters.count < MAX_TENSOR_PARAMETERS;
 }
 
-static Tensor *write_source(Generator *g, Shape shape) {
+static Tensor *write_source(Generator *g, SymbolicShape shape) {
     if (can_be_parameter(g, shape) && chance(g, 75))
         return tensor_parameter(g, shape);
     if (shape_is_static(shape) && chance(g, 50))
@@ -148,7 +150,7 @@ Tensor *pick_tensor(Generator *g) {
     return used(g->tensors.items[chance(g, 60) ? count - 1 : below(g, count)]);
 }
 
-Tensor *tensor_with_shape(Generator *g, Shape shape) {
+Tensor *tensor_with_shape(Generator *g, SymbolicShape shape) {
     size_t count = g->tensors.count, start = below(g, count);
     for (size_t i = 0, tries = chance(g, 80) ? count : 0; i < tries; i++)
         if (shape_equal(g->tensors.items[(start + i) % count]->shape, shape))
@@ -156,7 +158,7 @@ Tensor *tensor_with_shape(Generator *g, Shape shape) {
     return used(write_source(g, shape));
 }
 
-Tensor *latest_with_shape(Generator *g, Shape shape, size_t first) {
+Tensor *latest_with_shape(Generator *g, SymbolicShape shape, size_t first) {
     for (size_t i = g->tensors.count; i-- > first;)
         if (shape_equal(g->tensors.items[i]->shape, shape) && chance(g, 85))
             return used(g->tensors.items[i]);

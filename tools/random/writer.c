@@ -83,18 +83,18 @@ const char *joined(Generator *g, const char *list, const char *item) {
     return *list ? FORMAT(g, "%s, %s", list, item) : item;
 }
 
-Scope scope_open(Generator *g) {
-    Scope scope = {.array_count = g->arrays.count,
-                   .tensor_count = g->tensors.count,
-                   .scalar_count = g->scalars.count,
-                   .counter_count = g->counter_count,
-                   .latest = g->latest};
+ScopeMark scope_open(Generator *g) {
+    ScopeMark scope = {.array_count = g->arrays.count,
+                       .tensor_count = g->tensors.count,
+                       .scalar_count = g->scalars.count,
+                       .counter_count = g->counter_count,
+                       .latest = g->latest};
     memcpy(scope.symbols, g->symbols, sizeof scope.symbols);
     g->indent++;
     return scope;
 }
 
-void scope_close(Generator *g, const Scope *scope) {
+void scope_close(Generator *g, const ScopeMark *scope) {
     for (size_t i = scope->array_count; i < g->arrays.count; i++) {
         if (g->arrays.items[i]->is_on_heap)
             array_free(g, g->arrays.items[i]);
