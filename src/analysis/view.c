@@ -33,14 +33,16 @@ Slice slice_describe(const Op *op) {
     static const char *const names[] = {"static_offsets", "static_sizes", "static_strides"};
     Slice slice;
     MixedIndex *lists[] = {slice.offsets, slice.sizes, slice.strides};
-    size_t rank = (size_t)op_operand(op, 0)->type->rank;
+    bool inserts = op_is(op, OP_TENSOR_INSERT_SLICE) || op_is(op, OP_TENSOR_PARALLEL_INSERT_SLICE);
+    const Type *whole = op_operand(op, inserts)->type;
+    size_t rank = (size_t)whole->rank;
     for (size_t k = 0; k < COUNT_OF(lists); k++) {
         const int64_t *list = op_attr(op, names[k])->numbers;
-        size_t first_operand = op_segment(op, k + 1).start;
+        size_t first_operand = op_segment(op, k + 1 + inserts).start;
         for (size_t d = 0; d < rank; d++)
             lists[k][d] = mixed_list_entry(op, list, d, first_operand);
     }
-    slice_find_dropped(op_operand(op, 0)->type, op_result(op, 0)->type,
+    slice_find_dropped(whole, (inserts ? op_operand(op, 0) : op_result(op, 0))->type,
                        op_attr(op, "static_sizes")->numbers, op_attr(op, "static_strides")->numbers,
                        slice.is_dropped);
     return slice;

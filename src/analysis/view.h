@@ -12,7 +12,7 @@ Value *view_source(const Value *memref);
 /* Whether the view has the same elements at the same subscripts as its source. */
 bool view_is_identity(const Value *memref);
 
-/* A memref.subview or tensor.extract_slice, by the dimensions of its source. */
+/* A memref.subview, or a slice that a tensor op extracts or inserts, by the whole's dimensions. */
 typedef struct {
     MixedIndex offsets[MAX_RANK], sizes[MAX_RANK], strides[MAX_RANK];
     bool is_dropped[MAX_RANK];

@@ -2,9 +2,9 @@
 
 const char *standard_pipeline(void) {
     return /* From tensors to buffers. */
-        "inline{tensors},legalize,bufferize,"
+        "inline{tensors},legalize,precompute,bufferize,"
         /* Plain loops, each marked parallel if it can be and ordered as memory is. */
-        "lower,simplify{plain},parallelize,interchange{sums-inside},"
+        "lower{warn},simplify{plain},parallelize,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
         "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"
         /* Stencils, and sums across the rows that another loop goes through. */

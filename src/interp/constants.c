@@ -35,6 +35,22 @@ void constant_write(Interpreter *m, const Attr *value, const Array *array) {
     }
 }
 
+bool global_is_mutable(const Op *global) {
+    return op_is(global, OP_MEMREF_GLOBAL)
+               ? !op_attr(global, "constant")
+               : op_is(global, OP_ML_PROGRAM_GLOBAL) && op_attr(global, "is_mutable");
+}
+
+/* As memref.global has it: NULL if it is defined elsewhere, and a unit if it is uninitialized. */
+static const Attr *initial_value(Context *cx, const Op *global) {
+    if (op_is(global, OP_MEMREF_GLOBAL))
+        return op_attr(global, "initial_value");
+    const Attr *value = op_attr(global, "value");
+    if (value && value->kind == ATTR_OPAQUE && text_starts_with(value->text, "#ml_program.extern"))
+        return NULL;
+    return value ? value : attr_unit(cx);
+}
+
 Array *global_array(Interpreter *m, const Op *global) {
     Array *array = map_get(&m->globals, global);
     if (array)
@@ -43,13 +59,13 @@ Array *global_array(Interpreter *m, const Op *global) {
     Section *section = m->section;
     m->section = NULL;
     const Type *type = op_attr(global, "type")->type;
-    const Attr *value = op_attr(global, "initial_value");
+    const Attr *value = initial_value(m->program->cx, global);
     array = array_create_typed(m, STORAGE_GLOBAL, type, type->shape, 0);
     if (!value)
         write_seeded(m, symbol_name(global), array);
     else if (value->kind != ATTR_UNIT)
         constant_write(m, value, array);
-    if (op_attr(global, "constant"))
+    if (!global_is_mutable(global))
         array->storage->kind = STORAGE_CONSTANT;
     m->section = section;
     array->references++;

@@ -11,4 +11,7 @@ void constant_write(Interpreter *m, const Attr *value, const Array *array);
 /* The buffer of a memref.global, which is made on first use. */
 Array *global_array(Interpreter *m, const Op *global);
 
+/* Of a memref.global or ml_program.global. False for any other op, and for NULL. */
+bool global_is_mutable(const Op *global);
+
 #endif

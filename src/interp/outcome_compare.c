@@ -112,7 +112,7 @@ static const Op *find_global(Outcome *outcome, Text name) {
     Program *program = outcome->interpreter.program;
     const Op *global =
         symbols_find(&program->symbols, outcome->function, attr_symbol(program->cx, name));
-    return op_is(global, OP_MEMREF_GLOBAL) && !op_attr(global, "constant") ? global : NULL;
+    return global_is_mutable(global) ? global : NULL;
 }
 
 /* Covers the globals that `user` used and both modules have. */

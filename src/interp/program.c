@@ -8,7 +8,8 @@
 Program *program_create(Context *cx, Arena *arena, const Op *module) {
     const Rule *const tables[] = {control_rules, loop_rules,          index_rules,
                                   memory_rules,  view_rules,          tensor_rules,
-                                  vector_rules,  vector_memory_rules, lmhlo_rules};
+                                  vector_rules,  vector_memory_rules, lmhlo_rules,
+                                  layout_rules,  bufferization_rules};
     Program *program = ARENA_NEW(arena, Program);
     program->cx = cx;
     program->module = module;

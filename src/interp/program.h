@@ -43,7 +43,8 @@ typedef struct {
 
 /* Each table ends in a row of zeros. */
 extern const Rule control_rules[], loop_rules[], index_rules[], memory_rules[], view_rules[],
-    tensor_rules[], vector_rules[], vector_memory_rules[], lmhlo_rules[];
+    tensor_rules[], vector_rules[], vector_memory_rules[], lmhlo_rules[], layout_rules[],
+    bufferization_rules[];
 
 /* For all the ops that have a trait. */
 extern const Rule elementwise_rule, structured_rule, lane_moving_rule, hlo_rule,

@@ -55,6 +55,29 @@ Value *build_empty_like(Builder *b, Value *shaped, const Type *element) {
     return build_empty(b, element, sizes, shaped->type->rank);
 }
 
+Value *build_sized_alloc(Builder *b, const Type *element, const MixedIndex *sizes, int rank) {
+    Value *operands[MAX_RANK];
+    size_t count = 0;
+    const Attr *shape = mixed_list_split(b->cx, sizes, (size_t)rank, operands, &count);
+    return build_alloc(b, type_memref(b->cx, element, rank, shape->numbers),
+                       (ValueList){operands, count});
+}
+
+const Type *buffer_type(Context *cx, const Type *shaped) {
+    return type_memref(cx, shaped->element, shaped->rank, shaped->shape);
+}
+
+void build_materialize(Builder *b, Value *tensor, Value *memref) {
+    Op *op = build_op(b, OP_BUFFERIZATION_MATERIALIZE, VALUES(tensor, memref));
+    op_set_attr(b->cx, op, "writable", attr_unit(b->cx));
+}
+
+Value *build_as_index(Builder *b, Value *integer) {
+    return integer->type->kind == TYPE_INDEX
+               ? integer
+               : build_value(b, OP_ARITH_INDEX_CAST, VALUES(integer), type_index(b->cx));
+}
+
 Value *build_fill(Builder *b, Value *scalar, Value *output) {
     bool has_result = !type_is_memref(output->type);
     Op *op = build(b, (OpSpec){.info = op_info(OP_LINALG_FILL),

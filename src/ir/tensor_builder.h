@@ -16,6 +16,16 @@ MixedIndex build_size_product(Builder *b, const MixedIndex *factors, size_t coun
 
 Value *build_empty(Builder *b, const Type *element, const MixedIndex *sizes, int rank);
 Value *build_empty_like(Builder *b, Value *shaped, const Type *element);
+Value *build_sized_alloc(Builder *b, const Type *element, const MixedIndex *sizes, int rank);
+
+/* The memref of the same shape and elements, with the identity layout. */
+const Type *buffer_type(Context *cx, const Type *shaped);
+
+/* Writes the tensor to the memref. */
+void build_materialize(Builder *b, Value *tensor, Value *memref);
+
+/* Of an index or a signed integer. */
+Value *build_as_index(Builder *b, Value *integer);
 
 /* The result, or `output` itself if that is a memref. */
 Value *build_fill(Builder *b, Value *scalar, Value *output);

@@ -47,6 +47,12 @@ static void parse_same_results(Parser *p, Draft *d, const Step *step) {
         draft_add_result(p, d, draft_operand_type(d, i));
 }
 
+static void parse_flag_for_each_retained(Parser *p, Draft *d, const Step *step) {
+    (void)step;
+    for (size_t i = 0; i < d->groups[2].count; i++)
+        draft_add_result(p, d, type_bool(p->cx));
+}
+
 /* A transfer has a source, a destination and a tag, each with subscripts, and further indices.
  * memref.dma_start has its size before the tag, and affine.dma_start after it. */
 enum { DMA_BUFFER_COUNT = 3 };
@@ -111,6 +117,7 @@ const Form memref_forms[] = {
     {"initial_value", parse_initial_value, print_initial_value},
     {"permutation", parse_permutation, print_permutation},
     {"same_results", parse_same_results, print_nothing},
+    {"flag_for_each_retained", parse_flag_for_each_retained, print_nothing},
     {"dma", parse_dma, print_dma},
     {0},
 };

@@ -227,7 +227,36 @@ static bool parse_positional_generic(Parser *p, Draft *d) {
     return true;
 }
 
+/* matmul_transpose_a and its kin are today's products with other maps. */
+static void add_transposed_maps(Parser *p, Draft *d, size_t transposed) {
+    size_t batch = d->info->kind == OP_LINALG_BATCH_MATMUL;
+    static const size_t loops[][2] = {{0, 2}, {2, 1}, {0, 1}};
+    const Attr *maps[COUNT_OF(loops)];
+    for (size_t i = 0; i < COUNT_OF(loops); i++) {
+        const AffineExpr *subscripts[3] = {affine_dim(p->cx, 0)};
+        for (size_t k = 0; k < 2; k++)
+            subscripts[batch + k] = affine_dim(p->cx, batch + loops[i][k ^ (i == transposed)]);
+        maps[i] = attr_affine_map(
+            p->cx,
+            (AffineMap){.dim_count = batch + 3, .result_count = batch + 2, .results = subscripts});
+    }
+    draft_add_attr(p, d, "indexing_maps", attr_array(p->cx, maps, COUNT_OF(maps)));
+}
+
+static bool parse_transposed_left(Parser *p, Draft *d) {
+    add_transposed_maps(p, d, 0);
+    return false;
+}
+
+static bool parse_transposed_right(Parser *p, Draft *d) {
+    add_transposed_maps(p, d, 1);
+    return false;
+}
+
 OlderForm older_form(Text name, const OpInfo *info) {
+    if (text_starts_with(name, "linalg.matmul_transpose_") ||
+        text_starts_with(name, "linalg.batch_matmul_transpose_"))
+        return name.chars[name.length - 1] == 'a' ? parse_transposed_left : parse_transposed_right;
     switch (info->kind) {
     case OP_ARITH_CONSTANT:
         return text_is(name, "arith.constant") ? NULL : parse_function_constant;

@@ -5,7 +5,10 @@
 
 #include "ir/builder.h"
 
-/* Whether any op makes or reads a tensor, other than to pass it on or to convert a buffer. */
+/* Whether it makes or reads a tensor, other than to pass it on or to convert a buffer. */
+bool op_works_on_tensors(const Op *op);
+
+/* Whether it holds such an op, or another that bufferizing replaces. */
 bool function_has_tensor_work(const Op *function);
 
 /* Whether a memref could hold each tensor among its operands and results. */
@@ -16,6 +19,12 @@ bool constant_has_elements(const Attr *value);
 
 /* The one value of all the elements; NULL if they may differ. */
 Value *build_splat_element(Builder *b, const Attr *elements);
+
+/* Whether a new buffer of its shape can be cast to the type. */
+bool memref_holds_any_buffer(const Type *memref);
+
+/* Replaces a linalg.softmax, on tensors or on buffers. False if its types allow none. */
+bool decompose_softmax(Context *cx, Op *op);
 
 /* Returns how many ops it replaced. */
 size_t decompose_ops(Context *cx, Arena *arena, Op *function);

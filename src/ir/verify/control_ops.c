@@ -198,14 +198,6 @@ void verify_control_op(Verifier *v) {
         require(v, v->op->operand_count > 0 && v->op->operand_count % 3 == 0,
                 "as many inputs as initial values and outputs");
         break;
-    case OP_BUFFERIZATION_TO_TENSOR:
-    case OP_BUFFERIZATION_TO_BUFFER:
-        if (type_is_shaped(operand_type(v->op, 0)) && type_is_shaped(result_type(v->op, 0)))
-            require_compatible_shapes(v, operand_type(v->op, 0), result_type(v->op, 0));
-        break;
-    case OP_ML_PROGRAM_GLOBAL:
-        require_visibility(v);
-        break;
     default:
         break;
     }

@@ -127,6 +127,8 @@ static void verify_known_op(Verifier *v) {
         verify_vector_op(v);
     else if (kind >= OP_GPU_MODULE && kind <= OP_GPU_PRINTF)
         verify_gpu_op(v);
+    else if (kind >= OP_BUFFERIZATION_TO_TENSOR && kind <= OP_ML_PROGRAM_GLOBAL_STORE)
+        verify_bufferization_op(v);
     else if (op_is_hlo(v->op))
         verify_hlo_op(v);
     else if (kind < OP_AFFINE_FOR || kind >= OP_LMHLO_ABS)

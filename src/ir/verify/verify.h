@@ -121,6 +121,7 @@ void verify_symbol_op(Verifier *v);
 void verify_affine_op(Verifier *v);
 void verify_linalg_op(Verifier *v);
 void verify_hlo_op(Verifier *v);
+void verify_bufferization_op(Verifier *v);
 void verify_gpu_op(Verifier *v);
 void verify_vector_op(Verifier *v);
 void verify_vector_memory_op(const Verifier *v);

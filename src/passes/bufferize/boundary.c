@@ -4,6 +4,14 @@
 #include "passes/bufferize/bufferize.h"
 #include "transform/decompose.h"
 
+static bool is_constant_global(Bufferizer *z, const Value *memref) {
+    const Op *op = value_op(memref);
+    const Op *global = op_is(op, OP_MEMREF_GET_GLOBAL)
+                           ? symbols_find(&z->globals->symbols, op, op_attr(op, "name"))
+                           : NULL;
+    return global && op_attr(global, "constant");
+}
+
 void import_tensor(Bufferizer *z, Value *tensor, bool needs_copy) {
     TensorInfo *info = tensor_info(z, tensor);
     info->is_kept = true;
@@ -17,7 +25,7 @@ void import_tensor(Bufferizer *z, Value *tensor, bool needs_copy) {
     if (source && type_is_memref(source) && source->rank != UNRANKED &&
         buffer_type(z->cx, source) == type) {
         memref = op_operand(definition, 0);
-        needs_copy = true; /* a tensor keeps its value, whatever becomes of the memref */
+        needs_copy = !is_constant_global(z, memref); /* a tensor keeps its value */
     } else {
         memref = build_value(&z->b, OP_BUFFERIZATION_TO_BUFFER, VALUES(tensor), type);
         op_set_attr(z->cx, value_op(memref), "read_only", attr_unit(z->cx));
@@ -86,31 +94,23 @@ void bufferize_constant(Bufferizer *z, Op *op) {
     place_tensor(z, tensor, placement_in(z, memref, (Backing){.is_constant = true}));
 }
 
-/* to_buffer */
-
-static bool holds_any_buffer(const Type *memref) {
-    int64_t strides[MAX_RANK], offset;
-    if (!type_is_memref(memref) || memref->memory_space)
-        return false;
-    if (!memref->layout)
-        return true;
-    if (!type_strides(memref, strides, &offset) || (offset != 0 && offset != DYNAMIC))
-        return false;
-    int64_t contiguous_stride = 1;
-    for (int d = memref->rank; d-- > 0;) {
-        if (strides[d] != DYNAMIC && strides[d] != contiguous_stride)
-            return false;
-        contiguous_stride = dynamic_mul(contiguous_stride, memref->shape[d]);
-    }
-    return true;
+void bufferize_materialize(Bufferizer *z, Op *op) {
+    Placement source = placement_of(z, op_operand(op, 0));
+    Value *memref = op_operand(op, 1);
+    if (!source.memref && memref->type->rank == UNRANKED)
+        source = copy_of(z, &source);
+    copy_into(z, &source, memref);
+    op_erase(op);
 }
+
+/* to_buffer */
 
 bool to_buffer_is_lowered(const Op *op) {
     const Value *tensor = op_operand(op, 0);
     const Op *maker = tensor->is_argument ? block_parent(tensor->owner.block) : value_op(tensor);
     bool stays = op_is(maker, OP_FUNC_FUNC) || op_is(maker, OP_FUNC_CALL) ||
                  op_is(maker, OP_BUFFERIZATION_TO_TENSOR) || op_is(maker, OP_UNKNOWN);
-    return !stays && is_tensor(tensor) && holds_any_buffer(op_result(op, 0)->type) &&
+    return !stays && is_tensor(tensor) && memref_holds_any_buffer(op_result(op, 0)->type) &&
            op_result(op, 0)->type->element == tensor->type->element;
 }
 

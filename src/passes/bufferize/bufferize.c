@@ -75,6 +75,7 @@ static void bufferize_function(PassRun *run, Globals *globals, Op *function) {
 static void bufferize_module(PassRun *run, Op *module) {
     Arena lasting = {.heap = &run->cx->heap};
     Globals globals = {.symbols.tables.arena = &lasting, .tables.arena = &lasting};
+    run->changes += convert_program_globals(run->cx, run->arena, module);
     OpVec functions = functions_with_bodies(&lasting, module);
     for (size_t i = 0; i < functions.count; i++) {
         bufferize_function(run, &globals, functions.items[i]);

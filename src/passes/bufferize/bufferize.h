@@ -100,8 +100,6 @@ size_t position_of(const Bufferizer *z, const Op *op);
 /* Whether a structured op's result depends on the elements of this output. */
 bool output_is_read(Context *cx, const Op *op, size_t operand);
 
-Slice slice_of_tensor(const Op *op);
-
 /* The step to the slice that an extract_slice takes, or that an insertion fills. */
 const SliceStep *slice_step(Bufferizer *z, const Op *op, const Placement *whole);
 bool slice_is_of(const SliceStep *step, const Op *op, const Value *whole);
@@ -137,8 +135,6 @@ Placement writable(Bufferizer *z, const Value *tensor, bool needs_elements);
 /* A buffer with the elements, which a terminator hands on and someone else frees. */
 Value *hand_over(Bufferizer *z, const Placement *source);
 
-const Type *buffer_type(Context *cx, const Type *tensor);
-
 /* Frees each owned buffer after its last use. */
 void free_buffers(Bufferizer *z);
 
@@ -150,7 +146,7 @@ typedef void Rewrite(Bufferizer *z, Op *op);
 Rewrite *rewrite_for(const Op *op);
 
 Rewrite bufferize_loop, bufferize_branches, bufferize_forall;
-Rewrite bufferize_constant, bufferize_to_buffer, bufferize_return;
+Rewrite bufferize_constant, bufferize_to_buffer, bufferize_materialize, bufferize_return;
 
 /* Keeps loops from holding memory for tensors that they only read. */
 void prepare_loops(Context *cx, Arena *arena, Op *function);

@@ -1,4 +1,4 @@
-/* The memref.global ops that stand for tensor constants. */
+/* The memref.global ops that stand for tensor constants and variables. */
 #ifndef PLOOPT_PASSES_BUFFERIZE_GLOBALS_H
 #define PLOOPT_PASSES_BUFFERIZE_GLOBALS_H
 
@@ -14,5 +14,9 @@ typedef struct {
 
 /* A memref.get_global of a private constant, of which a symbol table has one for equal elements. */
 Value *build_constant_global(Builder *b, Globals *globals, const Attr *elements);
+
+/* Makes a memref.global of each ml_program.global that is used. Returns how many uses it changed.
+ */
+size_t convert_program_globals(Context *cx, Arena *arena, Op *module);
 
 #endif

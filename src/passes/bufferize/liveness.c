@@ -70,27 +70,6 @@ bool liveness_compute(Bufferizer *z, Op *function) {
 
 /* Slices */
 
-Slice slice_of_tensor(const Op *op) {
-    if (op_is(op, OP_TENSOR_EXTRACT_SLICE))
-        return slice_describe(op);
-    static const char *const names[] = {"static_offsets", "static_sizes", "static_strides"};
-    Slice slice;
-    MixedIndex *lists[] = {slice.offsets, slice.sizes, slice.strides};
-    size_t rank = (size_t)op_operand(op, 1)->type->rank;
-    for (size_t k = 0; k < COUNT_OF(lists); k++)
-        for (size_t d = 0; d < rank; d++)
-            lists[k][d] = mixed_list_entry(op, op_attr(op, names[k])->numbers, d,
-                                           op_segment(op, k + 2).start);
-    const Type *part = op_operand(op, 0)->type;
-    int kept = 0;
-    for (size_t d = 0; d < rank; d++) {
-        bool is_unit = !slice.sizes[d].value && slice.sizes[d].constant == 1;
-        slice.is_dropped[d] = kept == part->rank || (is_unit && part->shape[kept] != 1);
-        kept += !slice.is_dropped[d];
-    }
-    return slice;
-}
-
 static bool indices_are_equal(MixedIndex a, MixedIndex b) {
     if (a.value && value_as_integer(a.value, &a.constant))
         a.value = NULL;
@@ -100,7 +79,7 @@ static bool indices_are_equal(MixedIndex a, MixedIndex b) {
 }
 
 static bool slice_has_lists(const Op *op, const MixedIndex *lists, size_t rank) {
-    Slice slice = slice_of_tensor(op);
+    Slice slice = slice_describe(op);
     for (size_t d = 0; d < rank; d++)
         if (!indices_are_equal(slice.offsets[d], lists[d]) ||
             !indices_are_equal(slice.sizes[d], lists[rank + d]) ||
@@ -110,7 +89,7 @@ static bool slice_has_lists(const Op *op, const MixedIndex *lists, size_t rank) 
 }
 
 static size_t list_slice(const Op *op, MixedIndex *lists) {
-    Slice slice = slice_of_tensor(op);
+    Slice slice = slice_describe(op);
     size_t rank = op_attr(op, "static_sizes")->count;
     for (size_t d = 0; d < rank; d++) {
         lists[d] = slice.offsets[d];

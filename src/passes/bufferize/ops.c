@@ -66,14 +66,14 @@ static void bufferize_insert(Bufferizer *z, Op *op) {
 /* Slices */
 
 static Value *build_slice_view(Bufferizer *z, const Op *op, Value *whole) {
-    Slice slice = slice_of_tensor(op);
+    Slice slice = slice_describe(op);
     return build_reduced_subview(&z->b, whole, slice.offsets, slice.sizes, slice.strides,
                                  slice.is_dropped);
 }
 
 static void bufferize_extract_slice(Bufferizer *z, Op *op) {
     Placement whole = placement_of(z, op_operand(op, 0));
-    Slice slice = slice_of_tensor(op);
+    Slice slice = slice_describe(op);
     MixedIndex sizes[MAX_RANK];
     for (int d = 0, kept = 0; d < whole.rank; d++)
         if (!slice.is_dropped[d])
@@ -279,14 +279,6 @@ static void bufferize_structured(Bufferizer *z, Op *op) {
 
 /* The choice of a rewrite */
 
-static bool has_tensors(const Op *op) {
-    for (size_t i = 0; i < op->operand_count + op->result_count; i++)
-        if (is_tensor(i < op->operand_count ? op_operand(op, i)
-                                            : op_result(op, i - op->operand_count)))
-            return true;
-    return false;
-}
-
 static bool has_simple_regions(const Op *op) {
     for (size_t r = 0; r < op->region_count; r++)
         if (op_region(op, r)->first != op_region(op, r)->last)
@@ -322,6 +314,8 @@ static Rewrite *rewrite_of_kind(const Op *op) {
         return bufferize_expand;
     case OP_BUFFERIZATION_TO_BUFFER:
         return to_buffer_is_lowered(op) ? bufferize_to_buffer : NULL;
+    case OP_BUFFERIZATION_MATERIALIZE:
+        return op->result_count ? NULL : bufferize_materialize;
     case OP_SCF_FOR:
     case OP_SCF_WHILE:
     case OP_AFFINE_FOR:
@@ -342,7 +336,7 @@ static Rewrite *rewrite_of_kind(const Op *op) {
 Rewrite *rewrite_for(const Op *op) {
     if (op_has(op, TERMINATOR) || !has_simple_regions(op))
         return NULL;
-    if (has_tensors(op)) {
+    if (op_works_on_tensors(op) || op_is(op, OP_BUFFERIZATION_TO_BUFFER)) {
         bool needs_no_rank =
             op_is(op, OP_TENSOR_CAST) || op_is(op, OP_TENSOR_DIM) || op_is(op, OP_TENSOR_RANK);
         return op_has_plain_tensors(op, needs_no_rank) ? rewrite_of_kind(op) : NULL;

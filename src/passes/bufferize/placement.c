@@ -42,16 +42,8 @@ Placement placement_uniform(Bufferizer *z, const Type *type, const MixedIndex *s
                        .sizes = sizes_copy(z, sizes, type->rank)};
 }
 
-const Type *buffer_type(Context *cx, const Type *tensor) {
-    return type_memref(cx, tensor->element, tensor->rank, tensor->shape);
-}
-
 Placement allocate_like(Bufferizer *z, const Placement *shape) {
-    Value *sizes[MAX_RANK];
-    size_t count = 0;
-    const Attr *numbers = mixed_list_split(z->cx, shape->sizes, (size_t)shape->rank, sizes, &count);
-    const Type *type = type_memref(z->cx, shape->element, shape->rank, numbers->numbers);
-    Value *memref = build_alloc(&z->b, type, (ValueList){sizes, count});
+    Value *memref = build_sized_alloc(&z->b, shape->element, shape->sizes, shape->rank);
     Backing backing = {.scope = z->scope, .is_owned = true};
     return (Placement){.backing = backing_create(z, memref, backing),
                        .memref = memref,

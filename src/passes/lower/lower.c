@@ -2,9 +2,10 @@
 #include "passes/lower/lower.h"
 
 #include "analysis/lmhlo.h"
+#include "transform/decompose.h"
 #include "transform/repair.h"
 
-enum { OPTION_SEQUENTIAL };
+enum { OPTION_SEQUENTIAL, OPTION_WARN };
 
 typedef struct {
     Map values; /* an integer attribute -> Value */
@@ -75,11 +76,22 @@ static bool goes_with_fusion(const Op *op) {
     return op_is_lmhlo(op) && op_is(op_parent(op), OP_LMHLO_FUSION);
 }
 
-static void lower_function(PassRun *run, Op *function) {
+static Op *next_open(const Op *function, const Op *op) {
+    return op != function && is_closed(op) ? walk_past(function, op) : walk_next(function, op);
+}
+
+static void decompose_softmaxes(PassRun *run, Op *function) {
+    for (Op *op = function, *next; op; op = next) {
+        next = next_open(function, op);
+        if (op_is(op, OP_LINALG_SOFTMAX) && op->result_count == 0)
+            run->changes += decompose_softmax(run->cx, op);
+    }
+}
+
+static void lower_ops(PassRun *run, Op *function) {
     OpVec ops = {0};
     bool has_lmhlo = false;
-    for (Op *op = walk_next(function, function); op;
-         op = is_closed(op) ? walk_past(function, op) : walk_next(function, op)) {
+    for (Op *op = function; op; op = next_open(function, op)) {
         has_lmhlo |= op_is_lmhlo(op);
         if (lowering_for(op) && !goes_with_fusion(op))
             VEC_PUSH(run->arena, &ops, op);
@@ -107,9 +119,37 @@ static void lower_function(PassRun *run, Op *function) {
     function_repair(run->cx, run->arena, function);
 }
 
+static bool stands_for_loops(const Op *op) {
+    bool is_call = op_is(op, OP_FUNC_CALL) || op_is(op, OP_FUNC_CALL_INDIRECT);
+    return (lowering_for(op) && !op_is(op, OP_MEMREF_COPY)) ||
+           (op_works_on_tensors(op) && !is_call && !op_is(op, OP_ARITH_CONSTANT));
+}
+
+/* Once for each kind of op in a function, since a model may have thousands. */
+static void warn_of_the_rest(PassRun *run, const Op *function) {
+    Map seen = {.arena = run->arena};
+    for (const Op *op = function; op;
+         op = stands_for_loops(op) ? walk_past(function, op) : next_open(function, op)) {
+        if (!stands_for_loops(op) || map_get(&seen, op->info))
+            continue;
+        map_put(&seen, op->info, &seen);
+        context_report(run->cx, SEVERITY_WARNING, op->offset,
+                       "'%s' is left as it is: ploopt can't lower it to loops here",
+                       op->info->name.chars);
+    }
+}
+
+static void lower_function(PassRun *run, Op *function) {
+    decompose_softmaxes(run, function);
+    lower_ops(run, function);
+    if (run->options[OPTION_WARN].is_set)
+        warn_of_the_rest(run, function);
+}
+
 static const OptionInfo options[] = {
     [OPTION_SEQUENTIAL] = {"sequential", OPTION_FLAG, "makes scf.for alone, in the op's own order",
                            0},
+    [OPTION_WARN] = {"warn", OPTION_FLAG, "warns of the ops on arrays that are left", 0},
 };
 
 const PassInfo lower_pass = {.name = "lower",

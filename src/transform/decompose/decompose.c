@@ -1,23 +1,27 @@
-#include "transform/decompose.h"
-
 #include "analysis/view.h"
 #include "ir/scalar.h"
-#include "ir/tensor_builder.h"
 #include "transform/dead_code.h"
+#include "transform/decompose/decompose_ops.h"
 
 static const Value *operand_or_result(const Op *op, size_t i) {
     return i < op->operand_count ? op_operand(op, i) : op_result(op, i - op->operand_count);
 }
 
+bool op_works_on_tensors(const Op *op) {
+    if (op_has(op, TERMINATOR) || op_is(op, OP_BUFFERIZATION_TO_TENSOR) ||
+        op_is(op, OP_BUFFERIZATION_TO_BUFFER))
+        return false;
+    for (size_t i = 0; i < op->operand_count + op->result_count; i++)
+        if (operand_or_result(op, i)->type->kind == TYPE_TENSOR)
+            return true;
+    return false;
+}
+
 bool function_has_tensor_work(const Op *function) {
-    for (const Op *op = function; op; op = walk_next(function, op)) {
-        if (op_has(op, TERMINATOR) || op_is(op, OP_BUFFERIZATION_TO_TENSOR) ||
-            op_is(op, OP_BUFFERIZATION_TO_BUFFER))
-            continue;
-        for (size_t i = 0; i < op->operand_count + op->result_count; i++)
-            if (operand_or_result(op, i)->type->kind == TYPE_TENSOR)
-                return true;
-    }
+    for (const Op *op = function; op; op = walk_next(function, op))
+        if (op_works_on_tensors(op) || op_is(op, OP_BUFFERIZATION_CLONE) ||
+            op_is(op, OP_BUFFERIZATION_DEALLOC))
+            return true;
     return false;
 }
 
@@ -156,10 +160,8 @@ static Value *decompose_reshape(Builder *b, Op *op) {
         sizes[d] = (MixedIndex){.constant = type->shape[d]};
         if (type->shape[d] != DYNAMIC)
             continue;
-        Value *size = build_extract(b, shape, VALUES(build_index(b, (int64_t)d)));
-        sizes[d].value = size->type->kind == TYPE_INDEX
-                             ? size
-                             : build_value(b, OP_ARITH_INDEX_CAST, VALUES(size), type_index(b->cx));
+        sizes[d].value =
+            build_as_index(b, build_extract(b, shape, VALUES(build_index(b, (int64_t)d))));
     }
     return build_expand(b, flat, attr_reassociation(b->cx, &to, 1), type, sizes);
 }
@@ -235,6 +237,14 @@ static Value *build_replacement(Builder *b, Arena *arena, Op *op) {
         return decompose_from_elements(b, op);
     case OP_TENSOR_RESHAPE:
         return decompose_reshape(b, op);
+    case OP_TENSOR_GATHER:
+        return decompose_gather(b, op);
+    case OP_TENSOR_SCATTER:
+        return decompose_scatter(b, op);
+    case OP_LINALG_PACK:
+        return decompose_pack(b, op);
+    case OP_LINALG_UNPACK:
+        return decompose_unpack(b, op);
     default:
         return NULL;
     }
@@ -243,10 +253,12 @@ static Value *build_replacement(Builder *b, Arena *arena, Op *op) {
 static bool decompose_op(Context *cx, Arena *arena, Op *op) {
     if (!op_has_plain_tensors(op, false))
         return false;
+    if (op_is(op, OP_LINALG_SOFTMAX))
+        return op->result_count && decompose_softmax(cx, op);
     Builder b = builder_before(cx, op);
     if (is_elementwise_on_tensors(op)) {
         decompose_elementwise(&b, arena, op);
-    } else {
+    } else if (!decompose_bufferization_op(&b, arena, op)) {
         Value *replacement = build_replacement(&b, arena, op);
         if (!replacement)
             return false;
@@ -260,7 +272,8 @@ size_t decompose_ops(Context *cx, Arena *arena, Op *function) {
     OpVec ops = {0};
     for (Op *op = walk_next(function, function); op;
          op = op_has_open_regions(op) ? walk_next(function, op) : walk_past(function, op))
-        VEC_PUSH(arena, &ops, op);
+        if (!op_has(op, TERMINATOR))
+            VEC_PUSH(arena, &ops, op);
     size_t count = 0;
     for (size_t i = 0; i < ops.count; i++)
         count += decompose_op(cx, arena, ops.items[i]);
