@@ -51,4 +51,13 @@ int64_t machine_lanes(const Machine *machine, const Type *scalar);
  * other half is left to what streams through meanwhile, and to conflicts between lines. */
 static inline int64_t machine_near_bytes(const Machine *machine) { return machine->l2_bytes / 2; }
 
+/* The side of the largest square blocks of doubles, in powers of two, of which a core's cache holds
+ * the three that a product works on. */
+static inline int64_t machine_block_side(const Machine *machine) {
+    int64_t side = 2 * machine->ops_in_flight;
+    while (2 * side <= machine->l2_bytes / (3 * (int64_t)sizeof(double)) / (2 * side))
+        side *= 2;
+    return side;
+}
+
 #endif

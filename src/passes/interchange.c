@@ -1,181 +1,203 @@
-/* The interchange pass: puts the levels of each innermost band in the order of memory. Nests over
- * the same buffers then agree, which is also what lets them fuse. */
-#include "analysis/dependence.h"
-#include "analysis/locality.h"
-#include "analysis/reduction.h"
+/* The interchange pass: puts the loops of each innermost perfect nest in the order of memory. Nests
+ * over the same buffers then agree, which is also what lets them fuse.
+ *
+ *   for j                       for i
+ *     for i             ->        for j
+ *       A[i, j] = 0                 A[i, j] = 0
+ */
+#include "analysis/contraction.h"
+#include "analysis/cost.h"
+#include "analysis/stride.h"
 #include "passes/pass.h"
-#include "transform/loops.h"
-#include "transform/repair.h"
+#include "transform/primitives/permute.h"
 
-enum { OPTION_SUMS_INSIDE };
-enum { MAX_LEVELS = 16, SHORT_LOOP = 8, MAX_ACCESSES = 256 };
+enum { OPTION_SUMS_INSIDE, OPTION_ORDER };
+
+/* A store also has to read its line, and to write it back. */
+enum { LOAD_WEIGHT = 2, STORE_WEIGHT = 3 };
 
 typedef struct {
     PassRun *run;
     Analysis *analysis;
+    const Op *function;
+    Op *outer;
+    ValueVec ivs;
     Nest nest;
-    Band band;
-    bool is_free[MAX_LEVELS];
-    int64_t reach[MAX_LEVELS]; /* how far a step moves in memory, summed over the accesses */
-    size_t order[MAX_LEVELS];
+    bool is_free[MAX_NEST_DEPTH]; /* it carries no dependence, at any depth */
 } Orderer;
 
-static int64_t access_reach(const Access *access, const Value *iv) {
+/* How far a step takes the access: a gather for each dimension that it leaps over. */
+static int64_t access_leap(const Machine *machine, const Access *access, const Value *iv) {
     Stride stride = access_stride(access, iv);
-    int64_t reach = stride == STRIDE_FAR ? 8 : stride == STRIDE_UNIT;
+    int64_t leap = stride == STRIDE_FAR ? machine->gather_cost : stride == STRIDE_UNIT;
     bool is_past = false;
     for (size_t d = 0; stride == STRIDE_FAR && access->subscripts && d < access_rank(access); d++) {
-        reach += is_past && access->base->type->shape[d] != 1 ? 8 : 0;
+        leap += is_past && access->base->type->shape[d] != 1 ? machine->gather_cost : 0;
         is_past |= linear_mentions(access->subscripts[d], iv);
     }
-    return reach * (access_writes(access) ? 3 : 2);
+    return leap * (access_writes(access) ? STORE_WEIGHT : LOAD_WEIGHT);
+}
+
+static bool runs_once(Analysis *analysis, Value *iv) {
+    return linear_is(span_trip_count(&analysis->linears, loop_span(analysis, iv)), 1);
 }
 
 static bool is_product(Orderer *o) {
+    if (nest_band(o->analysis, &o->nest)->count != o->ivs.count)
+        return false;
     Contraction contraction = contraction_of(o->analysis, &o->nest, o->is_free);
     return contraction.has_reuse && !contraction.writes_along_sum;
 }
 
-static void choose_order(Orderer *o) {
-    bool sums_inside = o->run->options[OPTION_SUMS_INSIDE].is_set && is_product(o);
+/* The longest leaps go outermost. `order` gets the present depth of each loop. */
+static void choose_order(Orderer *o, size_t *order) {
+    const Machine *machine = o->run->machine;
+    const AccessVec *accesses = &o->nest.footprint.accesses;
+    bool has_sums_inside = o->run->options[OPTION_SUMS_INSIDE].is_set && is_product(o);
     /* Short sums that are innermost, such as a pooling's window, are best left there. */
-    size_t end = o->band.count;
+    size_t end = o->ivs.count;
     while (end > 0 && !o->is_free[end - 1] &&
-           level_estimated_trips(&o->band.levels[end - 1]) <= SHORT_LOOP)
+           cost_trips(o->analysis, loop_span(o->analysis, o->ivs.items[end - 1])).value <=
+               (double)machine->ops_in_flight)
         end--;
-    for (size_t i = 0; i < o->band.count; i++) {
-        for (size_t k = 0; k < o->nest.footprint.accesses.count; k++)
-            o->reach[i] +=
-                access_reach(&o->nest.footprint.accesses.items[k], o->band.levels[i].dim.iv);
-        if (o->band.levels[i].is_unit || (o->reach[i] == 0 && i + 1 < o->band.count))
-            o->reach[i] = INT64_MAX;
-        if (i >= end || (sums_inside && !o->is_free[i]))
-            o->reach[i] = -1;
+    int64_t leaps[MAX_NEST_DEPTH] = {0};
+    for (size_t i = 0; i < o->ivs.count; i++) {
+        for (size_t k = 0; k < accesses->count; k++)
+            leaps[i] += access_leap(machine, &accesses->items[k], o->ivs.items[i]);
+        if (runs_once(o->analysis, o->ivs.items[i]) || (leaps[i] == 0 && i + 1 < o->ivs.count))
+            leaps[i] = INT64_MAX;
+        if (i >= end || (has_sums_inside && !o->is_free[i]))
+            leaps[i] = -1;
         size_t at = i;
-        for (; at > 0 && o->reach[o->order[at - 1]] < o->reach[i]; at--)
-            o->order[at] = o->order[at - 1];
-        o->order[at] = i;
+        for (; at > 0 && leaps[order[at - 1]] < leaps[i]; at--)
+            order[at] = order[at - 1];
+        order[at] = i;
     }
 }
 
-/* Whether the pair's dependences point the same way at every level, and so survive any order. */
-static bool survives_any_order(const Orderer *o, const Access *a, const Access *b,
-                               Range *evidence) {
-    size_t forward = 0, backward = 0, crossed = 0;
-    for (size_t i = 0; i < o->band.count; i++) {
-        const Linear *iv = linear_of(&o->analysis->linears, o->band.levels[i].dim.iv);
-        DependenceQuery query = {
-            .first_scope = o->nest.op, .second_scope = o->nest.op, .measured = {iv, iv}};
-        Range range = o->is_free[i] ? (Range){.is_empty = true}
-                                    : dependence_distance(o->analysis, a, b, &query);
-        forward += !range_within(range, (Interval){INT64_MIN, 0});
-        backward += !range_within(range, (Interval){0, INT64_MAX});
-        crossed += !range_within(range, (Interval){0, 0});
-        *evidence = range.is_empty ? *evidence : range;
-    }
-    return crossed <= 1 || forward == 0 || backward == 0;
-}
-
-static Dependence find_obstacle(const Orderer *o) {
-    const AccessVec *all = &o->nest.footprint.accesses;
-    for (const Access *write = all->items; write < all->items + all->count; write++) {
-        if (!access_writes(write))
+/* Loops that run once may stand anywhere, so moving only them is no gain. */
+static bool changes_order(const Orderer *o, const size_t *order) {
+    for (size_t i = 0, last = 0; i < o->ivs.count; i++) {
+        if (runs_once(o->analysis, o->ivs.items[order[i]]))
             continue;
-        Update update = update_of(o->analysis, write->op, o->run->settings.fast_math);
-        for (const Access *other = all->items; other < all->items + all->count; other++) {
-            Range distance = {0};
-            if (other->op != update.load && other->op != update.store &&
-                !survives_any_order(o, write, other, &distance))
-                return (Dependence){write, other, distance};
-        }
-    }
-    return (Dependence){0};
-}
-
-/* Free levels may go anywhere. The others may change places only if no dependence minds. */
-static void keep_legal(Orderer *o) {
-    bool is_reordered = false, has_parallel = false;
-    for (size_t i = 0, last = 0; i < o->band.count; i++) {
-        size_t level = o->order[i];
-        if (o->is_free[level])
-            continue;
-        is_reordered |= level < last;
-        has_parallel |= o->band.levels[level].dim.is_parallel;
-        last = level;
-    }
-    Dependence obstacle = is_reordered ? find_obstacle(o) : (Dependence){0};
-    if (!is_reordered || (!obstacle.source && !has_parallel))
-        return;
-    if (obstacle.source && o->run->settings.explain)
-        pass_explain(o->run, o->nest.op, "sequential loops keep their order: %s and %s meet (%s)%s",
-                     access_describe(o->analysis, obstacle.source),
-                     access_describe(o->analysis, obstacle.sink),
-                     distance_describe(o->analysis, obstacle.distance),
-                     !o->run->settings.fast_math &&
-                             update_of(o->analysis, obstacle.source->op, true).store
-                         ? "; -fast-math may allow it"
-                         : "");
-    for (size_t i = 0, next = 0; i < o->band.count; i++) {
-        if (o->is_free[o->order[i]])
-            continue;
-        while (o->is_free[next])
-            next++;
-        o->order[i] = next++;
-    }
-}
-
-/* Units may stand anywhere, so moving only them is no gain. */
-static bool changes_order(const Orderer *o) {
-    for (size_t i = 0, last = 0; i < o->band.count; i++) {
-        if (o->band.levels[o->order[i]].is_unit)
-            continue;
-        if (o->order[i] < last)
+        if (order[i] < last)
             return true;
-        last = o->order[i];
+        last = order[i];
     }
     return false;
 }
 
-static bool interchange_band(PassRun *run, Analysis *analysis, Op *op) {
-    Orderer o = {.run = run, .analysis = analysis, .nest = nest_summarise(analysis, op)};
-    o.band = *nest_band(analysis, &o.nest);
-    if (o.band.count < 2 || o.band.count > MAX_LEVELS || op->result_count ||
-        o.nest.footprint.unknown || o.nest.footprint.accesses.count > MAX_ACCESSES)
-        return false;
-    for (size_t i = 0; i < o.band.count; i++)
-        o.is_free[i] = nest_level_is_free(analysis, &o.nest, i);
-    choose_order(&o);
-    keep_legal(&o);
-    if (!changes_order(&o))
-        return false;
-    LoopDim dims[MAX_LEVELS];
-    const char *order = "";
-    for (size_t i = 0; i < o.band.count; i++) {
-        dims[i] = o.band.levels[o.order[i]].dim;
-        if (run->settings.explain)
-            order = text_format(run->arena, "%s%s%zu", order, i ? ", " : "", o.order[i]);
+static Permutation plan_order(const Orderer *o, const size_t *order, bool fast_math) {
+    Value *ivs[MAX_NEST_DEPTH];
+    for (size_t i = 0; i < o->ivs.count; i++)
+        ivs[i] = o->ivs.items[order[i]];
+    return permutation_plan(o->analysis, o->outer, (ValueList){ivs, o->ivs.count}, fast_math);
+}
+
+static void explain_order(const Orderer *o, const size_t *order, Refusal refusal) {
+    Arena *arena = o->run->arena;
+    const char *list = "";
+    for (size_t i = 0; i < o->ivs.count; i++)
+        list = text_format(arena, "%s%s%zu", list, i ? ", " : "", order[i]);
+    if (!refusal.reason) {
+        pass_explain(o->run, o->outer, "interchanged: its levels now run in the order %s", list);
+        return;
     }
-    pass_explain(run, op, "interchanged: its levels now run in the order %s", order);
-    nest_rebuild(run->cx, run->arena, o.band.outer, o.band.inner, dims, o.band.count, 0);
+    const char *advice = plan_order(o, order, true).refusal.reason ? "" : "; -fast-math allows it";
+    pass_refuse(o->run, o->function, o->outer, text_format(arena, "not put in the order %s", list),
+                text_format(arena, "%s%s", refusal_describe(o->analysis, refusal), advice));
+}
+
+static bool try_order(const Orderer *o, const size_t *order) {
+    PassRun *run = o->run;
+    Permutation plan = plan_order(o, order, run->settings.fast_math);
+    if (run->settings.explain || pass_is_aimed(o->function))
+        explain_order(o, order, plan.refusal);
+    if (plan.refusal.reason)
+        return false;
+    nest_permute(o->analysis, &plan);
+    run->changes++;
     return true;
 }
 
+/* Returns whether that changed the order. */
+static bool restore_sequential_loops(const Orderer *o, size_t *order) {
+    bool has_changed = false;
+    for (size_t i = 0, next = 0; i < o->ivs.count; i++) {
+        if (o->is_free[order[i]])
+            continue;
+        while (o->is_free[next])
+            next++;
+        has_changed |= order[i] != next;
+        order[i] = next++;
+    }
+    return has_changed;
+}
+
+static bool order_by_memory(Orderer *o) {
+    o->nest = nest_summarise(o->analysis, o->outer);
+    if (o->nest.footprint.unknown || o->nest.footprint.accesses.count > MAX_REFERENCES)
+        return false;
+    bool is_all_parallel = true;
+    for (size_t i = 0; i < o->ivs.count; i++) {
+        is_all_parallel &= iv_is_parallel(o->ivs.items[i]);
+        o->is_free[i] =
+            is_all_parallel ||
+            !dependence_across(o->analysis, &o->nest.footprint, o->outer, o->ivs.items[i]).source;
+    }
+    size_t order[MAX_NEST_DEPTH];
+    choose_order(o, order);
+    return !changes_order(o, order) || try_order(o, order) ||
+           (restore_sequential_loops(o, order) && changes_order(o, order) && try_order(o, order));
+}
+
+static bool is_permutation(const OptionValue *listed) {
+    uint64_t seen = 0;
+    for (size_t i = 0; i < listed->count && listed->count <= MAX_NEST_DEPTH; i++)
+        seen |=
+            (size_t)listed->integers[i] < listed->count ? UINT64_C(1) << listed->integers[i] : 0;
+    return listed->count <= MAX_NEST_DEPTH && seen + 1 == UINT64_C(1) << listed->count;
+}
+
+static bool order_as_listed(Orderer *o, const OptionValue *listed) {
+    if (listed->count > o->ivs.count)
+        return false;
+    size_t order[MAX_NEST_DEPTH];
+    for (size_t i = 0; i < o->ivs.count; i++)
+        order[i] = i < listed->count ? (size_t)listed->integers[i] : i;
+    if (changes_order(o, order))
+        try_order(o, order);
+    return true;
+}
+
+/* Where the whole nest can't be ordered, that within its outermost loop still may be. */
+static void interchange_nest(PassRun *run, Analysis *analysis, const Op *function, Op *outer) {
+    const OptionValue *listed = &run->options[OPTION_ORDER];
+    Orderer o = {run, analysis, function, outer, perfect_nest_of(run->arena, outer), {0}, {0}};
+    if (o.ivs.count >= 2 && outer->result_count == 0 && op_starts_band(outer) &&
+        (listed->is_set ? order_as_listed(&o, listed)
+                        : op_is_flat(value_loop(VEC_LAST(&o.ivs))) && order_by_memory(&o)))
+        return;
+    OpVec inner = outermost_loops_in(run->arena, outer);
+    for (size_t i = 0; i < inner.count; i++)
+        interchange_nest(run, analysis, function, inner.items[i]);
+}
+
 static void interchange_function(PassRun *run, Op *function) {
-    Analysis *analysis = analysis_create(run->cx, run->arena, run->facts, function);
-    OpVec bands = bands_in(analysis, function);
-    size_t count = 0;
-    for (size_t i = 0; i < bands.count; i++)
-        if (op_is_flat(band_of(analysis, bands.items[i]).inner))
-            count += interchange_band(run, analysis, bands.items[i]);
-    if (count)
-        function_repair(run->cx, run->arena, function);
-    run->changes += count;
+    const OptionValue *listed = &run->options[OPTION_ORDER];
+    if (listed->is_set && !is_permutation(listed))
+        context_fail(run->cx, NO_OFFSET,
+                     "the order of 'interchange' must name each of the levels 0 to %zu once",
+                     listed->count - 1);
+    pass_for_each_nest(run, function, interchange_nest);
 }
 
 static const OptionInfo options[] = {
     [OPTION_SUMS_INSIDE] = {"sums-inside", OPTION_FLAG,
                             "in nests like a matrix product, puts the sums innermost, for block",
                             0},
+    [OPTION_ORDER] = {"order", OPTION_INTEGERS,
+                      "the outermost levels of each perfect nest, from 0, in their new order", 0},
 };
 
 const PassInfo interchange_pass = {.name = "interchange",

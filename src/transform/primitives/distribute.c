@@ -1,5 +1,6 @@
 #include "transform/primitives/distribute.h"
 
+#include "analysis/cost.h"
 #include "ir/affine_rules.h"
 #include "ir/clone.h"
 #include "transform/dead_code.h"
@@ -45,6 +46,42 @@ Distribution distribution_plan(const DependenceGraph *graph, StatementGroups tie
                            ? refuse("it has one statement")
                            : (Refusal){"its statements depend on each other", find_cycle(graph)};
     return plan;
+}
+
+StatementGroups statements_sharing_work(const DependenceGraph *graph) {
+    const Statements *nest = &graph->statements;
+    StatementGroups sets = {0};
+    for (const Op *op = nest->root; op && !nest->obstacle; op = walk_next(nest->root, op)) {
+        StatementSet owners = statements_owning(nest, op);
+        if ((owners & (owners - 1)) && op->result_count &&
+            cost_arithmetic(graph->analysis->machine, op) > 0)
+            VEC_PUSH(graph->analysis->arena, &sets, owners);
+    }
+    return sets;
+}
+
+static bool stand_in_one_block(const Statements *nest, StatementSet statements) {
+    const Block *block = NULL;
+    for (size_t i = 0; i < nest->writers.count; i++) {
+        if (!(statements & statement_bit(i)))
+            continue;
+        if (block && nest->writers.items[i]->block != block)
+            return false;
+        block = nest->writers.items[i]->block;
+    }
+    return true;
+}
+
+StatementGroups groups_joined_by_block(const DependenceGraph *graph, StatementGroups groups) {
+    StatementGroups joined = {0};
+    for (size_t i = 0; i < groups.count; i++) {
+        if (joined.count &&
+            stand_in_one_block(&graph->statements, VEC_LAST(&joined) | groups.items[i]))
+            VEC_LAST(&joined) |= groups.items[i];
+        else
+            VEC_PUSH(graph->analysis->arena, &joined, groups.items[i]);
+    }
+    return joined;
 }
 
 static bool spans_groups(StatementSet statements, StatementGroups groups) {

@@ -22,6 +22,12 @@ typedef struct {
  * in `tied` always do. */
 Distribution distribution_plan(const DependenceGraph *graph, StatementGroups tied, bool may_expand);
 
+/* The sets of statements that share arithmetic, which distributing them would repeat. */
+StatementGroups statements_sharing_work(const DependenceGraph *graph);
+
+/* The same groups, with neighbours joined that stand in one block and so gain nothing apart. */
+StatementGroups groups_joined_by_block(const DependenceGraph *graph, StatementGroups groups);
+
 /* Returns the loops, one for each group. The last is the graph's root. */
 OpVec nest_distribute(const DependenceGraph *graph, StatementGroups groups);
 

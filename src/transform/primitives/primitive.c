@@ -63,6 +63,13 @@ Op *loop_isolate(Analysis *analysis, Value *iv) {
     return value_loop(iv);
 }
 
+/* Built before this op, a bound leaves the nest around its loop perfect. */
+static Op *outermost_unchanged(Op *loop, const Linear *bound) {
+    while (op_is_loop(op_parent(loop)) && linear_is_invariant(bound, op_parent(loop)))
+        loop = op_parent(loop);
+    return loop;
+}
+
 void loop_set_span(Analysis *analysis, Value *iv, const Linear *lower, const Linear *upper) {
     const Linear *bounds[] = {[BOUND_LOWER] = lower, [BOUND_UPPER] = upper};
     Op *loop = value_loop(iv);
@@ -73,7 +80,7 @@ void loop_set_span(Analysis *analysis, Value *iv, const Linear *lower, const Lin
     for (BoundSide side = BOUND_LOWER; side <= BOUND_UPPER; side++) {
         if (!bounds[side])
             continue;
-        Builder b = builder_before(analysis->cx, loop);
+        Builder b = builder_before(analysis->cx, outermost_unchanged(loop, bounds[side]));
         loop_set_bound(b.cx, analysis->arena, loop, iv->index, side,
                        build_bound(&b, analysis->arena, op_kind(loop), side, bounds[side]));
     }
