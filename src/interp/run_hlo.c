@@ -108,7 +108,7 @@ static void run_branches(Interpreter *m, const Instruction *in) {
     assign_slots(m, in->first_result, end->operands, in->op->result_count);
 }
 
-static void run_barrier(Interpreter *m, const Instruction *in) {
+static void run_identity(Interpreter *m, const Instruction *in) {
     assign_slots(m, in->first_result, in->operands, in->op->result_count);
 }
 
@@ -144,7 +144,6 @@ static Handler *const handlers[OP_KIND_COUNT] = {
     [OP_HLO_WHILE] = run_while,
     [OP_HLO_IF] = run_branches,
     [OP_HLO_CASE] = run_branches,
-    [OP_HLO_OPTIMIZATION_BARRIER] = run_barrier,
 };
 
 static void prepare(Program *program, Instruction *in) {
@@ -155,6 +154,8 @@ static void prepare(Program *program, Instruction *in) {
         HloFunction function = hlo_function(in->op);
         in->data = arena_copy(program->arena, &function, sizeof function);
         in->run = run_each_element;
+    } else if (hlo_is_identity(in->op)) {
+        in->run = run_identity;
     } else if (handlers[kind]) {
         in->run = handlers[kind];
     }

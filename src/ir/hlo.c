@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+bool hlo_is_identity(const Op *op) {
+    if (!op_is(op, OP_HLO_CUSTOM_CALL))
+        return op_is(op, OP_HLO_OPTIMIZATION_BARRIER) || op_is(op, OP_SDY_SHARDING_CONSTRAINT);
+    return text_is(op_attr(op, "call_target_name")->text, "Sharding") && op->operand_count == 1 &&
+           op->result_count == 1 && op_operand(op, 0)->type == op_result(op, 0)->type;
+}
+
 bool hlo_is_plain_type(const Type *type) {
     return type->kind == TYPE_TENSOR && !type->layout && type_element_count(type) != DYNAMIC &&
            type->element->kind != TYPE_INDEX && scalar_type_is_supported(type->element);

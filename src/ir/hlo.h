@@ -19,6 +19,9 @@ static inline bool hlo_is_computed(OpKind kind) {
     return kind >= OP_HLO_ABS && kind < OP_HLO_RETURN;
 }
 
+/* Whether its results are its operands: a barrier, or a hint for sharding. */
+bool hlo_is_identity(const Op *op);
+
 /* A tensor of static shape, of booleans, of integers of up to 64 bits, or of f16, bf16, f32 or f64.
  * Only ops on these are verified in full, run and legalized. */
 bool hlo_is_plain_type(const Type *type);

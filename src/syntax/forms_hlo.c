@@ -348,21 +348,36 @@ static void print_precision(Printer *pr, const Op *op, const Step *step) {
     put_char(pr, ']');
 }
 
-static void parse_algorithm(Parser *p, Draft *d, const Step *step) {
-    if (!accept_field(p, "algorithm"))
-        return;
+/* `<...>`, which is an attribute without its name. */
+static void parse_attr_body(Parser *p, Draft *d, const Step *step, const char *prefix) {
     if (!looking_at(&p->lex, '<'))
         fail_expected(&p->lex, "'<'");
     const char *open = p->lex.at;
     advance_to(&p->lex, skip_brackets(&p->lex, open));
     int length = (int)(p->lex.previous_end - open);
-    draft_add_spelt_attr(p, d, step, dialect_attr(p, "#stablehlo.dot_algorithm%.*s", length, open));
+    draft_add_spelt_attr(
+        p, d, step,
+        dialect_attr(p, "#%s%s%.*s", prefix, step->attr->name->text.chars, length, open));
+}
+
+static void parse_sdy_attr(Parser *p, Draft *d, const Step *step) {
+    parse_attr_body(p, d, step, "sdy.");
+}
+
+static void print_attr_body(Printer *pr, const Op *op, const Step *step) {
+    buffer_add_format(pr->out, " <%.*s>", TEXT_ARGS(attr_enum_value(op_spelt_attr(op, step))));
+}
+
+static void parse_algorithm(Parser *p, Draft *d, const Step *step) {
+    if (accept_field(p, "algorithm"))
+        parse_attr_body(p, d, step, "stablehlo.dot_");
 }
 
 static void print_algorithm(Printer *pr, const Op *op, const Step *step) {
-    const Attr *algorithm = op_spelt_attr(op, step);
-    if (algorithm)
-        buffer_add_format(pr->out, ", algorithm = <%.*s>", TEXT_ARGS(attr_enum_value(algorithm)));
+    if (op_spelt_attr(op, step)) {
+        put(pr, ", algorithm =");
+        print_attr_body(pr, op, step);
+    }
 }
 
 /* Convolutions */
@@ -639,6 +654,7 @@ const Form hlo_forms[] = {
     {"dot_dimensions", parse_dot_dimensions, print_dot_dimensions},
     {"precision", parse_precision, print_precision},
     {"algorithm", parse_algorithm, print_algorithm},
+    {"sdy_attr", parse_sdy_attr, print_attr_body},
     {"layouts", parse_layouts, print_keyword},
     {"window", parse_window, print_window},
     {"reduce", parse_reduce, print_reduce},

@@ -218,7 +218,7 @@ static void decode_hex(Parser *p, const char *at, Text hex) {
     p->bytes.length = size;
 }
 
-/* In hex, booleans come eight to a byte. */
+/* In hex, MLIR 22 writes booleans eight to a byte. Later versions give each its own. */
 static void unpack_bits(Buffer *bytes, size_t count) {
     buffer_reserve(bytes, count);
     for (size_t i = count; i-- > 0;)
@@ -233,7 +233,10 @@ static void parse_hex_elements(Parser *p, const Type *type, Text string) {
     decode_hex(p, at, (Text){string.chars + 3, string.length - 4});
     uint64_t count = (uint64_t)type_element_count(type);
     size_t size = type_byte_size(type->element), length = p->bytes.length;
-    if (type->element->width == 1) {
+    if (type->element->width == 1 && length == count && count > 1) {
+        for (size_t i = 0; i < length; i++)
+            p->bytes.chars[i] = (char)(p->bytes.chars[i] != 0);
+    } else if (type->element->width == 1) {
         unsigned char first = length == 1 ? (unsigned char)p->bytes.chars[0] : 1;
         bool is_splat = first == 0 || first == 0xFF;
         if (!is_splat && length != (count + 7) / 8)

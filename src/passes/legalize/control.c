@@ -183,11 +183,6 @@ void legalize_branches(Legalizer *l, Op *op) {
     replace_results(l, op, LIST_OF(values));
 }
 
-/* It only keeps XLA from merging what JAX recomputes to save memory. */
-void legalize_barrier(Legalizer *l, Op *op) {
-    replace_results(l, op, op_operand_list(l->arena, op, op_operands_from(op, 0)));
-}
-
 void legalize_composite(Legalizer *l, Op *op) {
     const Type **types = ARENA_ARRAY(l->arena, const Type *, op->result_count);
     for (size_t i = 0; i < op->result_count; i++)

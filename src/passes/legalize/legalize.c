@@ -41,7 +41,6 @@ static Legalization *const legalizations[OP_KIND_COUNT] = {
     [OP_HLO_WHILE] = legalize_while,
     [OP_HLO_IF] = legalize_branches,
     [OP_HLO_CASE] = legalize_branches,
-    [OP_HLO_OPTIMIZATION_BARRIER] = legalize_barrier,
     [OP_HLO_COMPOSITE] = legalize_composite,
 };
 
@@ -60,7 +59,7 @@ static bool has_too_many_loops(const Op *op) {
 }
 
 static const char *refusal_of(Legalizer *l, const Op *op) {
-    if (!hlo_is_computed(op_kind(op)))
+    if (!hlo_is_computed(op_kind(op)) && !hlo_is_identity(op))
         return "ploopt only passes it through";
     const Type *other = hlo_find_other_type(op);
     if (other)
@@ -86,6 +85,8 @@ static void legalize_op(Legalizer *l, Op *op) {
     if (computes_nothing(op)) {
         for (size_t i = 0; i < op->result_count; i++)
             value_replace_uses(op_result(op, i), empty_tensor(&l->b, op_result(op, i)->type));
+    } else if (hlo_is_identity(op)) {
+        replace_results(l, op, op_operand_list(l->arena, op, op_operands_from(op, 0)));
     } else if (hlo_is_elementwise(op_kind(op))) {
         legalize_elementwise(l, op);
     } else {

@@ -32,7 +32,7 @@ Legalization legalize_gather, legalize_scatter;
 Legalization legalize_dot, legalize_convolution;
 Legalization legalize_reduce, legalize_reduce_window, legalize_select_and_scatter;
 Legalization legalize_sort, legalize_top_k;
-Legalization legalize_while, legalize_branches, legalize_barrier, legalize_composite;
+Legalization legalize_while, legalize_branches, legalize_composite;
 
 /* The ops from `first` up to `end`, which may be NULL. Keeps the insertion point: legalize.c */
 void legalize_ops(Legalizer *l, Op *first, Op *end);
