@@ -112,7 +112,8 @@ static void check_parallel(Verifier *v) {
 /* The outermost entry of the basis may be left out. */
 static void check_basis(const Verifier *v, size_t index_count) {
     const Attr *basis = op_attr(v->op, "static_basis");
-    require(v, index_count > 0 && (index_count == basis->count || index_count == basis->count + 1),
+    require(v, index_count > 0 || op_is(v->op, OP_AFFINE_LINEARIZE_INDEX), "a result");
+    require(v, index_count == basis->count || index_count == basis->count + 1,
             "an index for each entry of its basis, or one more");
     require_mixed_list(v, "static_basis", 1);
     for (size_t i = 0; op_is(v->op, OP_AFFINE_DELINEARIZE_INDEX) && i < basis->count; i++)

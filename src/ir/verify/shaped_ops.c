@@ -71,7 +71,9 @@ static void check_generic_atomic(Verifier *v) {
 
 static void check_realloc(const Verifier *v) {
     const Type *source = operand_type(v->op, 0), *result = result_type(v->op, 0);
-    require(v, source->rank == 1 && result->rank == 1 && !source->layout && !result->layout,
+    require(v,
+            source->rank == 1 && result->rank == 1 && has_identity_layout(source) &&
+                has_identity_layout(result),
             "memrefs of one dimension, without a layout");
     require_type(v, "elements", result->element, source->element);
     require_dynamic_sizes(v, 1);

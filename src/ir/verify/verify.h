@@ -44,6 +44,13 @@ static inline const Type *result_type(const Op *op, size_t index) {
     return op_result(op, index)->type;
 }
 
+/* No layout, or strided<[1]>, which MLIR takes for the same. */
+static inline bool has_identity_layout(const Type *memref) {
+    const Attr *layout = memref->layout;
+    return !layout || (layout->kind == ATTR_STRIDED && layout->integer == 0 &&
+                       (layout->count == 0 || (layout->count == 1 && layout->numbers[0] == 1)));
+}
+
 static inline bool sizes_may_match(int64_t a, int64_t b) {
     return a == b || a == DYNAMIC || b == DYNAMIC;
 }

@@ -208,7 +208,9 @@ static void check_transpose(const Verifier *v, const Type *source, const Type *r
 }
 
 static void check_view(const Verifier *v, const Type *source, const Type *result) {
-    require(v, source->rank == 1 && source->element == type_integer(v->cx, 8) && !source->layout,
+    require(v,
+            source->rank == 1 && source->element == type_integer(v->cx, 8) &&
+                has_identity_layout(source),
             "a source of type memref<Nxi8>");
     require_same_space(v, source, result);
     require_dynamic_sizes(v, 2);
@@ -219,7 +221,8 @@ static void check_view(const Verifier *v, const Type *source, const Type *result
 static void check_reshape(const Verifier *v, const Type *source, const Type *result) {
     const Type *shape = operand_type(v->op, 1);
     require_type(v, "elements", result->element, source->element);
-    require(v, !type_is_memref(source) || (!source->layout && !result->layout),
+    require(v,
+            !type_is_memref(source) || (has_identity_layout(source) && has_identity_layout(result)),
             "memrefs without a layout");
     require(v, shape->rank == 1 && type_is_integer_or_index(shape->element),
             "a list of integers as its shape");
