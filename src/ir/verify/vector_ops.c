@@ -44,6 +44,12 @@ static void require_lanes(const Verifier *v, const char *what, const Type *type,
     require_type(v, "elements", type->kind == TYPE_VECTOR ? type->element : type, element);
 }
 
+/* The masked op checks the mask around it, as only then is its own shape known to be sound. */
+static void require_mask_shape(const Verifier *v, Shape shape) {
+    if (op_is(op_parent(v->op), OP_VECTOR_MASK))
+        require_shape(v, "a mask", operand_type(op_parent(v->op), 0), shape);
+}
+
 static void check_broadcast(const Verifier *v, const Type *from, const Type *to) {
     require_type(v, "elements", from->kind == TYPE_VECTOR ? from->element : from, to->element);
     if (from->kind != TYPE_VECTOR)
@@ -83,8 +89,11 @@ static void check_position(const Verifier *v, const Type *part, const Type *whol
                 "positions within the vector");
     }
     require(v, part->kind != TYPE_VECTOR || part->rank > 0, "a scalar, not a vector of rank 0");
-    require_lanes(v, "a part", part, shape_of(whole, (UINT64_C(1) << position->count) - 1),
-                  whole->element);
+    Shape shape = shape_of(whole, (UINT64_C(1) << position->count) - 1);
+    /* vector.extract takes a scalar and a vector of one lane for each other. */
+    if (op_is(v->op, OP_VECTOR_EXTRACT) && shape.rank + (part->kind == TYPE_VECTOR) == 1)
+        shape = shape.rank == 0 ? (Shape){1, {1}, 0} : shape.sizes[0] == 1 ? (Shape){0} : shape;
+    require_lanes(v, "a part", part, shape, whole->element);
 }
 
 static void check_shuffle(const Verifier *v, const Type *first, const Type *result) {
@@ -196,6 +205,7 @@ static void check_multi_reduction(const Verifier *v, const Type *from, const Typ
         reduced |= UINT64_C(1) << dimensions->numbers[i];
     require_lanes(v, "a result", to, shape_of(from, reduced), from->element);
     check_kind(v, from->element);
+    require_mask_shape(v, shape_of(from, 0));
 }
 
 static void check_scan(const Verifier *v, const Type *source) {
@@ -255,6 +265,11 @@ static void check_contraction(const Verifier *v) {
         check_contraction_operand(v, operand_type(v->op, i), map, sizes);
     }
     check_kind(v, type_element_or_self(result_type(v->op, 0)));
+    const Op *parent = op_parent(v->op);
+    Shape loops = {.rank = (int)iterators->count};
+    memcpy(loops.sizes, sizes, sizeof sizes);
+    loops.scalable = op_is(parent, OP_VECTOR_MASK) ? operand_type(parent, 0)->scalable : 0;
+    require_mask_shape(v, loops);
 }
 
 static void check_mask(Verifier *v) {
@@ -280,6 +295,8 @@ void verify_vector_op(Verifier *v) {
     const Type *result = op->result_count ? result_type(op, 0) : NULL;
     if (op_kind(op) <= OP_VECTOR_TYPE_CAST) {
         verify_vector_memory_op(v);
+        if (op_is_transfer(op) && op_is(op_parent(op), OP_VECTOR_MASK))
+            require_mask_shape(v, shape_of(transfer_mask_type(v->cx, op), 0));
         return;
     }
     switch (op_kind(op)) {
@@ -346,6 +363,7 @@ void verify_vector_op(Verifier *v) {
     case OP_VECTOR_REDUCTION:
         require(v, first->rank <= 1, "a vector of at most one dimension");
         check_kind(v, first->element);
+        require_mask_shape(v, shape_of(first, 0));
         break;
     case OP_VECTOR_MULTI_REDUCTION:
         check_multi_reduction(v, first, result);
