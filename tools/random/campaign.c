@@ -158,9 +158,8 @@ static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t see
                        .fast_math = campaign->fast_math,
                        .args_may_alias = campaign->args_may_alias,
                        .errors = {.heap = arena->heap}};
+    Random random = {~seed};
     if (!trial.pipeline) {
-        Random random = {~seed};
-        trial.pipeline = random_pipeline(arena, &random);
         trial.fast_math |= random_chance(&random, 15);
         trial.args_may_alias |= random_chance(&random, 10);
         if (!trial.target)
@@ -168,6 +167,8 @@ static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t see
     }
     trial.options.smooth = trial.fast_math;
     trial.program = random_program(arena, seed, trial.options);
+    if (!trial.pipeline)
+        trial.pipeline = random_pipeline(arena, &random, trial.program.is_on_tensors);
     return trial;
 }
 

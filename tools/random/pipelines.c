@@ -18,6 +18,11 @@ static const char *random_word(Random *random, const char *option) {
     return strcmp(option, "to") == 0 ? "mark" : NULL;
 }
 
+static void add_permutation(Buffer *out, Random *random) {
+    static const char *const orders[] = {"1,0", "1,0", "0,2,1", "1,2,0", "2,0,1", "2,1,0"};
+    buffer_add(out, orders[random_below(random, COUNT_OF(orders))]);
+}
+
 static void add_option(Buffer *out, Random *random, const OptionInfo *option) {
     static const unsigned percentages[] = {
         [OPTION_FLAG] = 50, [OPTION_INTEGER] = 30, [OPTION_INTEGERS] = 75, [OPTION_WORD] = 15};
@@ -26,6 +31,10 @@ static void add_option(Buffer *out, Random *random, const OptionInfo *option) {
         return;
     buffer_add_format(out, "%s%s%s%s", out->length ? " " : "", option->name,
                       option->kind == OPTION_FLAG ? "" : "=", word);
+    if (strcmp(option->name, "order") == 0) {
+        add_permutation(out, random);
+        return;
+    }
     int64_t count = option->kind == OPTION_INTEGERS ? random_between(random, 1, LONGEST_LIST)
                                                     : option->kind == OPTION_INTEGER;
     for (int64_t i = 0; i < count; i++)
@@ -48,12 +57,23 @@ static const char *random_pass(Arena *arena, Random *random) {
     return text;
 }
 
-const char *random_pipeline(Arena *arena, Random *random) {
+/* Chance alone would seldom put passes in the order in which the later ones find work. */
+static const char *random_start(Arena *arena, Random *random, bool is_on_tensors) {
+    static const char *const on_tensors[] = {
+        "legalize,bufferize", "legalize,bufferize,lower", "inline,legalize,bufferize",
+        "legalize,precompute,bufferize,lower,simplify{plain}", "legalize,simplify"};
+    static const char *const on_buffers[] = {"group,lower", "lower,simplify{plain},parallelize"};
+    if (is_on_tensors && random_chance(random, 85))
+        return on_tensors[random_below(random, COUNT_OF(on_tensors))];
+    if (random_chance(random, 20))
+        return on_buffers[random_below(random, COUNT_OF(on_buffers))];
+    return random_pass(arena, random);
+}
+
+const char *random_pipeline(Arena *arena, Random *random, bool is_on_tensors) {
     if (random_chance(random, 15))
         return ploopt_standard_pipeline();
-    /* Groups are lowered in ways of their own, and chance alone would seldom put the two in order.
-     */
-    const char *text = random_chance(random, 8) ? "group,lower" : random_pass(arena, random);
+    const char *text = random_start(arena, random, is_on_tensors);
     for (int64_t length = random_between(random, 1, LONGEST_PIPELINE); length > 1; length--)
         text = text_format(arena, "%s,%s", text, random_pass(arena, random));
     return text;

@@ -5,6 +5,6 @@
 #include "support/arena.h"
 #include "support/random.h"
 
-const char *random_pipeline(Arena *arena, Random *random);
+const char *random_pipeline(Arena *arena, Random *random, bool is_on_tensors);
 
 #endif

@@ -46,7 +46,9 @@ static Element pick_element(Generator *g) {
 }
 
 static ProgramKind pick_kind(Generator *g) {
-    ProgramKind kind = chance(g, 30) ? KIND_NUMERICAL : KIND_BUFFERS;
+    ProgramKind kind = chance(g, 35) ? KIND_NUMERICAL : KIND_BUFFERS;
+    if (chance(g, 20) && !g->module->options.upstream)
+        kind = chance(g, 50) ? KIND_TENSORS : KIND_STABLEHLO;
     return g->module->options.kind == KIND_ANY ? kind : g->module->options.kind;
 }
 
@@ -302,6 +304,6 @@ RandomProgram random_program(Arena *arena, uint64_t seed, ProgramOptions options
         Text text = text_copy(arena, buffer_text(&module.text));
         buffer_free(&module.text);
         if (module.work <= MOST_WORK || scale <= 2 * LARGEST_SMALL_SIZE)
-            return (RandomProgram){text, can_run(&module)};
+            return (RandomProgram){text, is_on_tensors(module.theme.kind), can_run(&module)};
     }
 }

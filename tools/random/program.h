@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     Text text;
+    bool is_on_tensors;
     bool can_run; /* false if it has a type that the interpreter lacks; never so with a `@main` */
 } RandomProgram;
 
