@@ -198,8 +198,7 @@ const Linear *linear_of_atom(Linears *linears, Atom atom) {
     if (!kept) {
         atom.id = linears->atom_count++;
         atom.interval = atom_interval(&atom);
-        atom.limits[END_LEAST] = atom_limit(linears, &atom, END_LEAST);
-        atom.limits[END_GREATEST] = atom_limit(linears, &atom, END_GREATEST);
+        atom_find_limits(linears, &atom);
         kept = arena_copy(linears->arena, &atom, sizeof atom);
         if (is_shared)
             hash_set_add(&linears->atoms, hash, kept);

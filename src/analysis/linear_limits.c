@@ -131,6 +131,8 @@ static Limit prove_limit(const Prover *p, const Linear *form, End end, unsigned 
 }
 
 static Limit linear_limit(Linears *linears, const Linear *form, End end) {
+    if (form && form->count == 0)
+        return (Limit){.value = form->constant};
     return prove_limit(&(Prover){.linears = linears}, form, end, MAX_REPLACEMENTS);
 }
 
@@ -161,9 +163,14 @@ bool linear_fits(Linears *linears, const Linear *form, const Span *reached, size
     return form && value_fits(&prover, form) && operands_fit(&prover, form);
 }
 
+/* Most forms are such. */
+static bool is_plain_value(const Linear *form) {
+    return form->count == 0 || (linear_as_atom(form) && form->terms->atom->value);
+}
+
 const Linear *linear_wrap(Linears *linears, const Linear *form) {
     Prover prover = {.linears = linears};
-    if (!form || value_fits(&prover, form))
+    if (!form || is_plain_value(form) || value_fits(&prover, form))
         return form;
     form = linear_unwrap(linears, form);
     if (!form || value_fits(&prover, form))
@@ -242,7 +249,7 @@ static Limit quotient_limit(Limit dividend, int64_t divisor, End end) {
     return no_limit(end);
 }
 
-Limit atom_limit(Linears *linears, const Atom *atom, End end) {
+static Limit atom_limit(Linears *linears, const Atom *atom, End end) {
     switch (atom->kind) {
     case ATOM_VALUE:
         return (Limit){end == END_LEAST ? atom->interval.min : atom->interval.max, 0};
@@ -263,4 +270,13 @@ Limit atom_limit(Linears *linears, const Atom *atom, End end) {
         break;
     }
     return type_limit(end);
+}
+
+void atom_find_limits(Linears *linears, Atom *atom) {
+    Interval values = atom->interval;
+    bool is_small = values.min > -MAX_EXTENT && values.max < MAX_EXTENT;
+    atom->limits[END_LEAST] =
+        is_small ? (Limit){values.min, 0} : atom_limit(linears, atom, END_LEAST);
+    atom->limits[END_GREATEST] =
+        is_small ? (Limit){values.max, 0} : atom_limit(linears, atom, END_GREATEST);
 }

@@ -4,8 +4,8 @@
 
 #include "analysis/linear.h"
 
-/* Of an atom that is being made. */
-Limit atom_limit(Linears *linears, const Atom *atom, End end);
+/* For an atom that is being made, and has its interval. */
+void atom_find_limits(Linears *linears, Atom *atom);
 
 /* The form of a value that is known to be at most `ceiling`. It loses its wrap if it could only
  * wrap around to something greater, as `n - 1` can. */

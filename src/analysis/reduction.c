@@ -3,6 +3,7 @@
 #include "analysis/reduction.h"
 
 #include "ir/reduction.h"
+#include "ir/scalar.h"
 
 /* Bounds the time of a query. A sum that was unrolled 16 times, with a select each time, fits. */
 enum { MAX_PARTIALS = 48 };
@@ -199,7 +200,7 @@ Reduction reduction_of_result(const Op *loop, size_t result) {
 
 bool reduction_may_reorder(Reduction reduction, bool fast_math) {
     if (reduction.combiner == OP_UNKNOWN || reduction.may_overflow ||
-        !type_is_scalar(reduction.type) || reduction.type->width > 64)
+        !scalar_type_has_constants(reduction.type))
         return false;
     return reduction.type->kind != TYPE_FLOAT || fast_math;
 }

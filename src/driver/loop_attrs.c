@@ -29,7 +29,7 @@ static const Name *variable_of(const Op *loop) {
 
 AnnotatedLoops annotated_loops_in(Context *cx, Arena *arena, const Op *module) {
     AnnotatedLoops loops = {0};
-    for (const Op *op = module; op; op = walk_next(module, op)) {
+    for (const Op *op = module; op && cx->has_loop_attrs; op = walk_next(module, op)) {
         VEC(NamedAttr) own = {0};
         for (size_t i = 0; op_is_loop(op) && op->attrs && i < op->attrs->count; i++)
             if (is_users(cx, op, op->attrs->entries[i].name))

@@ -174,10 +174,8 @@ Selection selection_begin(Context *cx, Arena *arena, Op *module, const Choice *c
     Selection s = {cx, arena, choice, module, .bystanders.arena = arena};
     if (!choice)
         return s;
-    for (const Op *op = module; op; op = walk_next(module, op)) {
+    for (const Op *op = module; op && cx->has_own_attrs; op = walk_next(module, op))
         s.has_marks |= is_marked(op);
-        s.has_launches |= op_is(op, OP_GPU_LAUNCH);
-    }
     for (size_t i = 0; i < choice->functions.count && !choice->may_miss; i++)
         check_function_name(&s, choice->functions.items[i]);
     if (choice->lines.count)
@@ -220,7 +218,7 @@ Op *selection_next_root(const Selection *selection, const PassInfo *pass, const 
 
 void selection_shield_root(const Selection *selection, const PassInfo *pass, Shield *shield,
                            Op *root) {
-    bool hides_launches = selection->has_launches && pass->is_for_cpus;
+    bool hides_launches = selection->cx->has_launches && pass->is_for_cpus;
     if (!selection->has_marks && !hides_launches && selection->bystanders.count == 0)
         return;
     OpVec hidden = {0};

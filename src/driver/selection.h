@@ -23,7 +23,7 @@ typedef struct {
     Op *module;
     OpVec wrappers;
     Map bystanders; /* the loops that stand between chosen ones */
-    bool has_marks, has_launches;
+    bool has_marks;
 } Selection;
 
 /* Raises STATUS_BAD_USAGE where a function or loop is not there. */

@@ -35,25 +35,25 @@ static Array *describe(Interpreter *m, const Type *element, int rank, const int6
     return array;
 }
 
-static Array *with_storage(Interpreter *m, Array *array, StorageKind kind, uint64_t count) {
+static Array *with_storage(Interpreter *m, Array *array, AllocationKind kind, uint64_t count) {
     Slot *cells = interp_allocate(m, count, sizeof(Slot));
     interp_spend(m, count / 4);
     for (uint64_t i = 0; i < count; i++)
         cells[i] = (Slot){.kind = SLOT_UNINITIALIZED};
-    array->storage = interp_allocate(m, 1, sizeof(Storage));
-    *array->storage =
-        (Storage){.cells = cells, .count = count, .references = 1, .kind = kind, .depth = m->depth};
+    array->storage = interp_allocate(m, 1, sizeof(Allocation));
+    *array->storage = (Allocation){
+        .cells = cells, .count = count, .references = 1, .kind = kind, .depth = m->depth};
     return array;
 }
 
-Array *array_create(Interpreter *m, StorageKind kind, const Type *element, int rank,
+Array *array_create(Interpreter *m, AllocationKind kind, const Type *element, int rank,
                     const int64_t *sizes) {
     return with_storage(m, describe(m, element, rank, sizes), kind, box_count(rank, sizes));
 }
 
 /* A layout with no strided form can't be observed through a view, so any will do. */
-Array *array_create_typed(Interpreter *m, StorageKind kind, const Type *type, const int64_t *sizes,
-                          int64_t gap) {
+Array *array_create_typed(Interpreter *m, AllocationKind kind, const Type *type,
+                          const int64_t *sizes, int64_t gap) {
     int64_t strides[MAX_RANK], offset = 0;
     if (!type_is_memref(type) || !type->layout || !type_strides(type, strides, &offset))
         return array_create(m, kind, type->element, type->rank, sizes);
@@ -119,7 +119,7 @@ void array_fill(Interpreter *m, const Array *array, Slot value) {
         array_write(m, array, c.at, value);
 }
 
-void storage_free(Interpreter *m, Storage *storage) {
+void storage_free(Interpreter *m, Allocation *storage) {
     race_forget(m, storage);
     interp_release(m, storage->cells, storage->count, sizeof(Slot));
     storage->cells = NULL;
@@ -133,7 +133,7 @@ void array_discard(Interpreter *m, Array *array) {
         return;
     if (--array->storage->references == 0) {
         storage_free(m, array->storage);
-        interp_release(m, array->storage, 1, sizeof(Storage));
+        interp_release(m, array->storage, 1, sizeof(Allocation));
     }
     interp_release(m, array, 1, array_bytes(array->rank));
 }

@@ -12,7 +12,7 @@ typedef enum {
     STORAGE_GLOBAL,
     STORAGE_CONSTANT,
     STORAGE_VALUE, /* of a tensor or vector */
-} StorageKind;
+} AllocationKind;
 
 typedef struct History History;
 
@@ -21,11 +21,11 @@ typedef struct {
     uint64_t count;     /* 0 once it is freed, so that the bounds check covers that too */
     History *histories; /* one for each cell, from its first access in a parallel loop */
     size_t references;
-    StorageKind kind;
+    AllocationKind kind;
     unsigned depth; /* the interpreter's, when it was made */
     bool is_freed;
     SourceOffset freed_at;
-} Storage;
+} Allocation;
 
 typedef struct {
     int64_t size, stride;
@@ -33,7 +33,7 @@ typedef struct {
 
 /* An element's first cell is base + span * (offset + the sum of subscript * stride). */
 struct Array {
-    Storage *storage;
+    Allocation *storage;
     const Type *element;
     size_t references; /* 0 until a slot holds it */
     uint64_t base;
@@ -44,13 +44,13 @@ struct Array {
 };
 
 /* Uninitialised and contiguous. */
-Array *array_create(Interpreter *m, StorageKind kind, const Type *element, int rank,
+Array *array_create(Interpreter *m, AllocationKind kind, const Type *element, int rank,
                     const int64_t *sizes);
 
 /* Of the given sizes and the layout of `type`. A dynamic offset or stride leaves `gap` elements
  * unused. */
-Array *array_create_typed(Interpreter *m, StorageKind kind, const Type *type, const int64_t *sizes,
-                          int64_t gap);
+Array *array_create_typed(Interpreter *m, AllocationKind kind, const Type *type,
+                          const int64_t *sizes, int64_t gap);
 
 /* An uninitialised tensor of the same shape. */
 Array *array_create_like(Interpreter *m, const Array *shape, const Type *element);
@@ -68,7 +68,7 @@ void array_fill(Interpreter *m, const Array *array, Slot value);
 
 /* Frees it if no slot holds it. */
 void array_discard(Interpreter *m, Array *array);
-void storage_free(Interpreter *m, Storage *storage);
+void storage_free(Interpreter *m, Allocation *storage);
 
 void array_sizes(const Array *array, int64_t *sizes);
 
@@ -119,7 +119,7 @@ void array_store_slowly(Interpreter *m, const Array *array, uint64_t position, S
                         AccessKind kind);
 
 static inline Slot array_load(Interpreter *m, const Array *array, uint64_t position) {
-    const Storage *storage = array->storage;
+    const Allocation *storage = array->storage;
     uint64_t cell = array->base + position;
     if (array->span == 1 && cell < storage->count && !m->section &&
         storage->cells[cell].kind == SLOT_DEFINED)
@@ -128,7 +128,7 @@ static inline Slot array_load(Interpreter *m, const Array *array, uint64_t posit
 }
 
 static inline void array_store(Interpreter *m, const Array *array, uint64_t position, Slot value) {
-    const Storage *storage = array->storage;
+    const Allocation *storage = array->storage;
     uint64_t cell = array->base + position;
     if (array->span == 1 && cell < storage->count && !m->section &&
         storage->kind != STORAGE_CONSTANT)

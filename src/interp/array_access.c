@@ -35,7 +35,7 @@ uint64_t array_flat_position(Interpreter *m, const Array *array, uint64_t index)
 }
 
 static Slot *find_cells(Interpreter *m, const Array *array, uint64_t position, AccessKind kind) {
-    Storage *storage = array->storage;
+    Allocation *storage = array->storage;
     uint64_t first = array->base + position * array->span;
     if (storage->is_freed) {
         interp_note(m, storage->freed_at, "the buffer was freed here");

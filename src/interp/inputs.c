@@ -40,7 +40,7 @@ static Array *make_array(Interpreter *m, const Type *type, const InputPlan *plan
                    : is_dynamic ? plan->size + (plan->is_ragged ? rank - 1 - d : 0)
                                 : type->shape[d];
     }
-    StorageKind kind = type_is_memref(type) ? STORAGE_HEAP : STORAGE_VALUE;
+    AllocationKind kind = type_is_memref(type) ? STORAGE_HEAP : STORAGE_VALUE;
     if (type->rank == UNRANKED)
         return array_create(m, kind, type->element, rank, sizes);
     return array_create_typed(m, kind, type, sizes, plan->is_ragged);
@@ -48,7 +48,7 @@ static Array *make_array(Interpreter *m, const Type *type, const InputPlan *plan
 
 /* Moves the array into the storage of an earlier buffer, up to two elements from its start. */
 static Array *overlap(Interpreter *m, Random *random, Array *array, Array **host) {
-    Storage *own = array->storage;
+    Allocation *own = array->storage;
     if (!*host) {
         int64_t size = (int64_t)own->count + 2;
         *host = array_create(m, STORAGE_HEAP, array->element, 1, &size);

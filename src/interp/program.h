@@ -119,7 +119,7 @@ void read_mixed(Interpreter *m, const Instruction *in, const int64_t *fixed, siz
                 size_t *next, int64_t *values);
 
 /* Makes the op's result a new array, whose dynamic sizes are the operands from `first_size` on. */
-Array *create_result(Interpreter *m, const Instruction *in, StorageKind kind, size_t first_size);
+Array *create_result(Interpreter *m, const Instruction *in, AllocationKind kind, size_t first_size);
 
 /* The position in the array that the operands from `first` on, as subscripts, give. */
 uint64_t operand_position(Interpreter *m, const Instruction *in, const Array *array, size_t first);

@@ -25,7 +25,7 @@ _Noreturn static void fault(Interpreter *m, const History *history, AccessKind e
         kind == ACCESS_READ ? "reads" : "writes", earlier == ACCESS_READ ? "reads" : "writes");
 }
 
-void race_record(Interpreter *m, Storage *storage, uint64_t cell, AccessKind kind) {
+void race_record(Interpreter *m, Allocation *storage, uint64_t cell, AccessKind kind) {
     if (storage->kind == STORAGE_CONSTANT || storage->kind == STORAGE_VALUE)
         return;
     if (!storage->histories) {
@@ -47,7 +47,7 @@ void race_record(Interpreter *m, Storage *storage, uint64_t cell, AccessKind kin
     }
 }
 
-void race_forget(Interpreter *m, Storage *storage) {
+void race_forget(Interpreter *m, Allocation *storage) {
     interp_release(m, storage->histories, storage->count, sizeof(History));
     storage->histories = NULL;
 }

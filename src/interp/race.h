@@ -15,9 +15,9 @@ static inline void race_leave_loop(Interpreter *m) { m->section = m->section->ou
 
 /* For an access within a parallel loop. Faults if it conflicts with another iteration's. Tensors
  * are values, and never race. */
-void race_record(Interpreter *m, Storage *storage, uint64_t cell, AccessKind kind);
+void race_record(Interpreter *m, Allocation *storage, uint64_t cell, AccessKind kind);
 
 /* Drops what was recorded of the storage. */
-void race_forget(Interpreter *m, Storage *storage);
+void race_forget(Interpreter *m, Allocation *storage);
 
 #endif

@@ -27,7 +27,7 @@ static void run_dealloc(Interpreter *m, const Instruction *in) {
     for (size_t i = 0; i < count; i++) {
         if (!operand_integer(m, in, count + i, "a condition"))
             continue;
-        Storage *storage = operand_array(m, in, i)->storage;
+        Allocation *storage = operand_array(m, in, i)->storage;
         bool stays = storage->is_freed;
         for (size_t r = 0; r < in->op->result_count; r++) {
             if (operand_array(m, in, 2 * count + r)->storage != storage)

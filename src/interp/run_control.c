@@ -150,7 +150,7 @@ static void run_assert(Interpreter *m, const Instruction *in) {
 
 /* A stack buffer does not outlive the function that made it. */
 static void end_lifetime(Interpreter *m, Slot slot) {
-    Storage *storage = slot.kind == SLOT_ARRAY ? slot.array->storage : NULL;
+    Allocation *storage = slot.kind == SLOT_ARRAY ? slot.array->storage : NULL;
     if (storage && storage->kind == STORAGE_STACK && storage->depth > m->depth)
         storage_free(m, storage);
 }

@@ -4,7 +4,8 @@
 #include "interp/formula.h"
 #include "interp/program.h"
 
-Array *create_result(Interpreter *m, const Instruction *in, StorageKind kind, size_t first_size) {
+Array *create_result(Interpreter *m, const Instruction *in, AllocationKind kind,
+                     size_t first_size) {
     const Type *type = result_type(in);
     int64_t sizes[MAX_RANK];
     read_mixed(m, in, type->shape, (size_t)type->rank, &first_size, sizes);
@@ -18,7 +19,7 @@ static void run_alloc(Interpreter *m, const Instruction *in) {
 }
 
 static void run_dealloc(Interpreter *m, const Instruction *in) {
-    Storage *storage = operand_array(m, in, 0)->storage;
+    Allocation *storage = operand_array(m, in, 0)->storage;
     if (storage->is_freed) {
         interp_note(m, storage->freed_at, "the buffer was freed here");
         interp_fault(m, FAULT_UNDEFINED, "the buffer is freed twice");

@@ -102,6 +102,8 @@ static const Attr *intern(Context *cx, const Attr *key) {
     else
         attr->bytes = arena_copy(&cx->arena, key->bytes, payload_size(key));
     cx->has_maps |= has_map(key);
+    for (size_t i = 0; key->kind == ATTR_DICTIONARY && i < key->count; i++)
+        cx->has_own_attrs |= text_starts_with(key->entries[i].name->text, "ploopt.");
     measure(attr);
     bulk_check(cx, attr->bulk);
     hash_set_add(&cx->attrs, hash, attr);

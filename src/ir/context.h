@@ -33,6 +33,8 @@ typedef struct {
     bool has_maps;                  /* whether any attribute is an affine map or set */
     bool has_written_bodies;        /* whether a named linalg op was read with its body */
     PrimitiveCounts applied;
+    /* Without these, no walk of the module need look for them. */
+    bool has_own_attrs, has_loop_attrs, has_launches; /* ploopt.*, any on a loop, and gpu.launch */
     size_t type_text_size;
     SourceOffset reading_at; /* where to report a type or attribute that passes a limit */
 } Context;

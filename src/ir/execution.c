@@ -45,7 +45,7 @@ static bool has_own_attribute(const Op *op) {
 }
 
 void execution_clear(Context *cx, Op *root) {
-    for (Op *op = root; op; op = walk_next(root, op))
+    for (Op *op = root; op && cx->has_own_attrs; op = walk_next(root, op))
         if (has_own_attribute(op))
             execution_set(cx, op, (Execution){0});
 }

@@ -249,8 +249,11 @@ static void parse_op(Parser *p, Block *block) {
     else
         parse_custom_form(p, d);
     Op *op = create_op(p, d);
-    if (op->region_count || op_has(op, ADOPTED))
+    if (op->region_count || op_has(op, ADOPTED)) {
         normalize_op(p, d, op);
+        p->cx->has_loop_attrs |= op_has(op, LOOP) && d->has_written_attrs;
+        p->cx->has_launches |= op_is(op, OP_GPU_LAUNCH);
+    }
     if (op_has(op, ISOLATED))
         resolve_forwards(p, forward_count);
     if (d->names.count)
