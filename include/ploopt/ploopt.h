@@ -226,6 +226,10 @@ typedef enum {
 PLOOPT_API ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format,
                                       ploopt_writer writer, void *data);
 
+/* Writes what -report does: the module's nests, ranked by their estimated time on the target. */
+PLOOPT_API ploopt_status ploopt_report(const ploopt_module *module, ploopt_writer writer,
+                                       void *data);
+
 /* Interprets a function on the inputs or on seeded arguments, and writes each result on a line.
  * NULL stands for the entry function if there are inputs, and otherwise for "main". */
 PLOOPT_API ploopt_status ploopt_execute(const ploopt_module *module, const char *function,

@@ -221,7 +221,11 @@ const char *access_describe(Analysis *analysis, const Access *access) {
 }
 
 const char *distance_describe(Analysis *analysis, Range distance) {
+    /* An end this far out is that of an integer type, and says nothing about the program. */
+    enum { FAR = 1 << 30 };
     long long min = distance.min, max = distance.max;
+    distance.has_min &= min > -FAR;
+    distance.has_max &= max < FAR;
     if (distance.has_min && distance.has_max)
         return min == max ? text_format(analysis->arena, "distance %lld", min)
                           : text_format(analysis->arena, "distance %lld to %lld", min, max);

@@ -10,21 +10,32 @@ typedef struct {
     bool reads, writes;
 } BufferUse;
 
-/* An outermost op that iterates: a loop, a linalg or lmhlo op, or a copy. */
+/* An outermost op that iterates: a loop, an op on whole arrays, or a copy. A time loop is none: it
+ * is a sequential loop around several nests, one of which writes the same elements at every step.
+ */
 typedef struct {
     Op *op;
+    Op *time_loop;       /* the outermost around it, or NULL */
     VEC(BufferUse) uses; /* of the buffers that are made outside it */
 } NestCost;
 
+typedef VEC(NestCost) NestCosts;
+
+NestCosts nests_of_function(Analysis *analysis, const Op *function);
+
+/* The bytes are unknown while the function computes on tensors, which have no memory yet. */
 typedef struct {
-    VEC(NestCost) nests;
-    Estimate temporaries; /* the bytes of all that it allocates and the caller does not see */
-    Estimate traffic;     /* past the last cache, which each nest finds empty */
+    size_t nests;
+    Estimate temporaries; /* all that it allocates and the caller does not see */
+    Estimate traffic;     /* past the last cache, which each outermost loop finds empty */
 } FunctionCost;
 
 FunctionCost cost_of_function(Analysis *analysis, const Op *function);
 
 /* "1.5 MiB", "at most 1.5 MiB" or "unknown". */
 const char *bytes_describe(Arena *arena, Estimate bytes);
+
+/* The same for a count of ops: "2.1 G". */
+const char *count_describe(Arena *arena, Estimate count);
 
 #endif

@@ -24,11 +24,19 @@ struct ploopt_source {
     const Source *source;
 };
 
+/* One run of a pipeline on a module, as far as it decides the result. */
+typedef struct {
+    Pipeline steps;
+    PassSettings settings;
+    Choice choice;
+} PastRun;
+
 struct ploopt_module {
     ploopt_context *context;
     Op *op; /* NULL after a pipeline failed on it */
     const Source *source;
     Text text; /* the part of the source that it was read from */
+    VEC(PastRun) history;
 };
 
 /* Runs `body` under the context's trap. */

@@ -58,7 +58,7 @@ static void parse_part(void *data) {
     if (cx->has_written_bodies)
         linalg_settle_written_bodies(cx, op);
     call->module = ARENA_NEW(&cx->arena, ploopt_module);
-    *call->module = (ploopt_module){call->context, op, source, part};
+    *call->module = (ploopt_module){call->context, op, source, .text = part};
 }
 
 static void parse_copy(void *data) {

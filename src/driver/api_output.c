@@ -6,6 +6,7 @@
 #include "emit/bench.h"
 #include "emit/c.h"
 #include "emit/dot.h"
+#include "emit/report.h"
 #include "ir/clone.h"
 #include "ir/symbols.h"
 #include "ir/verifier.h"
@@ -144,11 +145,70 @@ static void produce_bench(OutputCall *call) {
                     &call->out);
 }
 
+static void add_separations(OutputCall *call, Op *module, PastRun run, Separations *found) {
+    Remarks remarks = {.arena = &call->arena};
+    RunOptions options = {.settings = run.settings, .choice = &run.choice, .remarks = &remarks};
+    options.settings.explain = true;
+    if (run.steps.count) /* so that the statistics of the user's pipeline stay as they are */
+        run.steps.items =
+            arena_copy(&call->arena, run.steps.items, run.steps.count * sizeof(PipelineStep));
+    pipeline_run(&call->context->cx, &run.steps, module, &options);
+    for (size_t i = 0; i < remarks.list.count; i++) {
+        const Remark *remark = &remarks.list.items[i];
+        if (remark->partner != NO_OFFSET)
+            VEC_PUSH(
+                &call->arena, found,
+                (Separation){remark->partner, remark->offset, remark_reason(&call->arena, remark)});
+    }
+}
+
+/* Runs the passes again, as remarks are only worded on request. Where they refused no fusion, as
+ * when none of them fuses, it asks what stands in the way of one. */
+static Separations find_separations(OutputCall *call) {
+    Separations found = {0};
+    Op *module = read_again(call);
+    for (size_t i = 0; i < call->module->history.count; i++)
+        add_separations(call, module, call->module->history.items[i], &found);
+    CheckOptions check = api_check_options(call->context);
+    PastRun fuse = {.settings = api_run_options(call->context, &check).settings};
+    pipeline_parse(&call->context->cx, &fuse.steps, text_of("fuse"));
+    if (found.count == 0)
+        add_separations(call, module, fuse, &found);
+    return found;
+}
+
+static bool has_tensor_work(OutputCall *call, Op *module) {
+    OpVec functions = functions_with_bodies(&call->arena, module);
+    for (size_t i = 0; i < functions.count; i++)
+        if (function_has_tensor_work(functions.items[i]))
+            return true;
+    return false;
+}
+
 static void produce_dot(OutputCall *call) {
-    Context *cx = &call->context->cx;
     Op *result = api_module_op(call->context, call->module);
-    emit_dot(cx, &call->arena, read_again(call), result,
-             call->context->settings[PLOOPT_ARGS_MAY_ALIAS], &call->out);
+    Picture picture = {.result =
+                           has_tensor_work(call, result) ? as_loops(call, result, false) : result,
+                       .args_may_alias = call->context->settings[PLOOPT_ARGS_MAY_ALIAS]};
+    picture.input = read_again(call);
+    picture.separations = find_separations(call);
+    emit_dot(&call->context->cx, &call->arena, &picture, &call->out);
+}
+
+static void produce_report(OutputCall *call) {
+    const uint64_t *settings = call->context->settings;
+    Op *result = as_loops(call, api_module_op(call->context, call->module), false);
+    emit_report(&call->context->cx, &call->arena, read_again(call), result,
+                (ReportOptions){settings[PLOOPT_FAST_MATH], settings[PLOOPT_ARGS_MAY_ALIAS]},
+                &call->out);
+}
+
+ploopt_status ploopt_report(const ploopt_module *module, ploopt_writer writer, void *data) {
+    return output((OutputCall){.context = module->context,
+                               .produce = produce_report,
+                               .module = module,
+                               .writer = writer,
+                               .writer_data = data});
 }
 
 static void refuse_format(OutputCall *call) {

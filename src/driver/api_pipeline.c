@@ -130,6 +130,8 @@ static void run(void *data) {
     options.observer_data = call;
     call->has_started = true;
     pipeline_run(&call->context->cx, &call->pipeline->steps, module, &options);
+    VEC_PUSH(&call->context->cx.arena, &call->module->history,
+             (PastRun){call->pipeline->steps, options.settings, choice});
 }
 
 ploopt_status ploopt_pipeline_run(ploopt_pipeline *pipeline, ploopt_module *module) {

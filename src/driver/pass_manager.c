@@ -21,7 +21,9 @@ typedef struct {
     Symbols symbols;
     Selection selection;
     AnnotatedLoops annotated_loops;
-    HashSet remarks;
+    Pipeline *pipeline;
+    Remarks *remarks;
+    VEC(const PassInfo *) busy; /* the passes that changed something or had a remark */
     /* Under -check: a copy of the module as the last pass to change it left it, and its text. */
     const Op *snapshot;
     Buffer snapshot_text;
@@ -94,7 +96,7 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         .facts = module_facts_compute(m->cx, &m->pass_arena, m->module, settings.args_may_alias),
         .machine = machine_of(m->cx),
         .settings = settings,
-        .remarks = &m->remarks,
+        .remarks = m->remarks,
         .options = step->options,
     };
     m->symbols = (Symbols){.tables.arena = &m->pass_arena};
@@ -105,6 +107,9 @@ static void run_step(Manager *m, PipelineStep *step, Verification verification) 
         run_on_root(m, pass, &run, root, verification);
     if (run.changes)
         annotated_loops_follow(m->cx, &m->pass_arena, &m->annotated_loops, m->module, pass->name);
+    if (run.changes || m->remarks->list.count > m->remarks->step_start)
+        VEC_PUSH(&m->pipeline_arena, &m->busy, pass);
+    remarks_end_step(m->remarks, pass);
     arena_release(&m->pass_arena, (ArenaMark){0});
     step->changes += run.changes;
     step->seconds += seconds_now() - start;
@@ -144,7 +149,9 @@ static const Summary *summarize(Manager *m, OpVec functions) {
     return summaries_take(m->cx, &m->pipeline_arena, facts, functions);
 }
 
-static void run_steps(Manager *m, Pipeline *pipeline) {
+static void run_steps(void *data) {
+    Manager *m = data;
+    Pipeline *pipeline = m->pipeline;
     const RunOptions *options = m->options;
     bool verify_each =
         options->verify_each || options->check || options->before_pass || options->after_pass;
@@ -170,16 +177,48 @@ static void run_steps(Manager *m, Pipeline *pipeline) {
     }
 }
 
+/* Remarks are shown even after a failure, since they say what led to it. */
+static void run_and_explain(Manager *m) {
+    Status status = trap_protect(&m->cx->trap, run_steps, m);
+    if (status == STATUS_NO_MEMORY)
+        trap_raise(&m->cx->trap, status);
+    remarks_settle(m->remarks, status == STATUS_OK ? m->module : NULL);
+    for (size_t i = 0; i < m->remarks->list.count && !m->options->remarks; i++) {
+        const Remark *remark = &m->remarks->list.items[i];
+        context_report(m->cx, SEVERITY_REMARK, remark->offset, "%s", remark->text);
+    }
+    if (status != STATUS_OK)
+        trap_raise(&m->cx->trap, status);
+}
+
+static void report_idle_passes(Manager *m) {
+    const char *names = NULL;
+    for (size_t i = 0; i < m->pipeline->count; i++) {
+        const PassInfo *pass = m->pipeline->items[i].pass;
+        size_t k = 0;
+        while (k < m->busy.count && m->busy.items[k] != pass)
+            k++;
+        if (k < m->busy.count)
+            continue;
+        VEC_PUSH(&m->pipeline_arena, &m->busy, pass);
+        names = names ? text_format(&m->pipeline_arena, "%s, %s", names, pass->name) : pass->name;
+    }
+    if (names)
+        context_report(m->cx, SEVERITY_REMARK, NO_OFFSET, "found nothing to work on: %s", names);
+}
+
 void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions *options) {
     Manager manager = {.cx = cx,
                        .module = module,
                        .options = options,
+                       .pipeline = pipeline,
                        .pipeline_arena = {.heap = &cx->heap},
                        .pass_arena = {.heap = &cx->heap},
                        .function_arena = {.heap = &cx->heap},
                        .snapshot_text = {.heap = &cx->heap}};
     Manager *m = &manager;
-    m->remarks.arena = &m->pipeline_arena;
+    Remarks own_remarks = {.arena = &m->pipeline_arena};
+    m->remarks = options->remarks ? options->remarks : &own_remarks;
     OpVec functions = {0};
     if (options->summarize)
         functions = functions_with_bodies(&m->pipeline_arena, module);
@@ -187,8 +226,10 @@ void pipeline_run(Context *cx, Pipeline *pipeline, Op *module, const RunOptions 
     m->selection = selection_begin(cx, &m->pipeline_arena, module, options->choice);
     if (options->choice && pipeline->count)
         m->annotated_loops = annotated_loops_in(cx, &m->pipeline_arena, module);
-    run_steps(m, pipeline);
+    run_and_explain(m);
     selection_end(&m->selection);
+    if (options->summarize && options->settings.explain)
+        report_idle_passes(m);
     if (before)
         summaries_report(cx, &m->pipeline_arena, functions, before, summarize(m, functions));
     arena_free(&m->pipeline_arena);

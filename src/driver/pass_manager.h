@@ -10,6 +10,7 @@ typedef struct {
     PassSettings settings;
     const CheckOptions *check; /* if set, each function is run before and after every pass */
     const Choice *choice;      /* NULL for passes that an output needs, which nothing may limit */
+    Remarks *remarks; /* if set, gets the remarks in the place of the context's diagnostics */
     bool verify_each;
     bool summarize;
     void (*before_pass)(void *data, const PassInfo *pass);

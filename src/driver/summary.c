@@ -11,7 +11,7 @@ Summary *summaries_take(Context *cx, Arena *arena, ModuleFacts *facts, OpVec fun
             continue;
         FunctionCost cost =
             cost_of_function(analysis_create(cx, &scratch, facts, function), function);
-        summaries[i] = (Summary){cost.nests.count, cost.temporaries, cost.traffic};
+        summaries[i] = (Summary){cost.nests, cost.temporaries, cost.traffic};
         arena_release(&scratch, (ArenaMark){0});
     }
     arena_free(&scratch);

@@ -1,5 +1,4 @@
-/* IR to a Graphviz picture: the nests and buffers of the input, a box around the nests that became
- * one, and an edge wherever two that are left cannot be fused. */
+/* IR to a Graphviz picture of each function's nests and buffers, and of what keeps nests apart. */
 #ifndef PLOOPT_EMIT_DOT_H
 #define PLOOPT_EMIT_DOT_H
 
@@ -7,8 +6,21 @@
 
 #include <stdbool.h>
 
-/* `input` is a second reading of the text that passes made `result` of. Ops keep their places in
- * that text, which tells what became of each. */
-void emit_dot(Context *cx, Arena *arena, Op *input, Op *result, bool args_may_alias, Buffer *out);
+/* Why the loops at two places of the input were not fused, in the words of -explain. */
+typedef struct {
+    SourceOffset first, second;
+    const char *reason;
+} Separation;
+
+typedef VEC(Separation) Separations;
+
+typedef struct {
+    Op *input; /* a second reading of the text that passes made `result` of */
+    Op *result;
+    Separations separations;
+    bool args_may_alias;
+} Picture;
+
+void emit_dot(Context *cx, Arena *arena, const Picture *picture, Buffer *out);
 
 #endif

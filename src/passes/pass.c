@@ -2,21 +2,31 @@
 
 #include "transform/dead_code.h"
 
+PRINTF_LIKE(4, 0)
+static void add_remark(PassRun *run, const Op *op, const Op *partner, const char *format,
+                       va_list args) {
+    Buffer text = {.heap = &run->cx->heap};
+    buffer_add_vformat(&text, format, args);
+    remarks_add(run->remarks, op, partner, buffer_text(&text));
+    buffer_free(&text);
+}
+
 void pass_explain(PassRun *run, const Op *op, const char *format, ...) {
     if (!run->settings.explain)
         return;
-    Buffer remark = {.heap = &run->cx->heap};
-    buffer_add_unsigned(&remark, op->offset);
-    buffer_add_char(&remark, ' ');
-    size_t start = remark.length, known = run->remarks->count;
     va_list args;
     va_start(args, format);
-    buffer_add_vformat(&remark, format, args);
+    add_remark(run, op, NULL, format, args);
     va_end(args);
-    const char *text = name_intern(run->remarks, buffer_text(&remark))->text.chars;
-    buffer_free(&remark);
-    if (run->remarks->count > known)
-        context_report(run->cx, SEVERITY_REMARK, op->offset, "%s", text + start);
+}
+
+void pass_explain_apart(PassRun *run, const Op *op, const Op *partner, const char *format, ...) {
+    if (!run->settings.explain)
+        return;
+    va_list args;
+    va_start(args, format);
+    add_remark(run, op, partner, format, args);
+    va_end(args);
 }
 
 void pass_refuse(PassRun *run, const Op *function, const Op *op, const char *what,
@@ -43,8 +53,10 @@ void pass_for_each_nest(PassRun *run, Op *function, NestVisitor *visit) {
         return;
     Analysis *analysis = analysis_create(run->cx, run->arena, run->facts, function);
     size_t earlier_changes = run->changes;
+    uint32_t earlier_ops = run->cx->op_count;
     for (size_t i = 0; i < nests.count; i++)
         visit(run, analysis, function, nests.items[i]);
-    if (run->changes != earlier_changes)
+    /* A trial that was given up leaves index arithmetic behind. */
+    if (run->changes != earlier_changes || run->cx->op_count != earlier_ops)
         erase_dead_ops(run->arena, function);
 }

@@ -5,6 +5,7 @@
 #include "analysis/access.h"
 #include "analysis/machine.h"
 #include "ir/op.h"
+#include "ir/remarks.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -37,7 +38,7 @@ typedef struct {
     ModuleFacts *facts;
     const Machine *machine;
     PassSettings settings;
-    HashSet *remarks;           /* those of the whole pipeline so far, as Names */
+    Remarks *remarks;
     const OptionValue *options; /* in the order of the pass's OptionInfo */
     size_t changes;             /* the pass adds one for each transformation that it makes */
 } PassRun;
@@ -65,8 +66,12 @@ static inline double pass_thread_work(const PassRun *run) {
                                      : (double)run->machine->thread_work;
 }
 
-/* A remark at the op, under -explain alone. One that was made before is not repeated. */
+/* A remark at the op, under -explain alone. A refusal begins as in "not hoisted: ". */
 PRINTF_LIKE(3, 4) void pass_explain(PassRun *run, const Op *op, const char *format, ...);
+
+/* A refusal to join the op with an earlier one. */
+PRINTF_LIKE(4, 5)
+void pass_explain_apart(PassRun *run, const Op *op, const Op *partner, const char *format, ...);
 
 /* The value of an OPTION_INTEGER. */
 static inline int64_t pass_integer(const PassRun *run, size_t option, int64_t otherwise) {

@@ -34,4 +34,5 @@ const PassInfo simd_pass = {.name = "simd",
                             .summary = "Marks the innermost loops that should run on vectors.",
                             .change_noun = "loops marked for vectors",
                             .keeps_execution = true,
+                            .is_for_cpus = true,
                             .run = mark_function};

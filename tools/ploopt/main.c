@@ -118,6 +118,8 @@ static ploopt_status process_part(Command *command, const Parts *part, const Par
     lap(&start, &command->pipeline_seconds);
     if (status == PLOOPT_OK)
         status = produce(command, module, other);
+    if (status == PLOOPT_OK && command->options.report)
+        status = ploopt_report(module, write_to_stream, stderr);
     lap(&start, &command->write_seconds);
     return status;
 }

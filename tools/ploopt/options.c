@@ -24,6 +24,7 @@ typedef enum {
     FLAG_CHECK,
     FLAG_INPUT,
     FLAG_EXPLAIN,
+    FLAG_REPORT,
     FLAG_STATS,
     FLAG_TIMING,
     FLAG_PRINT_BEFORE_ALL,
@@ -80,6 +81,7 @@ static const Flag flags[] = {
 
     {"explain", "", FLAG_EXPLAIN, .help = "say what each pass did, what it declined, and why",
      .heading = "Reports, on standard error"},
+    {"report", "", FLAG_REPORT, .help = "rank the final nests by time, and say what would help"},
     {"stats", "", FLAG_STATS, .help = "count each pass's changes"},
     {"timing", "", FLAG_TIMING, .help = "time reading, each pass and writing"},
     {"print-before-all", "", FLAG_PRINT_BEFORE_ALL, .help = "print the IR before every pass"},
@@ -259,6 +261,9 @@ static ploopt_status apply_flag(Options *options, const Flag *flag, const char *
     case FLAG_EXPLAIN:
         options->explain = true;
         return ploopt_set(options->context, PLOOPT_EXPLAIN, true);
+    case FLAG_REPORT:
+        options->report = true;
+        break;
     case FLAG_STATS:
         options->stats = true;
         break;

@@ -29,7 +29,7 @@ typedef struct {
     const char *split_marker;   /* NULL where the input is one module */
     ExpectMode expect;
     bool has_inputs, has_selected_function;
-    bool explain, check, print_before_all, print_after_all, stats, timing;
+    bool explain, report, check, print_before_all, print_after_all, stats, timing;
 } Options;
 
 /* Fills in the options, and applies settings and passes to their context and pipeline.

@@ -1,20 +1,13 @@
-/* The text of the picture. */
-#include "emit/dot.h"
+/* The frame of the picture, and its text. */
+#include "emit/dot/writer.h"
 
-#include "emit/dot/graph.h"
 #include "ir/symbols.h"
 
-typedef struct {
-    Context *cx;
-    Arena *arena;
-    Buffer *out;
-    size_t function; /* its number, which starts the names of its nodes */
-    Analysis *before, *after;
-    Graph graph;
-} Writer;
+/* With more nests, the picture of the input no longer fits a page. */
+enum { MAX_TRACED_NESTS = 16 };
 
 /* Graphviz reads backslashes and entities in a label, and refuses bytes that are not UTF-8. */
-static void write_label(Writer *w, const char *text) {
+void dot_label(DotWriter *w, const char *text) {
     enum { LINE = 44, LONGEST = 400 };
     buffer_add(w->out, "label=\"");
     for (size_t i = 0, column = 0; text[i] && i < LONGEST; i++, column++) {
@@ -32,130 +25,101 @@ static void write_label(Writer *w, const char *text) {
     buffer_add_char(w->out, '"');
 }
 
-static const char *nest_id(const Writer *w, const NestNode *nest) {
-    return text_format(w->arena, "f%zu_nest%td", w->function, nest - w->graph.nests);
-}
-
-static const char *buffer_id(const Writer *w, const BufferNode *buffer) {
-    return text_format(w->arena, "f%zu_buffer%zu", w->function, buffer->number);
-}
-
-static void write_node(Writer *w, const char *id, const char *label, const char *style) {
+void dot_node(DotWriter *w, const char *id, const char *label, const char *style) {
     buffer_add_format(w->out, "    %s [", id);
-    write_label(w, label);
+    dot_label(w, label);
     buffer_add_format(w->out, ", %s];\n", style);
 }
 
-static void write_nest(Writer *w, const NestNode *nest) {
-    const Op *op = nest->cost->op;
-    unsigned line = diagnostics_place(&w->cx->diagnostics, op->offset).line;
-    write_node(w, nest_id(w, nest),
-               text_format(w->arena, "%s\nline %u%s", op->info->name.chars, line,
-                           nest->box ? "" : ", removed"),
-               nest->box ? "shape=box, fillcolor=\"#cfe2f3\""
-                         : "shape=box, style=dashed, fontcolor=gray40");
+void dot_obstacle(DotWriter *w, const char *from, const char *to, const Obstacle *obstacle) {
+    buffer_add_format(w->out, "    %s -> %s [", from, to);
+    dot_label(w, obstacle->separation->reason);
+    buffer_add(w->out, ", color=\"#cc0000\", fontcolor=\"#cc0000\", style=bold, arrowhead=tee];\n");
 }
 
-static const char *buffer_name(const Writer *w, const Value *root) {
+unsigned dot_line(DotWriter *w, const Op *op) {
+    return diagnostics_place(&w->cx->diagnostics, op->offset).line;
+}
+
+void dot_frame_time_loop(DotWriter *w, size_t position) {
+    const Op *last = position > 0 ? w->new_nests.items[position - 1].time_loop : NULL;
+    const Op *next = position < w->new_nests.count ? w->new_nests.items[position].time_loop : NULL;
+    if (last && last != next)
+        buffer_add(w->out, "   }\n");
+    if (next && last != next)
+        buffer_add_format(w->out,
+                          "   subgraph cluster_f%zu_time%zu {\n    label=\"repeated by the loop at "
+                          "line %u\"; style=\"rounded,dashed\"; color=gray40;\n",
+                          w->number, position, dot_line(w, next));
+}
+
+const char *dot_buffer_name(DotWriter *w, const Value *root) {
     if (op_is(value_op(root), OP_MEMREF_GET_GLOBAL))
         return text_format(w->arena, "@%s", op_attr(value_op(root), "name")->text.chars);
     return root->name ? text_format(w->arena, "%%%s", root->name->text.chars) : "buffer";
 }
 
-static void write_buffer(Writer *w, const BufferNode *buffer) {
-    Estimate bytes = cost_bytes(w->before, buffer->root);
-    const char *size = bytes_describe(w->arena, bytes);
-    const char *style = buffer->is_temporary ? "fillcolor=\"#fff2cc\"" : "fillcolor=\"#eeeeee\"";
-    if (bytes.certainty == SIZES_ASSUMED)
-        size = "dynamic size";
-    if (buffer->is_temporary && !buffer->remains) {
-        size = text_format(w->arena, "%s, removed", size);
-        style = "style=dashed, fontcolor=gray40";
-    } else if (buffer->is_temporary && buffer->remains->type != buffer->root->type) {
-        Estimate left = cost_bytes(w->after, buffer->remains);
-        size =
-            text_format(w->arena, "%s -> %s", size,
-                        left.certainty == SIZES_ASSUMED ? "less" : bytes_describe(w->arena, left));
-    }
-    write_node(w, buffer_id(w, buffer),
-               text_format(w->arena, "%s\n%s", buffer_name(w, buffer->root), size), style);
-}
-
-static void write_box(Writer *w, const Box *box) {
-    bool is_fused = box->nests.count > 1;
-    if (is_fused)
-        buffer_add_format(w->out,
-                          "   subgraph cluster_f%zu_box%td {\n    label=\"%zu nests fused\"; "
-                          "style=\"rounded,filled\"; color=\"#38761d\"; fillcolor=\"#eef7ea\";\n",
-                          w->function, box - w->graph.boxes, box->nests.count);
-    for (size_t i = 0; i < box->nests.count; i++)
-        write_nest(w, box->nests.items[i]);
-    for (size_t i = 0; i < box->buffers.count; i++)
-        write_buffer(w, box->buffers.items[i]);
-    buffer_add(w->out, is_fused ? "   }\n" : "");
-}
-
-static void write_edges(Writer *w, const NestNode *nest) {
-    for (size_t i = 0; i < nest->cost->uses.count; i++) {
-        const BufferUse *use = &nest->cost->uses.items[i];
-        const char *buffer = buffer_id(w, map_get(&w->graph.buffer_of, use->root));
-        if (use->writes)
-            buffer_add_format(w->out, "    %s -> %s%s;\n", nest_id(w, nest), buffer,
-                              use->reads ? " [dir=both]" : "");
-        else if (use->reads)
-            buffer_add_format(w->out, "    %s -> %s;\n", buffer, nest_id(w, nest));
+/* A loop keeps the place that remarks name it by. Of the parts of one loop, the first counts. */
+static void find_obstacles(DotWriter *w, const Separations *separations) {
+    Origins nest_at = origins_create(w->arena);
+    for (size_t i = w->new_nests.count; i-- > 0;)
+        origins_add(&nest_at, w->new_nests.items[i].op, &w->new_nests.items[i]);
+    for (size_t i = 0; i < separations->count; i++) {
+        const Separation *separation = &separations->items[i];
+        const NestCost *first = origins_at(&nest_at, separation->first);
+        const NestCost *second = origins_at(&nest_at, separation->second);
+        if (first && second && first != second)
+            VEC_PUSH(w->arena, &w->obstacles,
+                     (Obstacle){(size_t)(first - w->new_nests.items),
+                                (size_t)(second - w->new_nests.items), separation});
     }
 }
 
-static void write_obstacle(Writer *w, const Obstacle *obstacle) {
-    buffer_add_format(w->out, "    %s -> %s [", nest_id(w, obstacle->from),
-                      nest_id(w, obstacle->to));
-    write_label(w, obstacle->reason);
-    buffer_add(w->out, ", color=\"#cc0000\", fontcolor=\"#cc0000\", style=bold, arrowhead=tee];\n");
-}
-
-static void write_function(Writer *w, const Op *function) {
-    const Graph *graph = &w->graph;
-    buffer_add_format(w->out, "  subgraph cluster_f%zu {\n    ", w->function);
-    write_label(w, text_format(w->arena, "@%s: nests %zu -> %zu", symbol_name(function).chars,
-                               graph->nest_count, graph->box_count));
+static void draw_function(DotWriter *w, const Op *input) {
+    buffer_add_format(w->out, "  subgraph cluster_f%zu {\n    ", w->number);
+    dot_label(w, text_format(w->arena, "@%s: nests %zu -> %zu", symbol_name(input).chars,
+                             w->old_nests.count, w->new_nests.count));
     buffer_add(w->out, "; color=gray70;\n");
-    for (size_t i = 0; i < graph->box_count; i++)
-        write_box(w, &graph->boxes[i]);
-    for (size_t i = 0; i < graph->nest_count; i++)
-        if (!graph->nests[i].box)
-            write_nest(w, &graph->nests[i]);
-    for (size_t i = 0; i < graph->buffers.count; i++)
-        if (!graph->buffers.items[i]->box)
-            write_buffer(w, graph->buffers.items[i]);
-    for (size_t i = 0; i < graph->nest_count; i++)
-        write_edges(w, &graph->nests[i]);
-    for (size_t i = 0; i < graph->obstacles.count; i++)
-        write_obstacle(w, &graph->obstacles.items[i]);
+    bool has_buffers = w->old_nests.count > 0;
+    for (size_t i = 0; i < w->old_nests.count; i++)
+        has_buffers &= w->old_nests.items[i].uses.count > 0 || op_is_loop(w->old_nests.items[i].op);
+    if (has_buffers && w->old_nests.count <= MAX_TRACED_NESTS)
+        dot_draw_input(w);
+    else
+        dot_draw_result(w);
     buffer_add(w->out, "  }\n");
 }
 
-void emit_dot(Context *cx, Arena *arena, Op *input, Op *result, bool args_may_alias, Buffer *out) {
-    ModuleFacts *old_facts = module_facts_compute(cx, arena, input, args_may_alias);
-    ModuleFacts *new_facts = module_facts_compute(cx, arena, result, args_may_alias);
-    OpVec old = functions_with_bodies(arena, input), new = functions_with_bodies(arena, result);
-    assert(old.count == new.count);
+void emit_dot(Context *cx, Arena *arena, const Picture *picture, Buffer *out) {
+    ModuleFacts *old_facts =
+        module_facts_compute(cx, arena, picture->input, picture->args_may_alias);
+    ModuleFacts *new_facts =
+        module_facts_compute(cx, arena, picture->result, picture->args_may_alias);
+    OpVec old = functions_with_bodies(arena, picture->input);
+    OpVec new = functions_with_bodies(arena, picture->result);
+    Origins input_nests = origins_of_nests(cx, arena, old_facts, old);
     buffer_add(out, "digraph ploopt {\n"
                     "  graph [fontname=Helvetica, fontsize=12, labeljust=l, ranksep=0.3];\n"
                     "  node [fontname=Helvetica, fontsize=10, style=filled, color=gray30];\n"
                     "  edge [fontname=Helvetica, fontsize=9, color=gray40, arrowsize=0.7];\n");
-    for (size_t i = 0; i < old.count; i++) {
-        Analysis *before = analysis_create(cx, arena, old_facts, old.items[i]);
-        Analysis *after = analysis_create(cx, arena, new_facts, new.items[i]);
-        Writer writer = {cx,
-                         arena,
-                         out,
-                         i,
-                         before,
-                         after,
-                         graph_build(before, old.items[i], after, new.items[i])};
-        if (writer.graph.nest_count)
-            write_function(&writer, old.items[i]);
+    /* Passes drop functions, but keep the order and the places of the others. */
+    for (size_t i = 0, k = 0; i < old.count && k < new.count; i++) {
+        if (old.items[i]->offset != new.items[k]->offset)
+            continue;
+        DotWriter w = {cx,
+                       arena,
+                       out,
+                       i,
+                       analysis_create(cx, arena, old_facts, old.items[i]),
+                       analysis_create(cx, arena, new_facts, new.items[k]),
+                       new.items[k],
+                       .input_nests = &input_nests};
+        w.old_nests = nests_of_function(w.before, old.items[i]);
+        w.new_nests = nests_of_function(w.after, new.items[k++]);
+        if (w.old_nests.count == 0 && w.new_nests.count == 0)
+            continue;
+        find_obstacles(&w, &picture->separations);
+        draw_function(&w, old.items[i]);
     }
     buffer_add(out, "}\n");
 }

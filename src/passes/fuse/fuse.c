@@ -8,8 +8,7 @@
 #include "passes/fuse/sweep.h"
 
 #include "passes/fuse/profit.h"
-#include "transform/merge.h"
-#include "transform/repair.h"
+#include "transform/primitives/fuse.h"
 
 enum { OPTION_SHIFT, OPTION_FOR_SPEED, OPTION_MAXIMAL };
 
@@ -18,6 +17,24 @@ static bool leaves_levels(const FusionPlan *plan) {
     for (size_t i = 0; i < plan->guest->band.count; i++)
         count += !plan->guest->band.levels[i].is_unit;
     return plan->pair_count < count;
+}
+
+static bool loses_parallel(const FusionPlan *plan) {
+    for (const LevelPair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++)
+        if (!pair->is_parallel && (plan->host->band.levels[pair->host].dim.is_parallel ||
+                                   plan->guest->band.levels[pair->guest].dim.is_parallel))
+            return true;
+    return false;
+}
+
+static void explain_verdict(Fuser *fuser, const Node *first, const Node *second,
+                            const Verdict *verdict) {
+    const char *words = verdict_describe(fuser->analysis, verdict, !fuser->may_shift);
+    const char *unshifted = map_get(&fuser->why_not_shifted, second->nest.op);
+    if (unshifted && verdict->reason != FUSE_NO_SHARED_DATA)
+        words = text_format(fuser->analysis->arena, "%s; a delay would allow it, but %s", words,
+                            unshifted);
+    explain_refusal(fuser, first, second, words);
 }
 
 static Node *merge(Fuser *fuser, Node *first, Node *second, bool may_serialize) {
@@ -32,16 +49,16 @@ static Node *merge(Fuser *fuser, Node *first, Node *second, bool may_serialize) 
     Verdict verdict = fusion_check(analysis, &first->nest, &second->nest, policy);
     if (verdict.reason != FUSE_OK) {
         if (fuser->explains_refusals)
-            explain_refusal(fuser, first, second,
-                            verdict_describe(analysis, &verdict, !fuser->may_shift));
+            explain_verdict(fuser, first, second, &verdict);
         return NULL;
     }
     if (fuser->run->settings.explain)
-        pass_explain(fuser->run, second->nest.op, "fused with the loop at %s%s",
+        pass_explain(fuser->run, second->nest.op, "fused with the loop at %s%s%s",
                      op_place_describe(analysis, first->nest.op),
-                     leaves_levels(&verdict.plan) ? ", in the outer levels" : "");
+                     leaves_levels(&verdict.plan) ? ", in the outer levels" : "",
+                     loses_parallel(&verdict.plan) ? "; a parallel loop becomes sequential" : "");
     block_graph_bring_together(&fuser->graph, first, second);
-    fuser->needs_repair |= nests_merge(analysis, &verdict.plan);
+    nests_fuse(analysis, &verdict.plan);
     Node *host = verdict.plan.guest_is_first ? second : first;
     block_graph_merge(&fuser->graph, host, host == first ? second : first);
     return host;
@@ -87,11 +104,10 @@ static void fuse_regions(Fuser *fuser, Op *op) {
 static void fuse_function(PassRun *run, Op *function) {
     Fuser fuser = {.run = run,
                    .analysis = analysis_create(run->cx, run->arena, run->facts, function),
+                   .why_not_shifted.arena = run->arena,
                    .may_shift = run->options[OPTION_SHIFT].is_set,
                    .for_speed = run->options[OPTION_FOR_SPEED].is_set};
     fuse_regions(&fuser, function);
-    if (fuser.needs_repair)
-        function_repair(run->cx, run->arena, function);
 }
 
 static const OptionInfo options[] = {

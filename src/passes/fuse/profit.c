@@ -3,20 +3,24 @@
 #include "passes/fuse/profit.h"
 
 #include "analysis/contraction.h"
+#include "analysis/loop_kind.h"
 #include "analysis/stride.h"
 #include "analysis/sums.h"
 #include "analysis/traffic.h"
 
+#include <math.h>
+
 /* A nest is weighed again for each partner, so one with more ops than this keeps what it has. That
  * keeps a long chain of fusions linear. */
 enum { MAX_WEIGHED_SIZE = 512 };
+enum { STREAMS = 32 };
 
 static bool is_innermost(Analysis *analysis, Nest *nest, size_t level) {
     const Band *band = nest_band(analysis, nest);
     return band_skip_units(band, level + 1) == band->count && !nest_has_inner_loops(analysis, nest);
 }
 
-/* The elements that the nest would find in cache, having just been used by the other. */
+/* What the nest would find in cache, having just been used by the other. */
 static Estimate shared_bytes(const FusionStep *step, const Nest *nest) {
     const Sharing *sharing = step->sharing;
     bool is_first = (nest == step->plan->guest) == step->plan->guest_is_first;
@@ -58,7 +62,7 @@ static const char *object_to_lost_vectors(const PassRun *run, const FusionStep *
 
 static bool is_in_parallel_loop(const Op *op) {
     for (op = op_enclosing_loop(op); op; op = op_enclosing_loop(op))
-        if (loop_dim_count(op) && iv_is_parallel(op_body(op)->args[0]))
+        if (loop_is_parallel(op))
             return true;
     return false;
 }
@@ -112,9 +116,59 @@ static bool reads_in_step(const FusionStep *step) {
            range_within(fusion_distance(step, reads, near), near);
 }
 
+static bool are_one_stream(const Machine *machine, const Access *a, const Access *b) {
+    if (a->base != b->base || !a->subscripts || !b->subscripts)
+        return a->base == b->base;
+    for (size_t d = 0; d < access_rank(a); d++) {
+        int64_t gap;
+        if (!linear_difference(a->subscripts[d], b->subscripts[d], &gap) ||
+            fabs((double)gap) * cost_element_bytes(a->base->type) >
+                (d + 1 == access_rank(a) ? (double)machine->line_bytes : 0))
+            return false;
+    }
+    return true;
+}
+
+/* Among its latest accesses, so that the time to count does not grow with the nest. */
+static int64_t count_streams(const Machine *machine, const Nest *nest) {
+    const AccessVec *accesses = &nest->footprint.accesses;
+    size_t window = 4 * (size_t)STREAMS;
+    size_t start = accesses->count > window ? accesses->count - window : 0;
+    int64_t count = 0;
+    for (size_t i = start; i < accesses->count; i++) {
+        size_t same = i;
+        while (same > start &&
+               !are_one_stream(machine, &accesses->items[same - 1], &accesses->items[i]))
+            same--;
+        count += same == start;
+    }
+    return count;
+}
+
+/* Then the fusion may remove a stream, or a whole temporary. */
+static bool passes_values(const Sharing *sharing) {
+    for (size_t i = 0; i < sharing->conflicts.count; i++) {
+        AccessPair pair = sharing->conflicts.items[i];
+        if (access_writes(pair.first) && !access_writes(pair.second))
+            return true;
+    }
+    return false;
+}
+
+static bool has_too_many_streams(const FusionStep *step) {
+    const Machine *machine = step->analysis->machine;
+    const FusionPlan *plan = step->plan;
+    return !passes_values(step->sharing) &&
+           is_innermost(step->analysis, plan->host, step->pair.host) &&
+           is_innermost(step->analysis, plan->guest, step->pair.guest) &&
+           count_streams(machine, plan->host) + count_streams(machine, plan->guest) > STREAMS;
+}
+
 static const char *object_to_step(const void *run, const FusionStep *step) {
     if (step->moves_outward && is_innermost(step->analysis, step->plan->guest, step->pair.guest))
         return "an innermost loop would move outward, and lose its stride";
+    if (has_too_many_streams(step))
+        return "one loop would go through more streams of memory than the cache follows";
     const char *objection = step->serializes ? object_to_sequential(run, step) : NULL;
     if (!objection && step->plan->pair_count == 0 && step->sharing->conflicts.count == 0 &&
         step->sharing->shared_read.first && !reads_in_step(step))

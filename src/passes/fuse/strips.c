@@ -1,16 +1,27 @@
-/* Keeps a pipeline parallel. A stage that writes only temporaries of the pipeline is a feeder:
+/* Keeps a chain parallel. A stage that writes only temporaries of the chain is a feeder:
  * running it twice is harmless once each strip has temporaries of its own. All other stages run
- * each iteration once, so what they exchange must stay within one time. */
-#include "passes/fuse/pipeline.h"
+ * each iteration once, so what they exchange must stay within one time.
+ *
+ *   t = alloc(n)                    parallel s in 0..n-1 step 64
+ *   parallel i in 0..n                t = alloc(n)
+ *     t[i] = f(i)             ->      for i in s..min(s+65, n): t[i] = f(i)
+ *   parallel j in 0..n-1              for j in s..min(s+64, n-1): g(t[j], t[j + 1])
+ *     g(t[j], t[j + 1])
+ *
+ * A strip's temporary is as large as the original until shrink contracts it, so the memory in use
+ * grows at most by the number of threads, and a thread touches only its strip's part. */
+#include "passes/fuse/chain.h"
 
+#include "analysis/loop_kind.h"
 #include "transform/loops.h"
 
+/* Iterations that a strip may compute again. Stencils need a few. */
 enum { MAX_WARM_UP = 32 };
 
-/* Then no value passes through the buffer from one run of the pipeline to the next. */
+/* Then no value passes through the buffer from one run of the chain to the next. */
 static bool is_fresh_at(const Op *allocation, const Op *holder) {
     for (const Op *op = holder; op->block != allocation->block; op = op_parent(op))
-        if (!op_is(op_parent(op), OP_SCF_PARALLEL) && !op_is(op_parent(op), OP_AFFINE_PARALLEL))
+        if (!loop_is_parallel(op_parent(op)))
             return false;
     return true;
 }
@@ -50,8 +61,7 @@ static bool only_feeds(Analysis *analysis, Member *source, Member *sink) {
     return true;
 }
 
-static void find_feeders(Analysis *analysis, Pipeline *members, const Op *holder,
-                         int64_t *warm_up) {
+static void find_feeders(Analysis *analysis, Chain *members, const Op *holder, int64_t *warm_up) {
     for (size_t i = 0; i < members->count; i++) {
         Member *member = &members->items[i];
         bool is_feeder = i + 1 < members->count && writes_only_temporaries(member, holder);
@@ -77,7 +87,7 @@ static void collect_buffers(Analysis *analysis, const Member *member, ValueVec *
     }
 }
 
-bool strips_plan(Analysis *analysis, Pipeline *members, const Op *holder, StripPlan *plan) {
+bool strips_plan(Analysis *analysis, Chain *members, const Op *holder, StripPlan *plan) {
     *plan = (StripPlan){.warm_up = ARENA_ARRAY(analysis->arena, int64_t, members->count)};
     int64_t *warm_up = plan->warm_up;
     find_feeders(analysis, members, holder, warm_up);

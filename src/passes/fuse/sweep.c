@@ -3,8 +3,9 @@
 void explain_refusal(Fuser *fuser, const Node *first, const Node *second, const char *reason) {
     /* Parts of one loop of the input mean nothing to its author. */
     if (first->nest.op->offset != second->nest.op->offset)
-        pass_explain(fuser->run, second->nest.op, "not fused with the loop at %s: %s",
-                     op_place_describe(fuser->analysis, first->nest.op), reason);
+        pass_explain_apart(fuser->run, second->nest.op, first->nest.op,
+                           "not fused with the loop at %s: %s",
+                           op_place_describe(fuser->analysis, first->nest.op), reason);
 }
 
 static void explain_path(Fuser *fuser, Node *first, Node *second, Path path) {

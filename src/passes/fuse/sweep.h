@@ -11,7 +11,7 @@ typedef struct {
     Analysis *analysis;
     bool may_shift, for_speed;
     bool explains_refusals; /* only the last sweep of a block does, since the next may succeed */
-    bool needs_repair;
+    Map why_not_shifted;    /* the later loop of a pair -> the reason, a clause */
     BlockGraph graph;
 } Fuser;
 

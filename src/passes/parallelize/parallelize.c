@@ -6,6 +6,7 @@
 #include "passes/parallelize/partial.h"
 
 #include "analysis/dependence.h"
+#include "analysis/loop_kind.h"
 #include "analysis/nest.h"
 #include "transform/dead_code.h"
 #include "transform/loops.h"
@@ -60,12 +61,14 @@ static void split_sums(PassRun *run, Analysis *analysis, Op *function) {
     for (Op *op = function, *next; op; op = next) {
         next = walk_past(function, op);
         bool is_loop = op_is_loop(op) && loop_dim_count(op) > 0;
-        if (is_loop && iv_is_parallel(op_body(op)->args[0]))
+        if (loop_is_parallel(op))
             continue;
-        if (is_loop && parallelize_sums(run, analysis, op))
+        if (is_loop && parallelize_sums(run, analysis, op)) {
+            remarks_retract(run->remarks, op);
             run->changes++;
-        else
+        } else {
             next = walk_next(function, op);
+        }
     }
     if (run->changes != before)
         erase_dead_ops(run->arena, function);

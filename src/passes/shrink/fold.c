@@ -1,8 +1,13 @@
 #include "passes/shrink/fold.h"
 
 #include "analysis/constraints.h"
+#include "analysis/loop_kind.h"
 
-enum { MAX_FOLDED_SIZE = 1 << 16, MAX_NESTED_BOUNDS = 4 };
+/* A wider window would leave the cache in any case, and this keeps offsets far from overflow. */
+enum { MAX_FOLDED_SIZE = 1 << 16 };
+
+/* How many loops that start from each other's variables are followed: tiles for each cache. */
+enum { MAX_NESTED_BOUNDS = 4 };
 
 /* The subscript at the start of the loops in `top`, or NULL. */
 static const Linear *first_value(Linears *linears, const Linear *subscript, const Op *top,
@@ -70,7 +75,7 @@ static Fold find_box(Analysis *analysis, const AccessVec *accesses, const Block 
 }
 
 static bool is_sequential(const Op *op) {
-    return (op_is(op, OP_SCF_FOR) && !op_attr(op, "unsignedCmp")) || op_is(op, OP_AFFINE_FOR);
+    return loop_is_sequential(op) && !op_attr(op, "unsignedCmp");
 }
 
 /* How far the subscript of a write can be ahead of that of a later access. */

@@ -1,13 +1,21 @@
-/* The shrink pass: contracts a temporary to what is live. */
+/* The shrink pass: contracts a temporary to what is live.
+ *
+ *   t = alloc(n, m)                 parallel i in 0..n
+ *   parallel i in 0..n                t = alloc(m)
+ *     for j: t[i, j] = f(i, j)  ->    for j: t[j] = f(i, j)
+ *     for j: g(t[i, j])               for j: g(t[j])
+ *
+ * A new buffer is never larger than the old, and each thread has at most one. */
 #include "passes/shrink/fold.h"
 
 #include "analysis/dependence.h"
+#include "analysis/loop_kind.h"
 #include "ir/limits.h"
 #include "passes/pass.h"
 #include "transform/dead_code.h"
 #include "transform/indices.h"
-#include "transform/repair.h"
 
+/* Every write is compared with every access, by the solver. */
 enum { MAX_USERS = 128 };
 
 typedef struct {
@@ -55,11 +63,11 @@ static Op *holder_in_scope(const Temporary *t) {
 static void find_scope(Analysis *analysis, Temporary *t) {
     t->scope = value_block(t->buffer);
     for (Op *op = holder_in_scope(t); op; op = holder_in_scope(t)) {
-        if (op_is(op, OP_SCF_PARALLEL) || op_is(op, OP_AFFINE_PARALLEL)) {
+        if (loop_is_parallel(op)) {
             if (op_is_flat(op))
                 return;
             t->owner = op;
-        } else if (op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)) {
+        } else if (loop_is_sequential(op)) {
             if (dependence_across(analysis, &t->footprint, op, op_body(op)->args[0]).source)
                 return;
         } else if (!op_is(op, OP_SCF_IF) && !op_is(op, OP_AFFINE_IF)) {
@@ -169,10 +177,8 @@ static void shrink_function(PassRun *run, Op *function) {
     size_t count = 0;
     for (size_t i = 0; i < allocations.count; i++)
         count += shrink_buffer(run, analysis, allocations.items[i]);
-    if (count) {
+    if (count)
         erase_dead_ops(run->arena, function);
-        function_repair(run->cx, run->arena, function);
-    }
     run->changes += count;
 }
 

@@ -1,17 +1,12 @@
 #include "passes/threads/shares.h"
 
 #include "analysis/lanes.h"
+#include "analysis/loop_kind.h"
 
 #include <math.h>
 
 /* With four iterations for each thread, one more costs a thread at most a quarter of its time. */
 enum { ITERATIONS_PER_THREAD = 4 };
-
-bool loop_is_parallel(Arena *arena, const Op *op) {
-    if (!op_is_loop(op) || op_is(op, OP_GML_ST_LOOP) || loop_dim_count(op) == 0)
-        return false;
-    return loop_view(arena, op).dims[0].is_parallel;
-}
 
 static const char *order_refusal(const ThreadPolicy *policy, const Op *loop) {
     LanesVerdict verdict = {.reason = results_may_be_split(loop, policy->fast_math)};
@@ -64,8 +59,8 @@ static bool children_share_better(const ThreadPolicy *policy, const Op *loop, do
     if (iterations >= enough_iterations(policy) || fmod(iterations, threads) == 0)
         return false;
     for (const Op *child = op_body(loop)->first; child; child = child->next) {
-        if (!loop_is_parallel(analysis->arena, child) ||
-            cost_iterations(analysis, child).value <= iterations || order_refusal(policy, child))
+        if (!loop_is_parallel(child) || cost_iterations(analysis, child).value <= iterations ||
+            order_refusal(policy, child))
             continue;
         double work = work_total(cost_work(analysis, child));
         shared_work += work >= policy->start_work ? work : 0;

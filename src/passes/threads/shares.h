@@ -19,8 +19,6 @@ typedef struct {
     bool pays_in_team; /* without any test */
 } Shares;
 
-bool loop_is_parallel(Arena *arena, const Op *op);
-
 Shares shares_of(const ThreadPolicy *policy, const Op *loop);
 
 #endif

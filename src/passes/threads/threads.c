@@ -9,6 +9,7 @@
 #include "passes/threads/shares.h"
 
 #include "analysis/effects.h"
+#include "analysis/loop_kind.h"
 #include "passes/pass.h"
 
 #include <inttypes.h>
@@ -28,7 +29,7 @@ typedef struct {
 static void find_shares(Threader *t, Op *function) {
     for (Op *op = function; op;) {
         Shares shares = {0};
-        if (loop_is_parallel(t->run->arena, op)) {
+        if (loop_is_parallel(op)) {
             shares = shares_of(&t->policy, op);
             map_put(&t->shares, op, arena_copy(t->run->arena, &shares, sizeof shares));
         }
@@ -174,4 +175,5 @@ const PassInfo threads_pass = {.name = "threads",
                                .summary = "Gives threads to the parallel loops with enough work.",
                                .change_noun = "loops given threads",
                                .keeps_execution = true,
+                               .is_for_cpus = true,
                                .run = thread_function};

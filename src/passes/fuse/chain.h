@@ -1,9 +1,9 @@
 /* The loops that fuse{shift} has decided to run as one, before they are rewritten. */
-#ifndef PLOOPT_PASSES_FUSE_PIPELINE_H
-#define PLOOPT_PASSES_FUSE_PIPELINE_H
+#ifndef PLOOPT_PASSES_FUSE_CHAIN_H
+#define PLOOPT_PASSES_FUSE_CHAIN_H
 
 #include "passes/fuse/sweep.h"
-#include "transform/stages.h"
+#include "transform/primitives/interleave.h"
 
 typedef struct {
     Nest nest;
@@ -11,7 +11,7 @@ typedef struct {
     int64_t delay;
 } Member;
 
-typedef VEC(Member) Pipeline;
+typedef VEC(Member) Chain;
 
 /* The iterations by which the sink of any dependence between the two follows its source, leaving
  * out their delays. */
@@ -28,7 +28,7 @@ typedef struct {
 
 /* Whether runs of times can go in parallel, if each computes again what it needs of those before.
  * `holder` holds just the members. */
-bool strips_plan(Analysis *analysis, Pipeline *members, const Op *holder, StripPlan *plan);
+bool strips_plan(Analysis *analysis, Chain *members, const Op *holder, StripPlan *plan);
 
 /* Moves the stages into a new parallel loop over strips, and cuts their times down to one strip.
  * Changes nothing if one strip would hold them all. */

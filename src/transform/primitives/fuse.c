@@ -1,7 +1,8 @@
-#include "transform/merge.h"
+#include "transform/primitives/fuse.h"
 
 #include "transform/indices.h"
 #include "transform/loops.h"
+#include "transform/primitives/primitive.h"
 #include "transform/reductions.h"
 
 void level_fix_variable(Context *cx, Op *outermost, const Level *level) {
@@ -153,7 +154,8 @@ static bool take_summary(Analysis *analysis, const FusionPlan *plan, const Linea
     return true;
 }
 
-bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
+void nests_fuse(Analysis *analysis, const FusionPlan *plan) {
+    primitive_count(analysis, PRIMITIVE_FUSE);
     Nest *host = plan->host;
     Op *guest = plan->guest->op;
     size_t depth =
@@ -190,6 +192,4 @@ bool nests_merge(Analysis *analysis, const FusionPlan *plan) {
         nest_extend(analysis, host, body->last);
     if (is_reshaped || has_results || depth < host->band.count)
         host->band = (Band){0};
-    /* Rebuilding a band of two dialects may give an affine loop's variable to an scf loop. */
-    return !dissolved.is_verbatim || is_reshaped || dissolved.kept.count > 0;
 }
