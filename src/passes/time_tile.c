@@ -43,7 +43,7 @@ static Shape choose_shape(Analysis *analysis, const TimeTiling *plan, AccessVec 
         shape.rank++;
         /* The first side also leaves the threads a few tiles of each wave. */
         double most = extent_of(analysis, plan->space[0]) / (double)(2 * machine->threads);
-        int64_t least = shape.rank < plan->rank ? skew * enough_steps : 2 * skew;
+        int64_t least = shape.rank < plan->rank ? skew * enough_steps / 2 : 2 * skew;
         for (int64_t side = MAX_TIME_TILE; !fits && side >= least; side /= 2) {
             for (size_t d = 0; d < shape.rank; d++)
                 shape.sides[d] = side;
