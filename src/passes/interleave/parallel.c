@@ -12,6 +12,7 @@
 #include "passes/interleave/interleave.h"
 
 #include "analysis/cost.h"
+#include "analysis/extremes.h"
 #include "analysis/reduction.h"
 #include "analysis/stride.h"
 #include "transform/primitives/distribute.h"
@@ -112,7 +113,9 @@ bool interleave_columns(PassRun *run, Analysis *analysis, Value *iv) {
     Trial trial = trial_begin(analysis, value_loop(iv));
     Value *twin = trial_twin(&trial, iv);
     carried_values_to_cells(analysis, trial.copy);
-    loop_split(analysis, twin, width);
+    Span span = loop_span(analysis, twin);
+    if (linear_greatest(&analysis->linears, span_trip_count(&analysis->linears, span)) > width)
+        loop_split(analysis, twin, width);
     bool has_sunk = sink_loop(analysis, twin);
     if (has_sunk)
         pass_explain(run, trial.original,

@@ -11,7 +11,6 @@
 
 #include "analysis/contraction.h"
 #include "analysis/cost.h"
-#include "transform/dead_code.h"
 #include "transform/primitives/distribute.h"
 #include "transform/primitives/permute.h"
 #include "transform/primitives/split.h"
@@ -44,19 +43,6 @@ static bool is_contraction(Analysis *analysis, Op *loop) {
     return contraction.has_reuse && !contraction.writes_along_sum;
 }
 
-/* Moves what stands between the loops of a perfect nest into its body. */
-static Op *close_up(PassRun *run, Analysis *analysis, Op *loop) {
-    ValueVec ivs = perfect_nest_of(run->arena, loop);
-    if (ivs.count < 2 || !op_starts_band(loop) || band_of(analysis, loop).count >= ivs.count)
-        return loop;
-    Permutation same = permutation_plan(analysis, loop, LIST_OF(ivs), false);
-    if (same.refusal.reason)
-        return loop;
-    loop = nest_permute(analysis, &same);
-    erase_dead_ops(run->arena, loop);
-    return loop;
-}
-
 static bool holds_private_array(const Op *loop) {
     for (const Op *op = loop; op; op = walk_next(loop, op))
         if (op_has(op, ALLOCATES) && op_result(op, 0)->type->rank > 0)
@@ -80,7 +66,7 @@ static bool try_distributing(PassRun *run, Analysis *analysis, Op *loop, bool ex
         parts = nest_distribute(graph, groups_joined_by_block(graph, plan.groups));
     bool is_exposed = false;
     for (size_t i = 0; i < parts.count; i++)
-        is_exposed |= is_contraction(analysis, close_up(run, analysis, parts.items[i]));
+        is_exposed |= is_contraction(analysis, nest_close_up(analysis, parts.items[i]));
     if (is_exposed && parts.count > 1)
         pass_explain(run, loop, "distributed into %zu nests, so that a contraction stands alone",
                      parts.count);

@@ -211,7 +211,7 @@ static bool try_blocking(Blocker *b, Op *nest, size_t depth, Value *iv) {
     trial_end(&trial, parts.count > 0);
     b->run->changes += parts.count > 0;
     for (size_t i = 0; i < parts.count; i++)
-        block_nest(b, parts.items[i]);
+        block_nest(b, nest_close_up(b->analysis, parts.items[i]));
     return parts.count > 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/dependence_graph.h"
 #include "analysis/extremes.h"
+#include "transform/dead_code.h"
 #include "transform/loops.h"
 
 Op *loop_perfect_child(const Op *loop) {
@@ -62,10 +63,12 @@ static bool has_loads_between(const Permutation *plan) {
 
 static Refusal check_dependences(Analysis *analysis, ValueList old, bool fast_math,
                                  Permutation *plan) {
-    bool is_all_parallel = true;
-    for (size_t i = 0; i < plan->count; i++)
+    bool is_all_parallel = true, is_same_order = true;
+    for (size_t i = 0; i < plan->count; i++) {
         is_all_parallel &= plan->loops[i].is_parallel;
-    if (is_all_parallel && !has_loads_between(plan))
+        is_same_order &= plan->loops[i].iv == old.items[i];
+    }
+    if ((is_all_parallel || is_same_order) && !has_loads_between(plan))
         return (Refusal){0};
     const DependenceGraph *graph = dependence_graph_of(analysis, plan->outer, fast_math);
     Refusal refusal = refuse(graph->statements.obstacle);
@@ -255,4 +258,23 @@ Op *nest_permute(Analysis *analysis, const Permutation *plan) {
     for (size_t i = 0; !plan->is_rectangular && i < plan->count; i++)
         loop_tighten(analysis, dims[i].iv);
     return value_loop(dims[0].iv);
+}
+
+Op *nest_close_up(Analysis *analysis, Op *outer) {
+    ValueVec ivs = perfect_nest_of(analysis->arena, outer);
+    bool has_ops_between = false;
+    for (size_t i = 0; i < ivs.count; i++) {
+        Span span = loop_span(analysis, ivs.items[i]);
+        if (!linear_is_invariant(span.lower, outer) || !linear_is_invariant(span.upper, outer))
+            return outer;
+        has_ops_between |= value_loop(ivs.items[i]) != outer && value_loop(ivs.items[i])->prev;
+    }
+    if (!has_ops_between)
+        return outer;
+    Permutation same = permutation_plan(analysis, outer, LIST_OF(ivs), false);
+    if (same.refusal.reason)
+        return outer;
+    outer = nest_permute(analysis, &same);
+    erase_dead_ops(analysis->arena, outer);
+    return outer;
 }

@@ -37,4 +37,8 @@ Permutation permutation_plan(Analysis *analysis, Op *outer, ValueList order, boo
 /* Returns the new outermost loop. Neighbouring parallel loops share an op where they can. */
 Op *nest_permute(Analysis *analysis, const Permutation *plan);
 
+/* Moves what stands between the loops of a rectangular perfect nest out of the way, if it can, so
+ * that they form a Band. Returns the outermost loop. */
+Op *nest_close_up(Analysis *analysis, Op *outer);
+
 #endif

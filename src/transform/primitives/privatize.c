@@ -155,7 +155,7 @@ Privatization privatization_plan(Analysis *analysis, Op *loop, Value *buffer) {
         plan.refusal = loop_check_plain(analysis, iv);
     plan.is_live_after = !plan.refusal.reason && is_live_after(analysis, loop, buffer);
     if (plan.is_live_after)
-        plan.refusal = loop_dim_count(loop) > 1
+        plan.refusal = loop_dim_count(loop) > 1 || !linear_is(loop_span(analysis, iv).step, 1)
                            ? refuse("it has no last iteration")
                            : cut_check(analysis, iv, last_iteration(analysis, iv));
     return plan;

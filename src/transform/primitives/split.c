@@ -105,8 +105,9 @@ Refusal cut_check(Analysis *analysis, Value *iv, const Linear *point) {
     if (refusal.reason)
         return refusal;
     Span span = loop_span(analysis, iv);
-    if (!linear_is(span.step, 1))
-        return refuse("its step is not 1");
+    if (!linear_is(linear_mod(linears, linear_sub(linears, point, span.lower), span.step->constant),
+                   0))
+        return refuse("the point to cut at may lie between two of its steps");
     if (!linear_is_invariant(point, value_loop(iv)) || !linear_min(linears, point, span.upper) ||
         !linear_max(linears, point, span.lower))
         return refuse("the point to cut at is not known before the loop");

@@ -26,7 +26,7 @@ typedef struct {
     Value *before, *after;
 } Cut;
 
-/* Index-set splitting of a loop of step 1, at a point that is available before it. */
+/* Index-set splitting at a point that is available before the loop. */
 Refusal cut_check(Analysis *analysis, Value *iv, const Linear *point);
 Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point);
 

@@ -100,3 +100,16 @@ ValueVec nest_tile(Analysis *analysis, const Tiling *plan) {
     }
     return tiles;
 }
+
+void separate_full_tiles(Analysis *analysis, Value *tile, Value *iv) {
+    Linears *linears = &analysis->linears;
+    Span span = loop_span(analysis, tile);
+    const Linear *length = linear_sub(linears, span.upper, span.lower);
+    const Linear *point = linear_add_scaled(linears, span.lower,
+                                            linear_floor_div(linears, length, span.step->constant),
+                                            span.step->constant);
+    if (linear_of(linears, tile) == span.lower || !point || cut_check(analysis, tile, point).reason)
+        return;
+    if (loop_cut(analysis, tile, point).before)
+        loop_tighten(analysis, iv);
+}

@@ -31,4 +31,8 @@ Tiling tiling_plan(Analysis *analysis, Op *outer, const int64_t *sizes, size_t c
  * within a tile keep their variables. */
 ValueVec nest_tile(Analysis *analysis, const Tiling *plan);
 
+/* Cuts a loop over tiles before its partial tile, if it may have one, so that `iv` has a constant
+ * trip count in all the others. */
+void separate_full_tiles(Analysis *analysis, Value *tile, Value *iv);
+
 #endif
