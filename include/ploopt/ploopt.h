@@ -218,8 +218,9 @@ typedef enum {
     PLOOPT_FORMAT_IR = 0,
     PLOOPT_FORMAT_C = 1,
     PLOOPT_FORMAT_DOT = 2,
-    PLOOPT_FORMAT_BENCH =
-        3 /* a C program that compares and times the module as read and as it is */
+    /* A C program that compares and times the module as it was read and as it is. */
+    PLOOPT_FORMAT_BENCH = 3,
+    PLOOPT_FORMAT_H = 4 /* the header of PLOOPT_FORMAT_C, for C and C++ */
 } ploopt_format;
 
 /* Writes nothing if the module has no such form. */

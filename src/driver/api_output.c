@@ -66,37 +66,56 @@ static bool needs_lowering(const Op *module) {
     return false;
 }
 
-/* The module itself, or a lowered copy. */
-static Op *as_loops(OutputCall *call, Op *module, bool may_check) {
+static Op *copy_of(OutputCall *call, const Op *module) {
+    return op_clone(&call->context->cx, module, &(Map){.arena = &call->arena});
+}
+
+static void run_passes(OutputCall *call, Op *module, const char *passes, bool may_check) {
     Context *cx = &call->context->cx;
-    if (!needs_lowering(module))
-        return module;
-    module = op_clone(cx, module, &(Map){.arena = &call->arena});
-    Pipeline lower = {0};
-    pipeline_parse(cx, &lower, text_of("inline{tensors},legalize,bufferize,lower"));
+    Pipeline pipeline = {0};
+    pipeline_parse(cx, &pipeline, text_of(passes));
     CheckOptions check = api_check_options(call->context);
     RunOptions options = api_run_options(call->context, &check);
     options.summarize = false;
     options.check = may_check ? options.check : NULL;
     if (options.check)
         check.arguments = api_arguments(call->context, module, NULL);
-    pipeline_run(cx, &lower, module, &options);
+    pipeline_run(cx, &pipeline, module, &options);
+}
+
+/* The module itself, or a lowered copy. */
+static Op *as_loops(OutputCall *call, Op *module, bool may_check) {
+    if (!needs_lowering(module))
+        return module;
+    module = copy_of(call, module);
+    run_passes(call, module, "inline{tensors},legalize,bufferize,lower", may_check);
     return module;
 }
 
-static void add_c(OutputCall *call, Op *module) {
+/* The last passes always run again, as their marks hold only for the program that they saw. */
+static void add_c(OutputCall *call, Op *given, ploopt_format format) {
     Context *cx = &call->context->cx;
     const uint64_t *settings = call->context->settings;
+    bool may_check = format != PLOOPT_FORMAT_BENCH;
+    Op *module = as_loops(call, given, may_check);
+    module = module == given ? copy_of(call, module) : module;
+    run_passes(call, module, "threads,simd,place", may_check);
     ModuleFacts *facts =
         module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);
     emit_c(cx, &call->arena, module, facts,
            &(EmitOptions){.fast_math = settings[PLOOPT_FAST_MATH],
-                          .thread_work = settings[PLOOPT_THREAD_WORK]},
+                          .header = format == PLOOPT_FORMAT_H,
+                          .drain = format == PLOOPT_FORMAT_C ? drain : NULL,
+                          .drain_data = call},
            &call->out);
 }
 
 static void produce_c(OutputCall *call) {
-    add_c(call, as_loops(call, api_module_op(call->context, call->module), true));
+    add_c(call, api_module_op(call->context, call->module), PLOOPT_FORMAT_C);
+}
+
+static void produce_header(OutputCall *call) {
+    add_c(call, api_module_op(call->context, call->module), PLOOPT_FORMAT_H);
 }
 
 /* The module as it was before any pass. */
@@ -138,7 +157,7 @@ static void produce_bench(OutputCall *call) {
         op_set_attr(cx, arguments_find_function(cx, versions[v], context->entry, context->inputs),
                     "sym_visibility", NULL);
     bench_join(cx, arena, versions[0], versions[1]);
-    add_c(call, as_loops(call, versions[0], false));
+    add_c(call, versions[0], PLOOPT_FORMAT_BENCH);
     emit_bench_main(cx, arena,
                     &(BenchOptions){calls, functions.count, context->settings[PLOOPT_SEED],
                                     context->settings[PLOOPT_FAST_MATH]},
@@ -220,7 +239,8 @@ ploopt_status ploopt_print(const ploopt_module *module, ploopt_format format, pl
     static void (*const producers[])(OutputCall *) = {[PLOOPT_FORMAT_IR] = produce_ir,
                                                       [PLOOPT_FORMAT_C] = produce_c,
                                                       [PLOOPT_FORMAT_DOT] = produce_dot,
-                                                      [PLOOPT_FORMAT_BENCH] = produce_bench};
+                                                      [PLOOPT_FORMAT_BENCH] = produce_bench,
+                                                      [PLOOPT_FORMAT_H] = produce_header};
     bool is_known = (size_t)format < COUNT_OF(producers);
     return output((OutputCall){.context = module->context,
                                .produce = is_known ? producers[format] : refuse_format,

@@ -10,4 +10,7 @@ Text resource_digits(const Op *module, const Attr *resource);
 /* The bits of an element that lies within the digits. */
 uint64_t resource_bits(Text digits, size_t byte_size, size_t position);
 
+/* Decodes `count` bytes, from byte `start` on. */
+void resource_bytes(Text digits, size_t start, size_t count, unsigned char *bytes);
+
 #endif

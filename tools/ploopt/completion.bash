@@ -5,7 +5,7 @@ _ploopt() {
     local argument=${line##*[[:space:]]}
     case $argument in
     -emit=* | --emit=*)
-        names="ir c dot bench"
+        names="ir c h dot bench"
         ;;
     -check=* | --check=*)
         names=strict

@@ -61,8 +61,8 @@ static const Flag flags[] = {
      .help = "assume that memref arguments may overlap"},
 
     {"o", " FILE", FLAG_OUTPUT, .help = "write to FILE, if all went well", .heading = "Output"},
-    {"emit", "=ir|c|dot|bench", FLAG_EMIT,
-     .help = "write IR (the default), C, a picture, or a benchmark"},
+    {"emit", "=ir|c|h|dot|bench", FLAG_EMIT,
+     .help = "write IR (the default), C, its header, a picture, or a benchmark"},
     {"thread-work", "=N", FLAG_NUMBER, PLOOPT_THREAD_WORK,
      .help = "in C, give threads to loops of N ops or more (256K)"},
     {"run", "[=NAME]", FLAG_RUN, .help = "interpret a function (main) and write its results"},
@@ -147,14 +147,15 @@ static bool choose_format(Options *options, const char *value) {
     static const char *const names[] = {[PLOOPT_FORMAT_IR] = "ir",
                                         [PLOOPT_FORMAT_C] = "c",
                                         [PLOOPT_FORMAT_DOT] = "dot",
-                                        [PLOOPT_FORMAT_BENCH] = "bench"};
+                                        [PLOOPT_FORMAT_BENCH] = "bench",
+                                        [PLOOPT_FORMAT_H] = "h"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(value, names[i]) == 0) {
             options->format = (ploopt_format)i;
             return true;
         }
     }
-    return complain("-emit takes ir, c, dot or bench, not '%s'", value);
+    return complain("-emit takes ir, c, h, dot or bench, not '%s'", value);
 }
 
 static bool choose_expect_mode(Options *options, const char *value) {

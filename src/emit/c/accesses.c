@@ -1,46 +1,63 @@
 /* Loads, stores and copies. An access that runs is in bounds, so its position cannot overflow and
  * is written with C's own operators, which is what vectorizers read best. */
-#include "emit/c/emitter.h"
+#include "emit/c/memory.h"
+#include "ir/reduction.h"
+#include "ir/vector.h"
 
-#include "ir/limits.h"
-
-static const char *element(Emitter *e, const Memref *memref, const char *pointer,
-                           const CTerm *indices) {
+static CTerm element(Emitter *e, const Memref *memref, CTerm pointer, const CTerm *indices) {
     CTerm position = memref->offset;
-    for (size_t i = 0; i < memref->rank; i++)
+    for (size_t i = 0; indices && i < memref->rank; i++)
         position = term_plain(e->arena, position, '+',
                               term_plain(e->arena, indices[i], '*', memref->strides[i]));
-    return FORMAT(e, "%s[%s]", pointer, unparenthesized(e, position.text));
+    return subscript(e, pointer,
+                     term_plain(e->arena, position, '*', number(e, lane_count(memref->element))));
 }
 
-const char *load_element(Emitter *e, const Memref *memref, const CTerm *indices) {
-    const char *place = element(e, memref, memref->pointer, indices);
-    return e->mixes_types
-               ? FORMAT(e, "ploopt_load_%s(&%s)", helper_suffix(e, memref->element), place)
-               : place;
+CTerm element_address(Emitter *e, const Memref *memref, CTerm pointer, const CTerm *indices) {
+    CTerm place = element(e, memref, pointer, indices);
+    return term_is(place.operands[1], 0) ? pointer : prefix(e, "&", place);
 }
 
-/* Stores to an array that nothing reads go with it. */
-static Variable *store_owner(Emitter *e, const Memref *memref) {
+static bool needs_helper(const Emitter *e, const Memref *memref) {
+    return e->mixes_types || memref->element->kind == TYPE_VECTOR;
+}
+
+/* MLIR's own lowering leaves the spare bits of an integer such as an i4 unspecified. */
+static CTerm without_spare_bits(Emitter *e, const Type *type, CTerm loaded) {
+    return type_is_integer_or_index(type) && type->width != held_width(type)
+               ? wrap_to(e, type, loaded)
+               : loaded;
+}
+
+CTerm load_element(Emitter *e, const Memref *memref, const CTerm *indices) {
+    if (!is_missing(memref->splat))
+        return memref->splat;
+    CTerm loaded = needs_helper(e, memref)
+                       ? HELPER_CALL(e, "load", memref->element,
+                                     element_address(e, memref, memref->pointer, indices))
+                       : element(e, memref, memref->pointer, indices);
+    return without_spare_bits(e, memref->element, loaded);
+}
+
+Variable *store_owner(Emitter *e, const Memref *memref) {
     return memref->array ? memref->array : e->listing.function;
 }
 
-static void store_element(Emitter *e, const Memref *memref, const CTerm *indices,
-                          const char *value) {
-    const char *place = element(e, memref, writable_pointer(e, memref), indices);
-    value = unparenthesized(e, value);
-    if (e->mixes_types)
-        OWNED_LINE(e, store_owner(e, memref), "ploopt_store_%s(&%s, %s);",
-                   helper_suffix(e, memref->element), place, value);
+void store_element(Emitter *e, const Memref *memref, const CTerm *indices, CTerm value) {
+    CTerm pointer = writable_pointer(e, memref);
+    if (needs_helper(e, memref))
+        OWNED_LINE(e, store_owner(e, memref), "$;",
+                   HELPER_CALL(e, "store", memref->element,
+                               element_address(e, memref, pointer, indices), value));
     else
-        OWNED_LINE(e, store_owner(e, memref), "%s = %s;", place, value);
+        OWNED_LINE(e, store_owner(e, memref), "$ = $;", element(e, memref, pointer, indices),
+                   value);
 }
 
-/* The subscripts of an access whose memref is operand `at`. */
-static const CTerm *subscripts(Emitter *e, const Op *op, size_t at) {
-    size_t rank = operand_memref(e, op, at)->rank;
-    ValueList operands = operands_from(e, op, at + 1);
-    bool is_affine = op_is(op, OP_AFFINE_LOAD) || op_is(op, OP_AFFINE_STORE);
+CTerm *access_subscripts(Emitter *e, const Op *op, size_t first, size_t rank) {
+    ValueList operands = operands_from(e, op, first);
+    bool is_affine = op_is(op, OP_AFFINE_LOAD) || op_is(op, OP_AFFINE_STORE) ||
+                     op_is(op, OP_AFFINE_VECTOR_LOAD) || op_is(op, OP_AFFINE_VECTOR_STORE);
     CTerm *indices = ARENA_ARRAY(e->arena, CTerm, rank);
     for (size_t i = 0; i < rank; i++)
         indices[i] = is_affine ? affine_term(e, op_attr(op, "map")->map, i, operands)
@@ -48,96 +65,115 @@ static const CTerm *subscripts(Emitter *e, const Op *op, size_t at) {
     return indices;
 }
 
-static void emit_load(Emitter *e, const Op *op, size_t at, const Value *result) {
-    define(e, result, term_of(load_element(e, operand_memref(e, op, at), subscripts(e, op, at))));
+/* The subscripts of an access whose memref is operand `at`. */
+static const CTerm *subscripts(Emitter *e, const Op *op, size_t at) {
+    return access_subscripts(e, op, at + 1, operand_memref(e, op, at)->rank);
 }
 
-/* A loop that holds an atomic update gets no threads, so a plain one does. */
-static void emit_update(Emitter *e, const Op *op) {
-    Value *old = op_result(op, 0);
-    emit_load(e, op, 1, old);
-    CTerm next = combine(e, reduction_op(op_attr(op, "kind")->integer), old->type, term_for(e, old),
-                         operand_term(e, op, 0));
-    store_element(e, operand_memref(e, op, 1), subscripts(e, op, 1), next.text);
+/* Computes the new value from the old one until no other thread has come between. */
+static void emit_atomic_update(Emitter *e, const Op *op) {
+    bool has_body = op_is(op, OP_MEMREF_GENERIC_ATOMIC_RMW);
+    const Memref *memref = operand_memref(e, op, !has_body);
+    Value *result = op_result(op, 0);
+    const Type *type = result->type;
+    if (!type_is_scalar(type))
+        emit_fail(e, "an atomic update of '%s' has no C form", type->text.chars);
+    CTerm place =
+        element_address(e, memref, writable_pointer(e, memref), subscripts(e, op, !has_body));
+    CTerm seen = initialize(e, declare_for(e, result, ""), (CType){.name = c_type(e, type)},
+                            HELPER_CALL(e, "atomic_load", type, place));
+    bind_term(e, result, without_spare_bits(e, type, seen));
+    plain_line(e, "for (;;) {");
+    size_t scope = enter_scope(e);
+    if (has_body) {
+        bind_same(e, op_body(op)->args[0], result);
+        emit_ops(e, op_body(op));
+    }
+    CTerm next = has_body ? operand_term(e, op_body(op)->last, 0)
+                          : combine(e, reduction_op(op_attr(op, "kind")->integer), type,
+                                    term_for(e, result), operand_term(e, op, 0));
+    LINE(e, "if ($)", HELPER_CALL(e, "compare_exchange", type, place, prefix(e, "&", seen), next));
+    plain_line(e, "    break;");
+    leave_scope(e, scope, "}");
 }
 
-static void emit_generic_update(Emitter *e, const Op *op) {
-    const Block *body = op_body(op);
-    emit_load(e, op, 0, body->args[0]);
-    emit_ops(e, body);
-    store_element(e, operand_memref(e, op, 0), subscripts(e, op, 0),
-                  operand_term(e, body->last, 0).text);
-    bind_same(e, op_result(op, 0), body->args[0]);
-}
-
-static bool is_contiguous(const Type *type, const Memref *memref) {
-    double run = 1;
-    for (size_t i = memref->rank; type->layout && i-- > 0;) {
-        CTerm size = memref->sizes[i], stride = memref->strides[i];
-        if (term_is(size, 1))
+BoxLoops open_box(Emitter *e, const CTerm *sizes, size_t rank) {
+    BoxLoops loops = {.indices = ARENA_ARRAY(e->arena, CTerm, rank)};
+    for (size_t i = 0; i < rank; i++) {
+        loops.indices[i] = number(e, 0);
+        if (term_is(sizes[i], 1))
             continue;
-        if (!term_is_constant(stride) || (double)stride.low != run)
+        loops.scopes[loops.depth++] = e->listing.scope.count;
+        CTerm index = term_variable(declare_named(e, FORMAT(e, "i%zu", i)));
+        LINE(e, "for (int64_t $ = 0; $ < $; $++) {", index, index, sizes[i], index);
+        enter_scope(e);
+        loops.indices[i] = sizes[i].high > 1 ? term_within(index, 0, sizes[i].high - 1) : index;
+    }
+    return loops;
+}
+
+void close_box(Emitter *e, BoxLoops *loops) {
+    while (loops->depth > 0)
+        leave_scope(e, loops->scopes[--loops->depth], "}");
+}
+
+/* For static sizes. */
+static bool is_contiguous(const Memref *memref, const CTerm *sizes) {
+    int64_t run = 1;
+    for (size_t i = memref->rank; i-- > 0;) {
+        if (!term_is(sizes[i], 1) && !term_is(memref->strides[i], run))
             return false;
-        run = term_is_constant(size) ? run * (double)size.low : 0.5;
+        run *= sizes[i].low;
     }
     return true;
 }
 
-static const char *first_element(Emitter *e, const char *pointer, CTerm offset) {
-    return term_is(offset, 0) ? pointer : FORMAT(e, "&%s[%s]", pointer, offset.text);
-}
-
-static void emit_copy(Emitter *e, const Op *op) {
-    const Memref *from = operand_memref(e, op, 0), *to = operand_memref(e, op, 1);
+static void copy_ranked(Emitter *e, const Memref *from, const Memref *to) {
     CTerm count = element_count(e, to);
     if (count.high <= 0)
         return;
     /* gcc warns of a memmove whose size it can imagine to be huge. */
-    if (term_is_constant(count) && is_contiguous(op_operand(op, 0)->type, from) &&
-        is_contiguous(op_operand(op, 1)->type, to)) {
-        OWNED_LINE(e, store_owner(e, to), "memmove(%s, %s, sizeof(%s) * %s);",
-                   first_element(e, writable_pointer(e, to), to->offset),
-                   first_element(e, from->pointer, from->offset), c_type(e, to->element),
-                   count.text);
+    if (term_is_constant(count) && is_missing(from->splat) && is_contiguous(from, to->sizes) &&
+        is_contiguous(to, to->sizes)) {
+        OWNED_LINE(e, store_owner(e, to), "memmove($, $, sizeof($) * $);",
+                   element_address(e, to, writable_pointer(e, to), NULL),
+                   element_address(e, from, from->pointer, NULL), term_word(c_type(e, to->element)),
+                   count);
         return;
     }
-    CTerm indices[MAX_RANK] = {0};
-    size_t scopes[MAX_RANK], depth = 0;
-    for (size_t i = 0; i < to->rank; i++) {
-        indices[i] = term_integer(e->arena, 0);
-        if (term_is(to->sizes[i], 1))
-            continue;
-        size_t scope = e->listing.scope.count;
-        const char *name = declare_named(e, FORMAT(e, "i%zu", i))->name;
-        LINE(e, "for (int64_t %s = 0; %s < %s; %s++) {", name, name, to->sizes[i].text, name);
-        enter_scope(e);
-        scopes[depth++] = scope;
-        indices[i] = term_of(name);
+    BoxLoops loops = open_box(e, to->sizes, to->rank);
+    store_element(e, to, loops.indices, load_element(e, from, loops.indices));
+    close_box(e, &loops);
+}
+
+void copy_buffer(Emitter *e, const Memref *from, const Memref *to) {
+    if (!is_missing(from->layout) && !is_missing(to->layout)) {
+        LINE(e, "$;",
+             CALL(e, "ploopt_copy_unranked", writable_pointer(e, to), to->layout, from->pointer,
+                  from->layout, CALL(e, "sizeof", term_word(c_type(e, to->element)))));
+        return;
     }
-    store_element(e, to, indices, load_element(e, from, indices));
-    while (depth > 0)
-        leave_scope(e, scopes[--depth], "}");
+    Memref source = ranked_view(e, from, to->rank), target = ranked_view(e, to, from->rank);
+    copy_ranked(e, &source, &target);
 }
 
 bool emit_access(Emitter *e, const Op *op) {
     switch (op_kind(op)) {
     case OP_MEMREF_LOAD:
     case OP_AFFINE_LOAD:
-        emit_load(e, op, 0, op_result(op, 0));
+        define(e, op_result(op, 0),
+               load_element(e, operand_memref(e, op, 0), subscripts(e, op, 0)));
         return true;
     case OP_MEMREF_STORE:
     case OP_AFFINE_STORE:
-        store_element(e, operand_memref(e, op, 1), subscripts(e, op, 1),
-                      operand_term(e, op, 0).text);
+        store_element(e, operand_memref(e, op, 1), subscripts(e, op, 1), operand_term(e, op, 0));
         return true;
     case OP_MEMREF_ATOMIC_RMW:
-        emit_update(e, op);
-        return true;
     case OP_MEMREF_GENERIC_ATOMIC_RMW:
-        emit_generic_update(e, op);
+        emit_atomic_update(e, op);
         return true;
     case OP_MEMREF_COPY:
-        emit_copy(e, op);
+        copy_buffer(e, operand_memref(e, op, 0), operand_memref(e, op, 1));
         return true;
     default:
         return op_is(op, OP_MEMREF_PREFETCH) || op_is(op, OP_AFFINE_PREFETCH);

@@ -1,5 +1,6 @@
 /* Regions, conditionals, `while` loops and branches between blocks. */
-#include "emit/c/emitter.h"
+#include "emit/c/entry.h"
+#include "emit/c/memory.h"
 
 typedef VEC(const Block *) BlockVec;
 
@@ -45,12 +46,12 @@ typedef struct {
 static void jump(Emitter *e, const Op *branch, size_t successor, OperandRange operands) {
     const Target *target = map_get(&e->labels, branch->extras->successors[successor]);
     assign_variables(e, target->arguments, operands_in(e, branch, operands));
-    LINE(e, "goto %s;", target->label->name);
+    LINE(e, "goto $;", term_variable(target->label));
 }
 
-static void jump_if(Emitter *e, const char *condition, const Op *branch, size_t successor,
+static void jump_if(Emitter *e, CTerm condition, const Op *branch, size_t successor,
                     OperandRange operands) {
-    LINE(e, "if (%s) {", condition);
+    LINE(e, "if ($) {", condition);
     size_t scope = enter_scope(e);
     jump(e, branch, successor, operands);
     leave_scope(e, scope, "}");
@@ -63,38 +64,35 @@ static void emit_cf_switch(Emitter *e, const Op *op) {
         uint64_t bits = (uint64_t)attr_list_integer(op_attr(op, "case_values"), i - 1);
         operands.start += operands.count;
         operands.count = op->extras->successors[i]->arg_count;
-        jump_if(e, FORMAT(e, "%s == %s", operand_term(e, op, 0).text, literal(e, type, bits).text),
-                op, i, operands);
+        jump_if(e, infix(e, operand_term(e, op, 0), "==", literal(e, type, bits)), op, i, operands);
     }
     jump(e, op, 0, op_segment(op, 1));
 }
 
 /* `end` is where a yield goes, or NULL if that is the next line. */
-static void emit_terminator(Emitter *e, const Op *op, VariableVec results, const Variable *end) {
-    const Region *region = op->block->region;
+static void emit_terminator(Emitter *e, const Op *op, VariableVec results, Variable *end,
+                            const Variable *outer_frame) {
     switch (op_kind(op)) {
     case OP_CF_BR:
         jump(e, op, 0, op_operands_from(op, 0));
         break;
     case OP_CF_COND_BR:
-        jump_if(e, operand_term(e, op, 0).text, op, 0, op_segment(op, 1));
+        jump_if(e, operand_term(e, op, 0), op, 0, op_segment(op, 1));
         jump(e, op, 1, op_segment(op, 2));
         break;
     case OP_CF_SWITCH:
         emit_cf_switch(e, op);
         break;
     case OP_FUNC_RETURN:
-        close_frame(e, region);
-        if (op->operand_count || region->first != region->last)
-            write_return(e, operands_from(e, op, 0));
+        write_return(e, operands_from(e, op, 0), end != NULL);
         break;
     case OP_SCF_YIELD:
     case OP_AFFINE_YIELD:
     case OP_MEMREF_ALLOCA_SCOPE_RETURN:
         assign_variables(e, results, operands_from(e, op, 0));
-        close_frame(e, region);
+        free_frame(e, outer_frame);
         if (end)
-            LINE(e, "goto %s;", end->name);
+            LINE(e, "goto $;", term_variable(end));
         break;
     default:
         emit_fail(e, "'%s' has no C form", op->info->name.chars);
@@ -102,7 +100,7 @@ static void emit_terminator(Emitter *e, const Op *op, VariableVec results, const
 }
 
 void emit_region(Emitter *e, const Region *region, VariableVec results) {
-    open_frame(e, region);
+    Variable *outer_frame = open_frame(e, region);
     BlockVec order = postorder(e, region);
     assert(order.count > 0);
     for (size_t i = order.count - 1; i-- > 0;) {
@@ -116,12 +114,13 @@ void emit_region(Emitter *e, const Region *region, VariableVec results) {
         const Block *block = order.items[i];
         const Target *target = map_get(&e->labels, block);
         if (target)
-            OWNED_LINE(e, target->label, "%s:;", target->label->name);
+            OWNED_LINE(e, target->label, "$:;", term_variable(target->label));
         emit_ops(e, block);
-        emit_terminator(e, block->last, results, i ? end : NULL);
+        emit_terminator(e, block->last, results, i ? end : NULL, outer_frame);
     }
     if (end)
-        OWNED_LINE(e, end, "%s:;", end->name);
+        OWNED_LINE(e, end, "$:;", term_variable(end));
+    e->frame = outer_frame;
 }
 
 static void emit_arm(Emitter *e, const Region *region, VariableVec results, const char *closing) {
@@ -133,17 +132,18 @@ static void emit_arm(Emitter *e, const Region *region, VariableVec results, cons
 static CTerm affine_condition(Emitter *e, const Op *op) {
     const AffineMap *set = op_attr(op, "condition")->map;
     ValueList operands = operands_from(e, op, 0);
-    CTermVec tests = {0};
+    CTerm all = number(e, 1);
     for (size_t i = 0; i < set->result_count; i++) {
         CTerm term = affine_term(e, set, i, operands);
         bool is_equality = set->is_equality[i];
         if (term.high < 0 || (is_equality && term.low > 0))
-            return term_integer(e->arena, 0);
-        if (term.low < 0 || (is_equality && term.high > 0))
-            VEC_PUSH(e->arena, &tests,
-                     term_of(FORMAT(e, "%s %s 0", term.text, is_equality ? "==" : ">=")));
+            return number(e, 0);
+        if (term.low < 0 || (is_equality && term.high > 0)) {
+            CTerm test = infix(e, term, is_equality ? "==" : ">=", number(e, 0));
+            all = term_is(all, 1) ? test : infix(e, all, "&&", test);
+        }
     }
-    return tests.count ? term_of(join(e, tests, " && ")) : term_integer(e->arena, 1);
+    return all;
 }
 
 static void emit_if(Emitter *e, const Op *op) {
@@ -157,7 +157,7 @@ static void emit_if(Emitter *e, const Op *op) {
     }
     bool has_else =
         otherwise->first && (results.count || otherwise->first->first != otherwise->first->last);
-    LINE(e, "if (%s) {", condition.text);
+    LINE(e, "if ($) {", condition);
     emit_arm(e, op_region(op, 0), results, has_else ? "} else {" : "}");
     if (has_else)
         emit_arm(e, otherwise, results, "}");
@@ -166,15 +166,15 @@ static void emit_if(Emitter *e, const Op *op) {
 /* Its first region is the default. */
 static void emit_index_switch(Emitter *e, const Op *op) {
     VariableVec results = declare_variables(e, results_of(e, op), NULL);
-    LINE(e, "switch (%s) {", operand_term(e, op, 0).text);
+    LINE(e, "switch ($) {", operand_term(e, op, 0));
     for (size_t i = 1; i < op->region_count; i++) {
         int64_t value = attr_list_integer(op_attr(op, "cases"), i - 1);
-        LINE(e, "case %s: {", term_integer(e->arena, value).text);
+        LINE(e, "case $: {", number(e, value));
         emit_arm(e, op_region(op, i), results, "} break;");
     }
-    LINE(e, "default: {");
+    plain_line(e, "default: {");
     emit_arm(e, op_region(op, 0), results, "}");
-    LINE(e, "}");
+    plain_line(e, "}");
 }
 
 static void emit_while(Emitter *e, const Op *op) {
@@ -182,12 +182,12 @@ static void emit_while(Emitter *e, const Op *op) {
     VariableVec carried =
         declare_variables(e, arguments_of(before, 0), part_terms(e, operands_from(e, op, 0)).items);
     VariableVec results = declare_variables(e, results_of(e, op), NULL);
-    LINE(e, "for (;;) {");
+    plain_line(e, "for (;;) {");
     size_t scope = enter_scope(e);
     emit_ops(e, before);
     assign_variables(e, results, operands_from(e, before->last, 1));
-    LINE(e, "if (!%s)", operand_term(e, before->last, 0).text);
-    LINE(e, "    break;");
+    LINE(e, "if ($)", prefix(e, "!", operand_term(e, before->last, 0)));
+    plain_line(e, "    break;");
     for (size_t i = 0; i < op->result_count; i++)
         bind_same(e, after->args[i], op_result(op, i));
     emit_region(e, op_region(op, 1), carried);
@@ -196,7 +196,7 @@ static void emit_while(Emitter *e, const Op *op) {
 
 static void emit_scope(Emitter *e, const Op *op) {
     VariableVec results = declare_variables(e, results_of(e, op), NULL);
-    LINE(e, "{");
+    plain_line(e, "{");
     emit_arm(e, op_region(op, 0), results, "}");
 }
 

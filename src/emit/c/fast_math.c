@@ -16,10 +16,20 @@ const Helper fast_math_helpers[] = {
      "static inline $T ploopt_fast_maximum_$N($T a, $T b) { return a > b || a != a ? a : b; }"},
     {"ploopt_fast_minimum_$N",
      "static inline $T ploopt_fast_minimum_$N($T a, $T b) { return a < b || a != a ? a : b; }"},
+    {"ploopt_is_nan_$N",
+     "/* By its bits, since a compiler that is told there are no NaNs drops x != x. */\n"
+     "PLOOPT_INLINE bool ploopt_is_nan_$N($T x) {\n"
+     "    union { $T value; $U bits; } both = {x}, largest = {$M};\n"
+     "    return (both.bits & ~($U)0 >> 1) > largest.bits + 1;\n"
+     "}"},
     {"ploopt_fast_maxnum_$N",
-     "static inline $T ploopt_fast_maxnum_$N($T a, $T b) { return a > b || b != b ? a : b; }"},
+     "PLOOPT_INLINE $T ploopt_fast_maxnum_$N($T a, $T b) {\n"
+     "    return (int)ploopt_is_nan_$N(b) | (!(int)ploopt_is_nan_$N(a) & (a > b)) ? a : b;\n"
+     "}"},
     {"ploopt_fast_minnum_$N",
-     "static inline $T ploopt_fast_minnum_$N($T a, $T b) { return a < b || b != b ? a : b; }"},
+     "PLOOPT_INLINE $T ploopt_fast_minnum_$N($T a, $T b) {\n"
+     "    return (int)ploopt_is_nan_$N(b) | (!(int)ploopt_is_nan_$N(a) & (a < b)) ? a : b;\n"
+     "}"},
     {"ploopt_clamp_$N", "PLOOPT_INLINE $T ploopt_clamp_$N($T x, $T low, $T high) {\n"
                         "    x = x < low ? low : x;\n"
                         "    return x > high ? high : x;\n"

@@ -10,33 +10,43 @@ static bool is_half(const Type *type) { return type->width == 16; }
 static const char *working_suffix(const Type *type) { return type->width == 64 ? "f64" : "f32"; }
 static const char *library_ending(const Type *type) { return type->width == 64 ? "" : "f"; }
 
-static const char *widen(Emitter *e, const Type *type, const char *text) {
-    return is_half(type) ? FORMAT(e, "ploopt_widen_%s(%s)", type->text.chars, text) : text;
+static CTerm widen(Emitter *e, const Type *type, CTerm term) {
+    return is_half(type) ? CALL(e, FORMAT(e, "ploopt_widen_%s", type->text.chars), term) : term;
 }
 
-static CTerm narrow(Emitter *e, const Type *type, const char *text) {
-    return term_of(is_half(type) ? FORMAT(e, "ploopt_narrow_%s(%s)", type->text.chars, text)
-                                 : text);
+static CTerm narrow(Emitter *e, const Type *type, CTerm term) {
+    return is_half(type) ? CALL(e, FORMAT(e, "ploopt_narrow_%s", type->text.chars), term) : term;
 }
 
-CTerm narrow_double(Emitter *e, const Type *type, const char *expression) {
+CTerm narrow_double(Emitter *e, const Type *type, CTerm term) {
     if (is_half(type))
-        return narrow(e, type, FORMAT(e, "ploopt_round_to_odd(%s)", expression));
-    return term_of(type->width == 32 ? FORMAT(e, "(float)%s", expression) : expression);
+        return narrow(e, type, CALL(e, "ploopt_round_to_odd", term));
+    return type->width == 32 ? cast(e, "float", term) : term;
 }
 
-static const char *operand(Emitter *e, const Computation *c, size_t index) {
-    return widen(e, c->operand, c->terms[index].text);
+static CTerm operand(Emitter *e, const Computation *c, size_t index) {
+    return widen(e, c->operand, c->terms[index]);
 }
 
-static const char *hidden(Emitter *e, const Type *type, const char *text) {
-    return e->fast_math ? text : FORMAT(e, "ploopt_opaque_%s(%s)", working_suffix(type), text);
+/* The name of a helper on the working type. */
+static const char *helper(Emitter *e, const Type *type, const char *stem) {
+    return FORMAT(e, "ploopt_%s_%s", stem, working_suffix(type));
 }
 
-static const char *extreme(Emitter *e, const Type *type, const char *name, const char *a,
-                           const char *b) {
-    return FORMAT(e, "ploopt_%s%s_%s(%s, %s)", e->fast_math ? "fast_" : "", name,
-                  working_suffix(type), a, b);
+static CTerm hidden(Emitter *e, const Type *type, CTerm term) {
+    return e->fast_math ? term : CALL(e, helper(e, type, "opaque"), term);
+}
+
+static CTerm extreme(Emitter *e, const Type *type, const char *name, CTerm a, CTerm b) {
+    return CALL(e, helper(e, type, e->fast_math ? FORMAT(e, "fast_%s", name) : name), a, b);
+}
+
+/* maxnumf or minnumf. A comparison with a NaN fails, and so chooses the operand that is none. */
+static CTerm extreme_number(Emitter *e, const Computation *c, const char *name) {
+    if (!e->fast_math || !(c->is_number[0] || c->is_number[1]))
+        return extreme(e, c->operand, FORMAT(e, "%snum", name), operand(e, c, 0), operand(e, c, 1));
+    size_t sure = c->is_number[1];
+    return CALL(e, helper(e, c->operand, name), operand(e, c, !sure), operand(e, c, sure));
 }
 
 typedef enum { EXACT, ROUNDED, APPROXIMATED } Accuracy;
@@ -64,46 +74,49 @@ static const struct {
     [OP_MATH_TANH] = {"tanh", APPROXIMATED},
 };
 
-static const char *library_call(Emitter *e, const Computation *c, OpKind kind) {
-    const char *name = functions[kind].name, *a = operand(e, c, 0);
+static CTerm library_call(Emitter *e, const Computation *c, OpKind kind) {
+    const char *name = functions[kind].name;
     Accuracy accuracy = functions[kind].accuracy;
     assert(name);
-    if (accuracy == APPROXIMATED && e->fast_math)
-        return FORMAT(e, "ploopt_%s_%s(%s)", name, working_suffix(c->operand), a);
-    if (accuracy != EXACT)
-        a = hidden(e, c->operand, a);
-    if (kind == OP_MATH_COPYSIGN || kind == OP_ARITH_REMF)
-        a = FORMAT(e, "%s, %s", a, operand(e, c, 1));
-    else if (kind == OP_MATH_ATAN2 || kind == OP_MATH_POWF)
-        a = FORMAT(e, "%s, %s", a, hidden(e, c->operand, operand(e, c, 1)));
-    return FORMAT(e, "%s%s(%s)", name, library_ending(c->operand), a);
+    bool takes_two = kind == OP_MATH_COPYSIGN || kind == OP_ARITH_REMF || kind == OP_MATH_ATAN2 ||
+                     kind == OP_MATH_POWF;
+    CTermVec arguments = {0};
+    for (size_t i = 0; i <= takes_two; i++) {
+        CTerm argument = operand(e, c, i);
+        VEC_PUSH(e->arena, &arguments,
+                 accuracy == EXACT ? argument : hidden(e, c->operand, argument));
+    }
+    name = accuracy == APPROXIMATED && e->fast_math
+               ? helper(e, c->operand, name)
+               : FORMAT(e, "%s%s", name, library_ending(c->operand));
+    return call_of(e, term_word(name), arguments);
 }
 
 /* In the working type. */
-static const char *unrounded(Emitter *e, const Computation *c) {
+static CTerm unrounded(Emitter *e, const Computation *c) {
     static const char *const signs[OP_KIND_COUNT] = {
         [OP_ARITH_ADDF] = "+", [OP_ARITH_SUBF] = "-", [OP_ARITH_MULF] = "*", [OP_ARITH_DIVF] = "/"};
     const Type *type = c->operand;
-    const char *a = operand(e, c, 0);
+    CTerm a = operand(e, c, 0);
     if (signs[c->kind])
-        return FORMAT(e, "%s %s %s", a, signs[c->kind], operand(e, c, 1));
+        return infix(e, a, signs[c->kind], operand(e, c, 1));
     switch (c->kind) {
     case OP_ARITH_NEGF:
-        return FORMAT(e, "-%s", a);
+        return prefix(e, "-", a);
     case OP_ARITH_MAXIMUMF:
         return extreme(e, type, "maximum", a, operand(e, c, 1));
     case OP_ARITH_MINIMUMF:
         return extreme(e, type, "minimum", a, operand(e, c, 1));
     case OP_ARITH_MAXNUMF:
-        return extreme(e, type, "maxnum", a, operand(e, c, 1));
+        return extreme_number(e, c, "max");
     case OP_ARITH_MINNUMF:
-        return extreme(e, type, "minnum", a, operand(e, c, 1));
+        return extreme_number(e, c, "min");
     case OP_MATH_CLAMPF:
         return extreme(e, type, "maximum", extreme(e, type, "minimum", a, operand(e, c, 2)),
                        operand(e, c, 1));
     case OP_MATH_RSQRT:
-        return FORMAT(e, "1 / %s",
-                      widen(e, type, narrow(e, type, library_call(e, c, OP_MATH_SQRT)).text));
+        return infix(e, number(e, 1), "/",
+                     widen(e, type, narrow(e, type, library_call(e, c, OP_MATH_SQRT))));
     case OP_MATH_SINCOS:
         return library_call(e, c, c->is_second_result ? OP_MATH_COS : OP_MATH_SIN);
     default:
@@ -117,30 +130,30 @@ static CTerm compare(Emitter *e, const Computation *c) {
         [CMPF_OEQ] = "==", [CMPF_OGT] = ">",  [CMPF_OGE] = ">=", [CMPF_OLT] = "<",
         [CMPF_OLE] = "<=", [CMPF_UGT] = "<=", [CMPF_UGE] = "<",  [CMPF_ULT] = ">=",
         [CMPF_ULE] = ">",  [CMPF_UNE] = "==", [CMPF_TRUE] = NULL};
-    const char *a = operand(e, c, 0), *b = operand(e, c, 1), *ordered;
+    CTerm a = operand(e, c, 0), b = operand(e, c, 1), ordered;
     if (c->predicate == CMPF_FALSE || c->predicate == CMPF_TRUE)
         return literal(e, c->result, c->predicate == CMPF_TRUE);
     if (signs[c->predicate])
-        ordered = FORMAT(e, "%s %s %s", a, signs[c->predicate], b);
+        ordered = infix(e, a, signs[c->predicate], b);
     else if (c->predicate == CMPF_ONE || c->predicate == CMPF_UEQ)
-        ordered = FORMAT(e, "%s < %s || %s > %s", a, b, a, b);
+        ordered = infix(e, infix(e, a, "<", b), "||", infix(e, a, ">", b));
     else
-        ordered = FORMAT(e, "%s == %s && %s == %s", a, a, b, b);
-    return term_of(c->predicate >= CMPF_UEQ ? FORMAT(e, "!(%s)", ordered) : ordered);
+        ordered = infix(e, infix(e, a, "==", a), "&&", infix(e, b, "==", b));
+    return c->predicate >= CMPF_UEQ ? prefix(e, "!", ordered) : ordered;
 }
 
 static CTerm classify(Emitter *e, const Computation *c) {
-    const char *a = operand(e, c, 0);
-    const char *size = FORMAT(e, "fabs%s(%s)", library_ending(c->operand), a);
-    const char *largest = c->operand->width == 64 ? "DBL_MAX" : "FLT_MAX";
-    const char *least = c->operand->format == FLOAT_F16 ? "0x1p-14f"
-                        : c->operand->width == 64       ? "DBL_MIN"
-                                                        : "FLT_MIN";
+    bool is_double = c->operand->width == 64;
+    CTerm a = operand(e, c, 0), size = CALL(e, is_double ? "fabs" : "fabsf", a);
+    CTerm largest = term_word(is_double ? "DBL_MAX" : "FLT_MAX");
+    CTerm least = term_word(c->operand->format == FLOAT_F16 ? "0x1p-14f"
+                            : is_double                     ? "DBL_MIN"
+                                                            : "FLT_MIN");
     if (c->kind == OP_MATH_ISNAN)
-        return term_of(FORMAT(e, "%s != %s", a, a));
+        return infix(e, a, "!=", a);
     if (c->kind == OP_MATH_ISNORMAL)
-        return term_of(FORMAT(e, "%s >= %s && %s <= %s", size, least, size, largest));
-    return term_of(FORMAT(e, "%s %s %s", size, c->kind == OP_MATH_ISINF ? ">" : "<=", largest));
+        return infix(e, infix(e, size, ">=", least), "&&", infix(e, size, "<=", largest));
+    return infix(e, size, c->kind == OP_MATH_ISINF ? ">" : "<=", largest);
 }
 
 static CTerm to_integer(Emitter *e, const Computation *c) {
@@ -148,38 +161,61 @@ static CTerm to_integer(Emitter *e, const Computation *c) {
     unsigned width = c->result->width;
     FloatFormat format = c->operand->width == 64 ? FLOAT_F64 : FLOAT_F32;
     double limit = ldexp(1, (int)width - is_signed);
-    CTerm least = term_float(e->arena, format, float_encode(format, is_signed ? -limit : 0));
-    const char *whole =
-        FORMAT(e, "(%sint%u_t)ploopt_within_%s(%s, %s, %s)", is_signed || width < 32 ? "" : "u",
-               width > 32 ? 64 : 32, working_suffix(c->operand), operand(e, c, 0), least.text,
-               term_float(e->arena, format, float_encode(format, limit)).text);
-    return is_signed && width > 1 ? term_of(whole) : wrap_to(e, c->result, whole);
+    CTerm within = CALL(e, helper(e, c->operand, "within"), operand(e, c, 0),
+                        term_float(e->arena, format, float_encode(format, is_signed ? -limit : 0)),
+                        term_float(e->arena, format, float_encode(format, limit)));
+    CTerm whole =
+        cast(e, FORMAT(e, "%sint%u_t", is_signed || width < 32 ? "" : "u", width > 32 ? 64 : 32),
+             within);
+    return is_signed && width > 1 ? whole : wrap_to(e, c->result, whole);
+}
+
+static CTerm to_bits(Emitter *e, const Type *type, CTerm term) {
+    return is_half(type) ? term : HELPER_CALL(e, "to_bits", type, term);
+}
+
+static CTerm from_bits(Emitter *e, const Type *type, CTerm bits) {
+    return is_half(type) ? cast(e, "uint16_t", bits) : HELPER_CALL(e, "from_bits", type, bits);
 }
 
 static CTerm bitcast(Emitter *e, const Computation *c) {
-    const char *bits = c->terms[0].text;
     if (c->result->kind == TYPE_FLOAT)
-        return term_of(bits);
-    if (!is_half(c->operand))
-        bits = FORMAT(e, "ploopt_to_bits_%s(%s)", working_suffix(c->operand), bits);
-    return term_of(FORMAT(e, "(%s)%s", c_type(e, c->result), bits));
+        return c->terms[0];
+    return cast(e, c_type(e, c->result), to_bits(e, c->operand, c->terms[0]));
+}
+
+static CTerm convert(Emitter *e, const Computation *c) {
+    return c->operand->width == 64 ? narrow_double(e, c->result, c->terms[0])
+                                   : narrow(e, c->result, operand(e, c, 0));
+}
+
+/* The result is the nearest value or one of its neighbours, whose bits differ from it by one. */
+CTerm narrow_in_mode(Emitter *e, const Computation *c, int64_t mode) {
+    const Type *type = c->result;
+    CTerm nearest =
+        initialize(e, declare_named(e, "nearest"), (CType){.name = c_type(e, type)}, convert(e, c));
+    CTerm bits = to_bits(e, type, nearest);
+    CTerm next = from_bits(e, type, infix(e, bits, "+", number(e, 1)));
+    CTerm step = CALL(e, "ploopt_rounding_step", number(e, mode), operand(e, c, 0),
+                      widen(e, type, nearest), widen(e, type, next));
+    return from_bits(e, type, infix(e, bits, "+", step));
 }
 
 static CTerm fused_multiply_add(Emitter *e, const Computation *c) {
-    const char *all = FORMAT(e, "%s, %s, %s", operand(e, c, 0), operand(e, c, 1), operand(e, c, 2));
-    if (is_half(c->operand))
-        return narrow_double(e, c->result, FORMAT(e, "fma(%s)", all));
-    return term_of(FORMAT(e, "fma%s(%s)", library_ending(c->operand), all));
+    bool is_single = c->operand->width == 32;
+    CTerm sum =
+        CALL(e, is_single ? "fmaf" : "fma", operand(e, c, 0), operand(e, c, 1), operand(e, c, 2));
+    return is_single ? sum : narrow_double(e, c->result, sum);
 }
 
 CTerm compute_on_floats(Emitter *e, const Computation *c) {
-    const char *bits = c->terms[0].text;
+    CTerm bits = c->terms[0], sign = term_word("0x8000"), size = term_word("0x7fff");
     if (is_half(c->operand) && c->kind == OP_ARITH_NEGF)
-        return term_of(FORMAT(e, "%s ^ 0x8000", bits));
+        return infix(e, bits, "^", sign);
     if (is_half(c->operand) && c->kind == OP_MATH_ABSF)
-        return term_of(FORMAT(e, "%s & 0x7fff", bits));
+        return infix(e, bits, "&", size);
     if (is_half(c->operand) && c->kind == OP_MATH_COPYSIGN)
-        return term_of(FORMAT(e, "(%s & 0x7fff) | (%s & 0x8000)", bits, c->terms[1].text));
+        return infix(e, infix(e, bits, "&", size), "|", infix(e, c->terms[1], "&", sign));
     switch (c->kind) {
     case OP_ARITH_CMPF:
         return compare(e, c);
@@ -195,14 +231,12 @@ CTerm compute_on_floats(Emitter *e, const Computation *c) {
         return bitcast(e, c);
     case OP_ARITH_EXTF:
     case OP_ARITH_TRUNCF:
-        return c->operand->width == 64 ? narrow_double(e, c->result, bits)
-                                       : narrow(e, c->result, operand(e, c, 0));
+        return convert(e, c);
     case OP_MATH_FMA:
         return fused_multiply_add(e, c);
     case OP_MATH_FPOWI:
         return narrow_double(e, c->result,
-                             FORMAT(e, "ploopt_powi_%s(%s, %s)", working_suffix(c->operand),
-                                    operand(e, c, 0), c->terms[1].text));
+                             CALL(e, helper(e, c->operand, "powi"), operand(e, c, 0), c->terms[1]));
     default:
         return narrow(e, c->result, unrounded(e, c));
     }

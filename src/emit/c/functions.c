@@ -1,17 +1,13 @@
-/* Functions and calls. A function returns its result if that is one C value, and otherwise stores
- * all its results through pointers that follow its parameters. */
-#include "emit/c/emitter.h"
+/* Functions and calls: which entries a function gets, and which one a call takes. */
+#include "emit/c/entry.h"
+#include "emit/c/memory.h"
 
 bool symbol_is_external(const Op *symbol) {
     return op_is(symbol, OP_FUNC_FUNC) ? !op_body(symbol) : !op_attr(symbol, "initial_value");
 }
 
-static bool has_interface(const Op *function) {
-    return op_attr(function, "llvm.emit_c_interface") != NULL;
-}
-
 static bool is_static(const Op *function) {
-    return symbol_is_external(function) ? has_interface(function) : symbol_is_private(function);
+    return symbol_is_external(function) ? has_c_interface(function) : symbol_is_private(function);
 }
 
 static bool is_main_of_c(const Op *symbol) {
@@ -25,7 +21,7 @@ static bool is_main_of_c(const Op *symbol) {
 void declare_symbol(Emitter *e, const Op *symbol) {
     Text name = symbol_name(symbol);
     bool is_function = op_is(symbol, OP_FUNC_FUNC);
-    bool is_imported = symbol_is_external(symbol) && !(is_function && has_interface(symbol));
+    bool is_imported = symbol_is_external(symbol) && !(is_function && has_c_interface(symbol));
     const char *wish = name_make_safe(&e->names, name, NAME_FREE);
     if (is_imported || is_main_of_c(symbol)) {
         e->op = symbol;
@@ -35,63 +31,6 @@ void declare_symbol(Emitter *e, const Op *symbol) {
     }
     Variable *variable = is_imported ? listing_find(&e->listing, wish) : NULL;
     map_put(&e->symbol_names, symbol, variable ? variable : listing_declare(&e->listing, wish));
-}
-
-const char *referenced_name(Emitter *e, const Op *user, const Attr *reference) {
-    const Variable *variable =
-        map_get(&e->symbol_names, symbols_find(&e->symbols, user, reference));
-    if (!variable)
-        emit_fail(e, "'@%s' has no C form", reference->text.chars);
-    return variable->name;
-}
-
-static PartVec parts_of_all(Emitter *e, TypeList types) {
-    PartVec all = {0};
-    for (size_t i = 0; i < types.count; i++) {
-        PartVec parts = parts_of(e, types.items[i]);
-        for (size_t j = 0; j < parts.count; j++)
-            VEC_PUSH(e->arena, &all, parts.items[j]);
-    }
-    return all;
-}
-
-static const char *signature(Emitter *e, const Type *type, const char *name, CTermVec parameters) {
-    PartVec results = parts_of_all(e, type->results);
-    return FORMAT(e, "%s(%s)",
-                  declaration(e, results.count == 1 ? results.items[0].type : "void", name),
-                  parameters.count ? join(e, parameters, ", ") : "void");
-}
-
-static const char *nameless_signature(Emitter *e, const Type *type, const char *name) {
-    PartVec inputs = parts_of_all(e, type->inputs), results = parts_of_all(e, type->results);
-    CTermVec parameters = {0};
-    for (size_t i = 0; i < inputs.count; i++)
-        VEC_PUSH(e->arena, &parameters, term_of(inputs.items[i].type));
-    for (size_t i = 0; results.count > 1 && i < results.count; i++)
-        VEC_PUSH(e->arena, &parameters, term_of(declaration(e, results.items[i].type, "*")));
-    return signature(e, type, name, parameters);
-}
-
-const char *function_pointer_type(Emitter *e, const Type *type) {
-    Variable *name = map_get(&e->function_types, type);
-    if (!name) {
-        name = listing_declare_for_good(&e->listing,
-                                        FORMAT(e, "ploopt_function%zu", e->function_types.count));
-        map_put(&e->function_types, type, name);
-        const char *text = nameless_signature(e, type, FORMAT(e, "(*%s)", name->name));
-        listing_add(&e->listing, SECTION_TYPES, name, FORMAT(e, "typedef %s;", text));
-    }
-    return name->name;
-}
-
-ValueList stand_ins(Emitter *e, TypeList types, const char *name) {
-    ValueVec values = {0};
-    for (size_t i = 0; i < types.count; i++) {
-        const char *numbered = types.count > 1 ? FORMAT(e, "%s%zu", name, i) : name;
-        Value value = {.type = types.items[i], .name = context_name(e->cx, text_of(numbered))};
-        VEC_PUSH(e->arena, &values, arena_copy(e->arena, &value, sizeof value));
-    }
-    return LIST_OF(values);
 }
 
 static void note_shared_operands(Emitter *e, Aliases *aliases, const Op *call, const Block *entry) {
@@ -124,140 +63,182 @@ void note_shared_arguments(Emitter *e, const Op *function) {
     }
 }
 
-/* A callee that is not known may reach a buffer by another way. */
+/* A callee whose effects are not known may reach a buffer by another way. */
 static bool arguments_are_apart(Emitter *e, const Op *function) {
     if (!op_body(function) || facts_arguments_may_overlap(e->facts, function))
         return false;
-    for (const Op *op = function; e->calls_keep_order && op; op = walk_next(function, op))
+    for (const Op *op = function; op; op = walk_next(function, op))
         if (op_is(op, OP_FUNC_CALL_INDIRECT) ||
             (op_is(op, OP_FUNC_CALL) && !facts_call_effects(e->facts, op)))
             return false;
     return true;
 }
 
-typedef struct {
-    CTermVec declarations;
-    VariableVec variables;
-} Parameters;
-
-static const char *add_parameter(Emitter *e, Parameters *all, const Value *value, Part part) {
-    Variable *variable = declare_for(e, value, part.suffix);
-    VEC_PUSH(e->arena, &all->variables, variable);
-    VEC_PUSH(e->arena, &all->declarations, term_of(declaration(e, part.type, variable->name)));
-    return variable->name;
+/* Whether only its pointer is used. Nobody has to state the layout of such an unranked memref. */
+static bool is_only_reinterpreted(const Value *argument) {
+    for (const Use *use = argument->uses; use; use = use->next)
+        if (!op_is(use->user, OP_MEMREF_REINTERPRET_CAST))
+            return false;
+    return argument->uses != NULL;
 }
 
-/* Returns the terms of its parts. */
-static const CTerm *add_argument(Emitter *e, Parameters *all, const Value *argument,
-                                 bool is_apart) {
-    PartVec parts = parts_of(e, argument->type);
-    CTerm *terms = ARENA_ARRAY(e->arena, CTerm, parts.count);
-    if (is_apart && parts.items[0].kind == PART_POINTER && !map_get(&e->shared_arguments, argument))
-        parts.items[0].type = FORMAT(e, "%srestrict", parts.items[0].type);
-    for (size_t i = 0; i < parts.count; i++)
-        terms[i] = term_of(add_parameter(e, all, argument, parts.items[i]));
-    return terms;
-}
+static void drop_layout(PartVec *parts) { parts->items[1] = parts->items[--parts->count]; }
 
-static void add_results(Emitter *e, Parameters *all, TypeList types) {
-    e->result_names.count = 0;
-    if (parts_of_all(e, types).count == 1)
-        return;
-    ValueList results = stand_ins(e, types, "result");
-    for (size_t i = 0; i < results.count; i++) {
-        PartVec parts = parts_of(e, types.items[i]);
-        for (Part *part = parts.items; part < parts.items + parts.count; part++) {
-            part->type = declaration(e, part->type, "*");
-            VEC_PUSH(e->arena, &e->result_names, add_parameter(e, all, results.items[i], *part));
-        }
+/* `aliases` is NULL unless the arguments are apart. */
+static Entry *entry_of(Emitter *e, const Op *function, Aliases *aliases, PartsOf *parts) {
+    Entry *entry = entry_create(e, function_type(function), parts);
+    entry->is_static = is_static(function);
+    entry->workspace = op_body(function) ? workspace_of(function) : (Workspace){0};
+    for (size_t i = 0; op_body(function) && i < entry->type->inputs.count; i++) {
+        Value *argument = op_body(function)->args[i];
+        if (!type_is_memref(argument->type))
+            continue;
+        const Storage *storage = aliases ? aliases_storage(aliases, argument) : NULL;
+        entry->arguments[i].items[0].type.is_restrict =
+            storage && !storage->has_global && !map_get(&e->shared_arguments, argument);
+        if (argument->type->rank == UNRANKED && is_only_reinterpreted(argument) &&
+            !map_get(&e->pointed_to, function))
+            drop_layout(&entry->arguments[i]);
     }
+    return entry;
 }
 
-size_t begin_function(Emitter *e, const Op *function, ValueList arguments) {
-    const Type *type = function_type(function);
-    Variable *self = e->listing.function = map_get(&e->symbol_names, function);
-    const char *storage = is_static(function) ? "static " : "";
-    listing_add(&e->listing, SECTION_PROTOTYPES, self,
-                FORMAT(e, "%s%s;", storage, nameless_signature(e, type, self->name)));
-    size_t scope = e->listing.scope.count;
-    bool is_apart = arguments_are_apart(e, function);
-    Parameters all = {0};
-    const CTerm **terms = ARENA_ARRAY(e->arena, const CTerm *, arguments.count);
-    for (size_t i = 0; i < arguments.count; i++)
-        terms[i] = add_argument(e, &all, arguments.items[i], is_apart);
-    add_results(e, &all, type->results);
-    listing_add_plain(&e->listing, NULL, "");
-    listing_add_plain(
-        &e->listing, NULL,
-        FORMAT(e, "%s%s {", storage, signature(e, type, self->name, all.declarations)));
-    enter_scope(e);
-    for (size_t i = 0; i < all.variables.count; i++)
-        listing_add_plain(&e->listing, all.variables.items[i],
-                          FORMAT(e, "(void)%s;", all.variables.items[i]->name));
-    for (size_t i = 0; i < arguments.count; i++)
-        bind_parts(e, arguments.items[i], terms[i]);
-    return scope;
+static bool has_kind(const Type *function, TypeKind kind) {
+    for (size_t i = 0; i < function->inputs.count; i++)
+        if (function->inputs.items[i]->kind == kind)
+            return true;
+    for (size_t i = 0; i < function->results.count; i++)
+        if (function->results.items[i]->kind == kind)
+            return true;
+    return false;
 }
 
-void write_return(Emitter *e, ValueList results) {
-    CTermVec terms = part_terms(e, results);
-    if (terms.count == 1) {
-        LINE(e, "return %s;", terms.items[0].text);
-        return;
+static Variable *declare_beside(Emitter *e, const Variable *name, const char *suffix) {
+    return listing_declare(&e->listing, FORMAT(e, "%s_%s", name->name, suffix));
+}
+
+/* The one entry of a function that is only called by name, and from this file. */
+static Entry *internal_entry(Emitter *e, const Op *op, Aliases *aliases, Variable *name) {
+    Entry *entry = entry_of(e, op, aliases, parts_of);
+    entry->name = name;
+    entry->is_static = true;
+    entry->takes_workspace = !workspace_is_empty(entry->workspace);
+    entry->is_outlined = op_attr(op, "no_inline") && op_body(op);
+    return entry;
+}
+
+static void add_public_entries(Emitter *e, CFunction *function, Aliases *aliases, Variable *name) {
+    const Op *op = function->op;
+    const Type *type = function_type(op);
+    function->body = function->plain = entry_of(e, op, aliases, public_parts_of);
+    function->plain->name = name;
+    if (!workspace_is_empty(function->plain->workspace) ||
+        (op_body(op) && !is_static(op) && has_kind(type, TYPE_TENSOR))) {
+        function->body = function->with_workspace = entry_of(e, op, aliases, public_parts_of);
+        function->body->name = declare_beside(e, name, "with_workspace");
+        function->body->takes_workspace = true;
+        function->workspace_size = is_static(op) ? NULL : declare_beside(e, name, "workspace_size");
     }
-    for (size_t i = 0; i < terms.count; i++)
-        LINE(e, "*%s = %s;", e->result_names.items[i], terms.items[i].text);
-    const Region *body = op_region(e->function, 0);
-    if (body->first != body->last)
-        LINE(e, "return;");
+    if (e->tracks_allocations && has_kind(type, TYPE_MEMREF) &&
+        (op_body(op) || has_c_interface(op)))
+        function->body = internal_entry(e, op, aliases, declare_beside(e, name, "body"));
 }
 
-static void emit_definition(Emitter *e, const Op *function) {
-    place_buffers(e, function);
-    size_t scope = begin_function(e, function, arguments_of(op_body(function), 0));
-    emit_region(e, op_region(function, 0), (VariableVec){0});
+void declare_entries(Emitter *e, const Op *op) {
+    Variable *name = map_get(&e->symbol_names, op);
+    e->op = op;
+    if (has_kind(function_type(op), TYPE_VECTOR) && (!is_static(op) || has_c_interface(op)))
+        emit_fail(e, "a vector has no C form in a signature that other files use");
+    Aliases *aliases = arguments_are_apart(e, op) ? aliases_compute(e->facts, e->arena, op) : NULL;
+    CFunction *function = ARENA_NEW(e->arena, CFunction);
+    map_put(&e->functions, op, function);
+    function->op = op;
+    if (is_static(op) && !map_get(&e->pointed_to, op))
+        function->body = function->plain = internal_entry(e, op, aliases, name);
+    else
+        add_public_entries(e, function, aliases, name);
+}
+
+static void define_forwarder(Emitter *e, const CFunction *function, const Entry *entry) {
+    const Block *block = op_body(function->op);
+    ValueList arguments = block ? arguments_of(block, 0) : stand_ins(e, entry->type->inputs, "arg");
+    ValueList results = stand_ins(e, entry->type->results, "value");
+    size_t scope = begin_function(e, entry, arguments);
+    for (size_t i = 0; i < results.count; i++)
+        if (has_destination(results.items[i]->type))
+            bind_parts(e, results.items[i], entry->results[i], e->result_pointers[i]);
+    write_call(e, function->body, term_variable(function->body->name), arguments, results,
+               e->workspace);
+    write_results(e, results);
     leave_scope(e, scope, "}");
 }
 
-void emit_function(Emitter *e, const Op *function) {
-    Variable *self = map_get(&e->symbol_names, function);
-    e->op = e->function = function;
-    e->analysis = NULL;
+static void define_workspace_size(Emitter *e, const CFunction *function) {
+    Variable *self = e->listing.function = function->workspace_size;
+    listing_export(&e->listing, self);
+    listing_add(&e->listing, SECTION_PROTOTYPES, self,
+                PATTERN(e, "size_t $(void);", term_variable(self)));
+    LINE(e, "\nsize_t $(void) { return $; }", term_variable(self),
+         workspace_size(e, function->body->workspace, term_word("PLOOPT_THREADS")));
+}
+
+void emit_function(Emitter *e, const CFunction *function) {
+    const Op *op = e->op = function->op;
+    Variable *name = function->plain->name;
     e->label_count = 0;
-    if (op_body(function)) {
-        emit_definition(e, function);
-        if (!is_static(function))
-            listing_export(&e->listing, self);
-    } else if (!has_interface(function) &&
-               name_claim(&e->names, text_of(self->name)) < NAME_IN_HEADER) {
-        listing_add(&e->listing, SECTION_PROTOTYPES, self,
-                    FORMAT(e, "%s;", nameless_signature(e, function_type(function), self->name)));
+    if (op_body(op)) {
+        size_t scope = begin_function(e, function->body, arguments_of(op_body(op), 0));
+        emit_region(e, op_region(op, 0), (VariableVec){0});
+        leave_scope(e, scope, "}");
+    } else if (!has_c_interface(op) &&
+               name_claim(&e->names, text_of(name->name)) < NAME_IN_HEADER) {
+        listing_add(&e->listing, SECTION_PROTOTYPES, name,
+                    PATTERN(e, "$;", nameless_signature(e, function->plain, term_variable(name))));
     }
-    e->op = function;
-    if (has_interface(function))
+    e->op = op;
+    if (function->with_workspace && function->with_workspace != function->body)
+        define_forwarder(e, function, function->with_workspace);
+    if (function->plain != function->body)
+        define_forwarder(e, function, function->plain);
+    if (function->workspace_size)
+        define_workspace_size(e, function);
+    if (has_c_interface(op))
         emit_c_interface(e, function);
 }
 
-void write_call(Emitter *e, const char *callee, ValueList arguments, ValueList results) {
-    CTermVec terms = part_terms(e, arguments);
-    PartVec first = results.count == 1 ? parts_of(e, results.items[0]->type) : (PartVec){0};
-    if (first.count != 1) {
-        VariableVec variables = declare_variables(e, results, NULL);
-        for (size_t i = 0; i < variables.count; i++)
-            VEC_PUSH(e->arena, &terms, term_of(FORMAT(e, "&%s", variables.items[i]->name)));
-        LINE(e, "%s(%s);", callee, join(e, terms, ", "));
-        return;
-    }
-    const char *call = FORMAT(e, "%s(%s)", callee, join(e, terms, ", "));
-    Variable *result = declare_for(e, results.items[0], "");
-    OWNED_LINE(e, result, "%s = %s;", declaration(e, first.items[0].type, result->name), call);
-    listing_add_unless(&e->listing, result, FORMAT(e, "(void)%s;", call));
-    bind_parts(e, results.items[0], (CTerm[]){term_of(result->name)});
+static const CFunction *referenced_function(Emitter *e, const Op *user, const char *attribute) {
+    const Attr *reference = op_attr(user, attribute);
+    const CFunction *function = map_get(&e->functions, symbols_find(&e->symbols, user, reference));
+    if (!function)
+        emit_fail(e, "'@%s' has no C form", reference->text.chars);
+    return function;
+}
+
+CTerm function_address(Emitter *e, const Op *constant) {
+    return term_variable(referenced_function(e, constant, "value")->plain->name);
+}
+
+/* No op frees a tensor, so those that a call returns die with the current frame. */
+static void move_to_frame(Emitter *e, const Value *tensor) {
+    const Memref *returned = memref_for(e, tensor);
+    copy_buffer(e, returned, allocate_shaped_as(e, tensor, returned, true));
+    LINE(e, "free($);", returned->pointer);
 }
 
 void emit_call(Emitter *e, const Op *op) {
     bool is_indirect = op_is(op, OP_FUNC_CALL_INDIRECT);
-    const char *callee =
-        is_indirect ? operand_term(e, op, 0).text : referenced_name(e, op, op_attr(op, "callee"));
-    write_call(e, callee, operands_from(e, op, is_indirect), results_of(e, op));
+    const Entry *entry = is_indirect ? entry_create(e, op_operand(op, 0)->type, public_parts_of)
+                                     : referenced_function(e, op, "callee")->body;
+    ValueList results = results_of(e, op);
+    for (size_t i = 0; i < results.count; i++)
+        if (has_destination(results.items[i]->type))
+            allocate_shaped_as(e, results.items[i], NULL, true);
+    BufferLocation location = buffer_location(op);
+    write_call(e, entry, is_indirect ? operand_term(e, op, 0) : term_variable(entry->name),
+               operands_from(e, op, is_indirect), results,
+               location.kind == PLACE_WORKSPACE ? workspace_address(e, number(e, location.position))
+                                                : (CTerm){0});
+    for (size_t i = 0; i < results.count; i++)
+        if (results.items[i]->type->kind == TYPE_TENSOR && !has_destination(results.items[i]->type))
+            move_to_frame(e, results.items[i]);
 }

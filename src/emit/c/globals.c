@@ -1,105 +1,236 @@
-/* Global buffers, as arrays at file scope. */
-#include "emit/c/emitter.h"
-
+/* Global buffers, as arrays at file scope. A small one lists its elements. A C compiler spends
+ * hundreds of bytes on each element of such a list, so a large one is given as string literals, and
+ * a large splat is filled in when the program is loaded. */
+#include "emit/c/memory.h"
+#include "emit/c/text.h"
+#include "ir/placement.h"
 #include "ir/resource.h"
+#include "ir/scalar.h"
 
 #include <math.h>
 
-enum { LINE_WIDTH = 100 };
+enum {
+    LINE_WIDTH = 100,
+    MOST_LISTED = 1024,                 /* elements: more than anyone reads */
+    ROW_BYTES = LONGEST_STRING / 8 * 8, /* whole elements, with room for the literal's NUL */
+    ROWS_PER_DRAIN = 16,
+};
 
-/* The blob that `value` names, as dense elements. */
-static Attr resource_elements(Emitter *e, const Op *module, const Attr *value, size_t count) {
-    const Type *element = value->type->element;
-    Text digits = resource_digits(module, value);
-    size_t size = type_byte_size(element);
-    if (digits.length / 2 / size < count)
-        emit_fail(e, "the file does not hold the %zu elements of resource '%s'", count,
-                  value->text.chars);
-    unsigned char *bytes = arena_alloc_array(e->arena, count, size);
-    for (size_t i = 0; i < count * size; i++)
-        bytes[i] = (unsigned char)resource_bits(digits, 1, i);
-    return (Attr){.kind = ATTR_DENSE, .type = value->type, .count = count, .bytes = bytes};
+typedef struct {
+    const Type *type; /* of one */
+    size_t count;
+    const Attr *dense; /* or NULL */
+    Text digits;       /* of a resource; without either, all are zero */
+} Elements;
+
+static uint64_t element_bits(const Elements *elements, size_t position) {
+    if (elements->dense)
+        return attr_dense_bits(elements->dense, position);
+    return elements->digits.length
+               ? resource_bits(elements->digits, type_byte_size(elements->type), position)
+               : 0;
+}
+
+static bool is_splat(const Elements *elements) {
+    return elements->dense ? elements->dense->count == 1 : elements->digits.length == 0;
+}
+
+static Elements elements_of(Emitter *e, const Op *module, const Attr *value, const Type *type) {
+    Elements elements = {type->element, (size_t)type_element_count(type), NULL, {NULL, 0}};
+    if (value->kind == ATTR_RESOURCE) {
+        elements.digits = resource_digits(module, value);
+        if (elements.digits.length / 2 / type_byte_size(elements.type) < elements.count)
+            emit_fail(e, "the file does not hold the %zu elements of resource '%s'", elements.count,
+                      value->text.chars);
+    } else if (value->kind == ATTR_DENSE && type_is_scalar(elements.type)) {
+        elements.dense = elements.count ? value : NULL;
+    } else if (value->kind != ATTR_UNIT) {
+        emit_fail(e, "this initial value has no C form");
+    }
+    return elements;
+}
+
+/* As C holds them, with the low byte first. */
+static void store_row(const Elements *elements, size_t start, size_t length, unsigned char *row) {
+    const Type *type = elements->type;
+    size_t size = (size_t)stored_element_bytes(type);
+    if (type->width == 8 * size && elements->dense) {
+        memcpy(row, elements->dense->bytes + start, length);
+    } else if (type->width == 8 * size) {
+        resource_bytes(elements->digits, start, length, row);
+    } else {
+        for (size_t i = 0; i < length; i++) {
+            uint64_t bits = scalar_from_bits(type, element_bits(elements, (start + i) / size));
+            row[i] = (unsigned char)(type->width == 1 ? bits & 1 : bits >> 8 * (i % size));
+        }
+    }
+}
+
+static size_t byte_count(const Elements *elements) {
+    return elements->count * (size_t)stored_element_bytes(elements->type);
+}
+
+static void write_rows(const void *data, const Output *output) {
+    size_t bytes = byte_count(data);
+    unsigned char row[ROW_BYTES];
+    for (size_t start = 0; start < bytes; start += ROW_BYTES) {
+        size_t length = bytes - start < ROW_BYTES ? bytes - start : ROW_BYTES;
+        store_row(data, start, length, row);
+        buffer_add(output->buffer, start ? ",\n" : "");
+        add_string_literal(output->buffer, row, length);
+        if (output->drain && start / ROW_BYTES % ROWS_PER_DRAIN == 0)
+            output->drain(output->data, output->buffer);
+    }
 }
 
 /* C cannot spell every NaN in an initializer, so such an array is given as its bits. */
-static bool holds_nan(const Type *element, const Attr *dense) {
-    for (size_t i = 0; element->kind == TYPE_FLOAT && element->width > 16 && i < dense->count; i++)
-        if (isnan(float_decode(element->format, attr_dense_bits(dense, i))))
+static bool holds_nan(const Elements *elements) {
+    const Type *type = elements->type;
+    size_t count = is_splat(elements) ? 1 : elements->count;
+    for (size_t i = 0; type->kind == TYPE_FLOAT && type->width > 16 && i < count; i++)
+        if (isnan(float_decode(type->format, element_bits(elements, i))))
             return true;
     return false;
 }
 
 /* `count` copies, in text that grows with the digits of the count. */
-static void add_repeated(Emitter *e, Buffer *out, const char *item, int64_t count) {
-    for (; count > 0; count /= 10) {
-        for (int64_t i = 0; i < count % 10; i++)
-            buffer_add_format(out, "\n    %s,", item);
-        item = FORMAT(e, "PLOOPT_TEN(%s)", item);
-    }
+static CTerm repeated(Emitter *e, CTerm item, size_t count) {
+    CTermVec items = {0};
+    for (; count > 0; count /= 10, item = CALL(e, "PLOOPT_TEN", item))
+        for (size_t i = 0; i < count % 10; i++)
+            VEC_PUSH(e->arena, &items, PATTERN(e, "\n    $,", item));
+    return join(e, items, "");
 }
 
-static const char *initializer(Emitter *e, const Type *element, const Attr *dense, int64_t count) {
-    if (dense->count == 0 || (dense->count == 1 && attr_dense_bits(dense, 0) == 0))
-        return "{0}";
-    Buffer out = {.heap = e->arena->heap};
-    buffer_add_char(&out, '{');
-    if (dense->count == 1)
-        add_repeated(e, &out, literal(e, element, attr_dense_bits(dense, 0)).text, count);
-    for (size_t i = 0, column = LINE_WIDTH; dense->count > 1 && i < dense->count; i++) {
-        ArenaMark mark = arena_mark(e->arena);
-        const char *item = literal(e, element, attr_dense_bits(dense, i)).text;
-        size_t width = strlen(item) + 2;
-        bool wraps = column + width > LINE_WIDTH;
-        buffer_add_format(&out, "%s %s,", wraps ? "\n   " : "", item);
-        column = (wraps ? 3 : column) + width;
-        arena_release(e->arena, mark);
+static CTerm initializer(Emitter *e, const Elements *elements, const Type *as) {
+    if (is_splat(elements) && element_bits(elements, 0) == 0)
+        return term_word("{0}");
+    if (is_splat(elements))
+        return PATTERN(e, "{$\n}",
+                       repeated(e, literal(e, as, element_bits(elements, 0)), elements->count));
+    CTermVec items = {0};
+    for (size_t i = 0, column = LINE_WIDTH; i < elements->count; i++) {
+        CTerm item = literal(e, as, element_bits(elements, i));
+        bool wraps = column + item.length + 2 > LINE_WIDTH;
+        VEC_PUSH(e->arena, &items, PATTERN(e, wraps ? "\n    $," : " $,", item));
+        column = (wraps ? 3 : column) + item.length + 2;
     }
-    buffer_add(&out, "\n}");
-    Text text = text_copy(e->arena, buffer_text(&out));
-    buffer_free(&out);
-    return text.chars;
+    return PATTERN(e, "{$\n}", join(e, items, ""));
 }
 
-void emit_global(Emitter *e, const Op *module, const Op *global) {
-    const Type *type = op_attr(global, "type")->type, *element = type->element;
-    const Attr *value = op_attr(global, "initial_value");
-    Variable *variable = map_get(&e->symbol_names, global);
-    e->op = global;
-    Memref *memref = ARENA_NEW(e->arena, Memref);
-    *memref = memref_of_type(e, type, variable->name);
-    memref->is_constant = op_attr(global, "constant") != NULL;
-    map_put(&e->globals, global, memref);
+static const Type *global_type(const Op *global) { return op_attr(global, "type")->type; }
+
+/* `float name[8]` */
+static CTerm array_declarator(Emitter *e, const Type *type, const Type *element, CTerm name) {
     int64_t count = type_element_count(type);
-    if (type->layout || count == DYNAMIC || count > PTRDIFF_MAX / 8)
-        emit_fail(e, "a global of type '%s' has no C form", type->text.chars);
+    return PATTERN(e, "$ $[$]", term_word(c_type(e, element)), name, number(e, count ? count : 1));
+}
 
-    Attr dense = {.count = 0};
-    if (value && value->kind == ATTR_RESOURCE)
-        dense = resource_elements(e, module, value, (size_t)count);
-    else if (value && value->kind == ATTR_DENSE)
-        dense = *value;
-    else if (value && value->kind != ATTR_UNIT)
-        emit_fail(e, "this initial value has no C form");
+CTerm global_declaration(Emitter *e, const Op *global) {
+    const Type *type = global_type(global);
+    CTerm name = term_variable(map_get(&e->symbol_names, global));
+    return PATTERN(e, op_attr(global, "constant") ? "extern const $;" : "extern $;",
+                   array_declarator(e, type, type->element, name));
+}
 
-    bool is_public = value && !symbol_is_private(global);
-    const char *start = FORMAT(e, "%s%s", !value ? "extern " : (is_public ? "" : "static "),
-                               memref->is_constant ? "const " : "");
-    const char *size = FORMAT(e, "[%lld]", count ? (long long)count : 1);
-    const char *text = FORMAT(e, "%s%s %s%s", start, c_type(e, element), variable->name, size);
-    if (holds_nan(element, &dense)) {
-        const Type *bits = type_get(
-            e->cx, &(Type){.kind = TYPE_INTEGER, .width = element->width, .signedness = UNSIGNED});
-        text = FORMAT(e, "%sunion {\n    %s bits%s;\n    %s values%s;\n} %s = {%s}", start,
-                      c_type(e, bits), size, c_type(e, element), size, variable->name,
-                      initializer(e, bits, &dense, count));
-        memref->pointer = FORMAT(e, "%s.values", variable->name);
-    } else if (value) {
-        text = FORMAT(e, "_Alignas(%lld) %s = %s", (long long)alignment_of(global), text,
-                      initializer(e, element, &dense, count));
+typedef struct {
+    const Op *op;
+    Variable *variable;
+    Memref *memref;
+    Elements *elements;
+    CTerm storage; /* the words before its type */
+} Global;
+
+static void add_line(Emitter *e, const Global *global, CTerm line) {
+    listing_add(&e->listing, SECTION_GLOBALS, global->variable, line);
+}
+
+/* The array as a union with another one, through which it is initialized. */
+static CTerm union_declarator(Emitter *e, const Global *global, CTerm other) {
+    const Type *type = global_type(global->op);
+    CTerm name = term_variable(global->variable);
+    global->memref->pointer = member(e, name, "values");
+    return PATTERN(e, "union {\n    $;\n    $;\n} $", other,
+                   array_declarator(e, type, type->element, term_word("values")), name);
+}
+
+static void define_by_rows(Emitter *e, const Global *global) {
+    int64_t rows = (int64_t)((byte_count(global->elements) + ROW_BYTES - 1) / ROW_BYTES);
+    CTerm other = PATTERN(e, "$ rows[$][$]", term_word("ploopt_little_endian"), number(e, rows),
+                          number(e, ROW_BYTES));
+    add_line(e, global,
+             PATTERN(e, "$$$ = {{", global->storage,
+                     term_word(global->memref->is_constant ? "const " : ""),
+                     union_declarator(e, global, other)));
+    listing_add_writer(&e->listing, SECTION_GLOBALS, global->variable, write_rows,
+                       global->elements);
+    add_line(e, global, term_word("}};"));
+}
+
+static void define_by_list(Emitter *e, const Global *global) {
+    const Elements *elements = global->elements;
+    const Type *type = global_type(global->op), *as = elements->type;
+    CTerm declarator = array_declarator(e, type, as, term_variable(global->variable));
+    if (holds_nan(elements)) {
+        as = type_get(e->cx,
+                      &(Type){.kind = TYPE_INTEGER, .width = as->width, .signedness = UNSIGNED});
+        declarator = union_declarator(e, global, array_declarator(e, type, as, term_word("bits")));
     }
-    listing_add(&e->listing, SECTION_GLOBALS, variable, FORMAT(e, "%s;", text));
-    if (is_public)
-        listing_export(&e->listing, variable);
+    CTerm list = initializer(e, elements, as);
+    if (as != elements->type)
+        list = PATTERN(e, "{$}", list);
+    bool is_large =
+        elements->count > MOST_LISTED; /* as a constant it would take room in the file */
+    CTerm start = PATTERN(e, global->memref->is_constant && !is_large ? "$const $" : "$$",
+                          global->storage, declarator);
+    if (!is_large || element_bits(elements, 0) == 0) {
+        add_line(e, global, PATTERN(e, "$ = $;", start, list));
+        return;
+    }
+    CTerm first = term_variable(global->variable);
+    add_line(e, global,
+             PATTERN(e,
+                     "#ifdef __GNUC__\n$;\n"
+                     "__attribute__((constructor(101))) static void ploopt_fill_$(void) {\n"
+                     "    for (int64_t ploopt_at = 0; ploopt_at < $; ploopt_at++)\n"
+                     "        $[ploopt_at] = $;\n"
+                     "}\n#else\n$ = $;\n#endif",
+                     start, first, number(e, (int64_t)elements->count),
+                     as == elements->type ? first : member(e, first, "bits"),
+                     literal(e, as, element_bits(elements, 0)), start, list));
+}
+
+void emit_global(Emitter *e, const Op *module, const Op *op) {
+    const Type *type = global_type(op);
+    const Attr *value = op_attr(op, "initial_value");
+    Global global = {op,
+                     map_get(&e->symbol_names, op),
+                     ARENA_NEW(e->arena, Memref),
+                     ARENA_NEW(e->arena, Elements),
+                     {0}};
+    e->op = op;
+    *global.memref = memref_of_type(e, type, term_variable(global.variable));
+    global.memref->is_constant = op_attr(op, "constant") != NULL;
+    map_put(&e->globals, op, global.memref);
+    int64_t count = type_element_count(type);
+    if (type->layout || count == DYNAMIC || count > PTRDIFF_MAX / 8 ||
+        !type_is_scalar(type->element))
+        emit_fail(e, "a global of type '%s' has no C form", type->text.chars);
+    if (!value) {
+        add_line(e, &global, global_declaration(e, op));
+        return;
+    }
+    *global.elements = elements_of(e, module, value, type);
+    global.storage = PATTERN(e, symbol_is_private(op) ? "_Alignas($) static " : "_Alignas($) ",
+                             number(e, alignment_of(op)));
+    if (is_splat(global.elements) && global.memref->is_constant)
+        global.memref->splat = literal(e, type->element, element_bits(global.elements, 0));
+    if (count > MOST_LISTED && !is_splat(global.elements))
+        define_by_rows(e, &global);
+    else
+        define_by_list(e, &global);
+    if (!symbol_is_private(op))
+        listing_export(&e->listing, global.variable);
 }
 
 void emit_get_global(Emitter *e, const Op *op) {

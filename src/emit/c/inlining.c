@@ -1,5 +1,6 @@
 /* Which values get no variable, and are written where they are used. They have no name in the
  * program, one use, and a C expression that has their type without being assigned. */
+#include "analysis/access.h"
 #include "emit/c/emitter.h"
 
 enum { LONGEST_EXPRESSION = 60, FARTHEST_LOAD = 64 };
@@ -50,32 +51,9 @@ static bool invites_warning(const Op *user) {
 
 bool is_written_in_place(const Value *value, CTerm term) {
     const Op *op = value_op(value), *user = only_user(value);
-    if (!op || !user || strlen(term.text) > LONGEST_EXPRESSION)
+    if (!op || !user || term.length > LONGEST_EXPRESSION)
         return false;
     if (op_is_load(op))
         return is_float_or_double(value->type) && load_can_wait(op, user);
     return is_float_arithmetic(op) || (is_index_arithmetic(op) && !invites_warning(user));
-}
-
-/* The length of the first operand, or of the first brackets if it starts with one. */
-static size_t first_piece(const char *text) {
-    size_t length = 0;
-    for (int depth = 0; text[length] && (depth > 0 || text[length] != ' '); length++) {
-        depth += (text[length] == '(' || text[length] == '[') -
-                 (text[length] == ')' || text[length] == ']');
-        if (depth == 0 && *text == '(')
-            return length + 1;
-    }
-    return length;
-}
-
-CTerm parenthesized(Emitter *e, CTerm term) {
-    bool is_whole = *term.text != '-' && !term.text[first_piece(term.text)];
-    return (CTerm){is_whole ? term.text : FORMAT(e, "(%s)", term.text), BINDS_TIGHTLY, term.low,
-                   term.high};
-}
-
-const char *unparenthesized(Emitter *e, const char *text) {
-    size_t length = first_piece(text);
-    return *text == '(' && !text[length] ? FORMAT(e, "%.*s", (int)length - 2, text + 1) : text;
 }

@@ -12,50 +12,48 @@ CTerm signed_view(Emitter *e, const Type *type, CTerm term) {
         return term;
     if (term_is_constant(term))
         return term_integer(e->arena, -term.low);
-    return (CTerm){FORMAT(e, "-(int)%s", term.text), BINDS_TIGHTLY, -1, 0};
+    return term_within(prefix(e, "-", cast(e, "int", term)), -1, 0);
 }
 
-const char *unsigned_view(Emitter *e, const Type *type, CTerm term) {
+CTerm unsigned_view(Emitter *e, const Type *type, CTerm term) {
     unsigned width = type->width, working = working_width(type);
-    const char *text = term_operand(e->arena, term, BINDS_TIGHTLY);
+    CTerm bits = cast(e, working == 64 ? "uint64_t" : "uint32_t", term);
     if (term.low >= 0 || width == working)
-        return FORMAT(e, "(uint%u_t)%s", working, text);
-    return FORMAT(e, "((uint%u_t)%s & 0x%llxu)", working, text,
-                  (unsigned long long)zero_extend(UINT64_MAX, width));
+        return bits;
+    return infix(e, bits, "&",
+                 WORD(e, "0x%llxu", (unsigned long long)zero_extend(UINT64_MAX, width)));
 }
 
-CTerm wrap_to(Emitter *e, const Type *type, const char *expression) {
+CTerm wrap_to(Emitter *e, const Type *type, CTerm term) {
     if (type->width == 1)
-        return term_of(FORMAT(e, "(bool)((%s) & 1)", expression));
-    if (type->width == held_width(type))
-        return term_of(FORMAT(e, "(%s)(%s)", c_type(e, type), expression));
-    return term_of(
-        FORMAT(e, "(%s)ploopt_extend(%s, %u)", c_type(e, type), expression, type->width));
+        term = infix(e, term, "&", number(e, 1));
+    else if (type->width != held_width(type))
+        term = CALL(e, "ploopt_extend", term, number(e, type->width));
+    return cast(e, c_type(e, type), term);
 }
 
 /* A signed term that is known to be a value of the type. */
 static CTerm exact(Emitter *e, const Type *type, CTerm term) {
-    return type->width == 1 ? wrap_to(e, type, term.text) : term;
+    return type->width == 1 ? wrap_to(e, type, term) : term;
 }
 
 static CTerm signed_operand(Emitter *e, const Computation *c, size_t index) {
     return signed_view(e, c->operand, c->terms[index]);
 }
 
-static const char *unsigned_operand(Emitter *e, const Computation *c, size_t index) {
+static CTerm unsigned_operand(Emitter *e, const Computation *c, size_t index) {
     return unsigned_view(e, c->operand, c->terms[index]);
 }
 
 static CTerm without_sign(Emitter *e, const Computation *c, const char *sign) {
-    return wrap_to(
-        e, c->result,
-        FORMAT(e, "%s %s %s", unsigned_operand(e, c, 0), sign, unsigned_operand(e, c, 1)));
+    return wrap_to(e, c->result,
+                   infix(e, unsigned_operand(e, c, 0), sign, unsigned_operand(e, c, 1)));
 }
 
 static CTerm helper_without_sign(Emitter *e, const Computation *c, const char *helper) {
     return wrap_to(e, c->result,
-                   FORMAT(e, "ploopt_%s_u%u(%s, %s)", helper, working_width(c->operand),
-                          unsigned_operand(e, c, 0), unsigned_operand(e, c, 1)));
+                   CALL(e, FORMAT(e, "ploopt_%s_u%u", helper, working_width(c->operand)),
+                        unsigned_operand(e, c, 0), unsigned_operand(e, c, 1)));
 }
 
 static CTerm arithmetic(Emitter *e, const Computation *c, const char *sign) {
@@ -64,13 +62,11 @@ static CTerm arithmetic(Emitter *e, const Computation *c, const char *sign) {
     return width > 1 && term_fits(result, width) ? result : without_sign(e, c, sign);
 }
 
-static CTerm bitwise(Emitter *e, const Computation *c, char sign) {
-    CTerm a = c->terms[0], b = c->terms[1];
-    CTerm result = term_of(FORMAT(e, "%s %c %s", a.text, sign, b.text));
-    result.binding = BINDS_LOOSELY;
-    if (sign == '^' && term_is_constant(b) && c->operand->width == 1)
-        return b.low ? term_of(FORMAT(e, "!%s", a.text)) : a;
-    if (sign == '&' && (a.low >= 0 || b.low >= 0)) {
+static CTerm bitwise(Emitter *e, const Computation *c, const char *sign) {
+    CTerm a = c->terms[0], b = c->terms[1], result = infix(e, a, sign, b);
+    if (*sign == '^' && term_is_constant(b) && c->operand->width == 1)
+        return b.low ? prefix(e, "!", a) : a;
+    if (*sign == '&' && (a.low >= 0 || b.low >= 0)) {
         result.low = 0;
         result.high = b.low < 0 || (a.low >= 0 && a.high < b.high) ? a.high : b.high;
     }
@@ -83,15 +79,14 @@ static CTerm shift(Emitter *e, const Computation *c) {
     CTerm by = c->terms[1], a = c->terms[0];
     if (width == 1 || by.high < 0 || by.low >= width)
         return a;
-    const char *amount =
-        by.low >= 0 && by.high <= mask ? by.text : FORMAT(e, "(%s & %u)", by.text, mask);
+    if (by.low < 0 || by.high > mask)
+        by = infix(e, by, "&", number(e, mask));
     if (c->kind == OP_ARITH_SHLI)
-        return wrap_to(e, c->result, FORMAT(e, "%s << %s", unsigned_operand(e, c, 0), amount));
+        return wrap_to(e, c->result, infix(e, unsigned_operand(e, c, 0), "<<", by));
     if (c->kind == OP_ARITH_SHRUI && a.low < 0)
-        return wrap_to(e, c->result, FORMAT(e, "%s >> %s", unsigned_operand(e, c, 0), amount));
-    const char *cast = term_is_constant(a) ? FORMAT(e, "(%s)", c_type(e, c->operand)) : "";
-    return (CTerm){FORMAT(e, "%s%s >> %s", cast, a.text, amount), BINDS_LOOSELY,
-                   a.low < 0 ? a.low : 0, a.high > 0 ? a.high : 0};
+        return wrap_to(e, c->result, infix(e, unsigned_operand(e, c, 0), ">>", by));
+    CTerm typed = term_is_constant(a) ? cast(e, c_type(e, c->operand), a) : a;
+    return term_within(infix(e, typed, ">>", by), a.low < 0 ? a.low : 0, a.high > 0 ? a.high : 0);
 }
 
 static CTerm divide(Emitter *e, const Computation *c) {
@@ -108,8 +103,7 @@ static CTerm divide(Emitter *e, const Computation *c) {
         return exact(e, c->result,
                      (is_remainder ? term_mod : term_floor_div)(e->arena, a, b, working));
     if (c->kind == OP_ARITH_DIVSI || c->kind == OP_ARITH_REMSI)
-        return exact(e, c->result,
-                     term_of(FORMAT(e, "%s %c %s", a.text, is_remainder ? '%' : '/', b.text)));
+        return exact(e, c->result, infix(e, a, is_remainder ? "%" : "/", b));
     CTerm result = without_sign(e, c, is_remainder ? "%" : "/");
     if (is_remainder && b.low > 0) {
         result.low = 0;
@@ -130,7 +124,7 @@ enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
 /* How `a` may lie to `b`, as signed numbers or as unsigned ones. */
 static unsigned possible_orders(CTerm a, CTerm b, bool is_unsigned) {
-    if (strcmp(a.text, b.text) == 0)
+    if (term_equal(a, b))
         return EQUAL;
     unsigned equal = a.low <= b.high && b.low <= a.high ? EQUAL : 0;
     if (!is_unsigned)
@@ -161,64 +155,63 @@ static CTerm compare(Emitter *e, const Computation *c) {
     unsigned passing = possible & predicates[c->predicate].orders;
     if (passing == 0 || passing == possible)
         return literal(e, c->result, passing != 0);
-    return term_of(FORMAT(e, "%s %s %s", is_unsigned ? unsigned_operand(e, c, 0) : a.text,
-                          predicates[c->predicate].sign,
-                          is_unsigned ? unsigned_operand(e, c, 1) : b.text));
+    return infix(e, is_unsigned ? unsigned_operand(e, c, 0) : a, predicates[c->predicate].sign,
+                 is_unsigned ? unsigned_operand(e, c, 1) : b);
 }
 
 static CTerm extended(Emitter *e, const Computation *c) {
     bool is_signed = c->kind == OP_ARITH_MULSI_EXTENDED, adds = c->kind == OP_ARITH_ADDUI_EXTENDED;
     if (!c->is_second_result)
         return arithmetic(e, c, adds ? "+" : "*");
-    const char *a = is_signed ? signed_operand(e, c, 0).text : unsigned_operand(e, c, 0);
-    const char *b = is_signed ? signed_operand(e, c, 1).text : unsigned_operand(e, c, 1);
+    CTerm a = is_signed ? signed_operand(e, c, 0) : unsigned_operand(e, c, 0);
+    CTerm b = is_signed ? signed_operand(e, c, 1) : unsigned_operand(e, c, 1);
+    CTerm width = number(e, c->operand->width);
     if (adds)
-        return term_of(FORMAT(e, "ploopt_carries(%s, %s, %u)", a, b, c->operand->width));
-    return wrap_to(e, c->result,
-                   FORMAT(e, "ploopt_mul_high(%s, %s, %u, %s)", a, b, c->operand->width,
-                          is_signed ? "true" : "false"));
+        return CALL(e, "ploopt_carries", a, b, width);
+    return wrap_to(
+        e, c->result,
+        CALL(e, "ploopt_mul_high", a, b, width, term_word(is_signed ? "true" : "false")));
 }
 
 static CTerm resize(Emitter *e, const Computation *c, bool is_signed) {
     CTerm a = is_signed ? signed_operand(e, c, 0) : c->terms[0];
-    if (!is_signed && a.low < 0 && c->operand->width < c->result->width) {
-        int64_t largest = (int64_t)zero_extend(UINT64_MAX, c->operand->width);
-        return (CTerm){unsigned_operand(e, c, 0), BINDS_TIGHTLY, 0, largest};
-    }
-    return c->result->width > 1 && term_fits(a, c->result->width) ? a
-                                                                  : wrap_to(e, c->result, a.text);
+    if (!is_signed && a.low < 0 && c->operand->width < c->result->width)
+        return term_within(unsigned_operand(e, c, 0), 0,
+                           (int64_t)zero_extend(UINT64_MAX, c->operand->width));
+    return c->result->width > 1 && term_fits(a, c->result->width) ? a : wrap_to(e, c->result, a);
 }
 
 static CTerm to_float(Emitter *e, const Computation *c) {
     if (c->kind == OP_ARITH_BITCAST)
-        return term_of(c->result->width == 16
-                           ? FORMAT(e, "(uint16_t)%s", c->terms[0].text)
-                           : FORMAT(e, "ploopt_from_bits_f%u(%s)", c->result->width,
-                                    unsigned_operand(e, c, 0)));
+        return c->result->width == 16
+                   ? cast(e, "uint16_t", c->terms[0])
+                   : HELPER_CALL(e, "from_bits", c->result, unsigned_operand(e, c, 0));
     CTerm a = signed_operand(e, c, 0);
-    const char *text = c->kind == OP_ARITH_UITOFP && a.low < 0 ? unsigned_operand(e, c, 0) : a.text;
-    /* Few vector units convert 64-bit integers. */
-    if (text == a.text && c->operand->width > 32 && term_fits(a, 32))
-        text = FORMAT(e, "(int32_t)%s", text);
-    if (c->result->width == 16)
-        return narrow_double(e, c->result, FORMAT(e, "(double)%s", text));
-    return term_of(FORMAT(e, "(%s)%s", c_type(e, c->result), text));
+    bool is_unsigned = c->kind == OP_ARITH_UITOFP && a.low < 0;
+    bool is_wide = c->operand->width > 32 && (is_unsigned || !term_fits(a, 32));
+    if (is_unsigned)
+        a = unsigned_operand(e, c, 0);
+    else if (c->operand->width > 32 && !is_wide) /* few vector units convert 64-bit integers */
+        a = cast(e, "int32_t", a);
+    if (c->result->width > 16)
+        return cast(e, c_type(e, c->result), a);
+    if (is_wide)
+        a = CALL(e, is_unsigned ? "ploopt_sticky_u64" : "ploopt_sticky_i64", a);
+    return narrow_double(e, c->result, cast(e, "double", a));
 }
 
 static CTerm math_on_integers(Emitter *e, const Computation *c) {
-    const char *a = signed_operand(e, c, 0).text, *bits = unsigned_operand(e, c, 0);
+    CTerm a = signed_operand(e, c, 0), bits = unsigned_operand(e, c, 0);
     switch (c->kind) {
     case OP_MATH_ABSI:
-        return wrap_to(e, c->result, FORMAT(e, "ploopt_abs_i%u(%s)", working_width(c->operand), a));
+        return CALL(e, FORMAT(e, "ploopt_abs_i%u", working_width(c->operand)), a);
     case OP_MATH_CTPOP:
-        return wrap_to(e, c->result, FORMAT(e, "ploopt_ctpop(%s)", bits));
+        return CALL(e, "ploopt_ctpop", bits);
     case OP_MATH_IPOWI:
-        return wrap_to(e, c->result,
-                       FORMAT(e, "ploopt_ipowi(%s, %s)", a, signed_operand(e, c, 1).text));
+        return CALL(e, "ploopt_ipowi", a, signed_operand(e, c, 1));
     default:
-        return wrap_to(e, c->result,
-                       FORMAT(e, "ploopt_%s(%s, %u)", c->kind == OP_MATH_CTLZ ? "ctlz" : "cttz",
-                              bits, c->operand->width));
+        return CALL(e, c->kind == OP_MATH_CTLZ ? "ploopt_ctlz" : "ploopt_cttz", bits,
+                    number(e, c->operand->width));
     }
 }
 
@@ -233,11 +226,11 @@ CTerm compute_on_integers(Emitter *e, const Computation *c) {
     case OP_ARITH_MULI:
         return arithmetic(e, c, "*");
     case OP_ARITH_ANDI:
-        return bitwise(e, c, '&');
+        return bitwise(e, c, "&");
     case OP_ARITH_ORI:
-        return bitwise(e, c, '|');
+        return bitwise(e, c, "|");
     case OP_ARITH_XORI:
-        return bitwise(e, c, '^');
+        return bitwise(e, c, "^");
     case OP_ARITH_SHLI:
     case OP_ARITH_SHRSI:
     case OP_ARITH_SHRUI:
@@ -267,7 +260,7 @@ CTerm compute_on_integers(Emitter *e, const Computation *c) {
     case OP_MATH_CTPOP:
     case OP_MATH_CTTZ:
     case OP_MATH_IPOWI:
-        return math_on_integers(e, c);
+        return wrap_to(e, c->result, math_on_integers(e, c));
     default:
         return divide(e, c);
     }

@@ -4,9 +4,10 @@
 #include "emit/c/runtime.h"
 
 struct Line {
-    const char *text;
+    CTerm term;
+    LineWriter writer; /* in the place of the term */
+    const void *data;
     const Variable *owner, *unless;
-    VariableVec mentions;
     unsigned depth;
 };
 
@@ -57,102 +58,91 @@ void listing_end_scope(Listing *listing, size_t mark) {
         map_put(&listing->visible, VEC_LAST(&listing->scope)->key, NULL);
 }
 
-/* The next identifier outside strings and comments that is no member and no part of a number. */
-static Text next_identifier(const char *at) {
-    while (*at) {
-        if (*at == '"') {
-            for (at++; *at != '"'; at++)
-                at += *at == '\\';
-            at++;
-        } else if (at[0] == '/' && at[1] == '*') {
-            at = strstr(at, "*/") + 2;
-        } else if (*at == '.' || is_identifier_char(*at)) {
-            const char *start = at++;
-            while (is_identifier_char(*at))
-                at++;
-            if (*start != '.' && (*start < '0' || *start > '9'))
-                return (Text){start, (size_t)(at - start)};
-        } else {
-            at++;
-        }
+static void append(Listing *listing, Section section, Line line) {
+    line.depth = section == SECTION_FUNCTIONS ? listing->depth : 0;
+    VEC_PUSH(listing->arena, &listing->sections[section],
+             arena_copy(listing->arena, &line, sizeof line));
+}
+
+/* One of our own names. A helper is brought in, after those that it needs, when first asked for. */
+static Variable *own_name(Listing *listing, Text name) {
+    const Name *key = name_intern(&listing->keys, name);
+    Variable *helper = map_get(&listing->visible, key);
+    Definition definition;
+    if (helper || !runtime_definition(listing->arena, name, &definition))
+        return helper;
+    helper = make_visible(listing, key);
+    for (size_t i = 0; i < definition.needs.count; i++) {
+        Variable *needed = own_name(listing, definition.needs.items[i]);
+        if (needed)
+            VEC_PUSH(listing->arena, &helper->needs, needed);
     }
-    return (Text){at, 0};
-}
-
-static Line *append(Listing *listing, Section section, Variable *owner, Line contents) {
-    Line *line = arena_copy(listing->arena, &contents, sizeof contents);
-    line->owner = owner;
-    VEC_PUSH(listing->arena, &owner->lines, line);
-    VEC_PUSH(listing->arena, &listing->sections[section], line);
-    return line;
-}
-
-static Variable *bring_in_helper(Listing *listing, const Name *key) {
-    const char *text = runtime_text(listing->arena, key->text);
-    if (!text)
-        return NULL;
-    Variable *helper = make_visible(listing, key);
-    listing_add(listing, SECTION_HELPERS, helper, text);
+    append(listing, SECTION_HELPERS, (Line){.term = term_word(definition.text), .owner = helper});
     return helper;
 }
 
-void listing_add(Listing *listing, Section section, Variable *owner, const char *text) {
-    Line line = {.text = text, .depth = section == SECTION_FUNCTIONS ? listing->depth : 0};
-    for (Text word = next_identifier(text); word.length;
-         word = next_identifier(word.chars + word.length)) {
-        bool is_ours = name_is_ours(word);
-        if (section == SECTION_HELPERS && !is_ours)
-            continue;
-        const Name *key = name_intern(&listing->keys, word);
-        Variable *variable = map_get(&listing->visible, key);
-        if (!variable && is_ours)
-            variable = bring_in_helper(listing, key);
-        if (variable)
-            VEC_PUSH(listing->arena, &line.mentions, variable);
-    }
-    append(listing, section, owner, line);
+static void note_mentions(Listing *listing, Variable *owner, CTerm term) {
+    Variable *mentioned = term.variable;
+    if (term.kind == TERM_WORD && name_is_ours(text_of(term.text)))
+        mentioned = own_name(listing, text_of(term.text));
+    if (mentioned)
+        VEC_PUSH(listing->arena, &owner->needs, mentioned);
+    for (size_t i = 0; i < term.count; i++)
+        note_mentions(listing, owner, term.operands[i]);
 }
 
-void listing_add_unless(Listing *listing, const Variable *unless, const char *text) {
-    listing_add(listing, SECTION_FUNCTIONS, listing->function, text);
+void listing_add(Listing *listing, Section section, Variable *owner, CTerm line) {
+    note_mentions(listing, owner, line);
+    append(listing, section, (Line){.term = line, .owner = owner});
+}
+
+void listing_add_writer(Listing *listing, Section section, Variable *owner, LineWriter writer,
+                        const void *data) {
+    append(listing, section, (Line){.writer = writer, .data = data, .owner = owner});
+}
+
+void listing_add_unless(Listing *listing, const Variable *unless, CTerm line) {
+    listing_add(listing, SECTION_FUNCTIONS, listing->function, line);
     VEC_LAST(&listing->sections[SECTION_FUNCTIONS])->unless = unless;
 }
 
-void listing_add_plain(Listing *listing, const Variable *unless, const char *text) {
-    append(listing, SECTION_FUNCTIONS, listing->function,
-           (Line){.text = text, .unless = unless, .depth = listing->depth});
+void listing_add_declaration(Listing *listing, const Variable *unless, CTerm line) {
+    append(listing, SECTION_FUNCTIONS,
+           (Line){.term = line, .owner = listing->function, .unless = unless});
 }
 
 static void mark_live(Listing *listing) {
     VariableVec *pending = &listing->roots;
     while (pending->count) {
         Variable *variable = pending->items[--pending->count];
-        if (variable->is_live)
-            continue;
+        for (size_t i = 0; !variable->is_live && i < variable->needs.count; i++)
+            VEC_PUSH(listing->arena, pending, variable->needs.items[i]);
         variable->is_live = true;
-        for (size_t i = 0; i < variable->lines.count; i++) {
-            const VariableVec *mentions = &variable->lines.items[i]->mentions;
-            for (size_t j = 0; j < mentions->count; j++)
-                VEC_PUSH(listing->arena, pending, mentions->items[j]);
-        }
     }
 }
 
-void listing_print(Listing *listing, Buffer *out) {
+static void print_line(const Line *line, const Output *output) {
+    for (unsigned level = 0; level < line->depth; level++)
+        buffer_add(output->buffer, "    ");
+    if (line->writer)
+        line->writer(line->data, output);
+    else
+        term_print(line->term, output->buffer);
+    buffer_add_char(output->buffer, '\n');
+}
+
+void listing_print(Listing *listing, const Output *output) {
     mark_live(listing);
     for (Section section = 0; section < SECTION_COUNT; section++) {
-        bool is_first = true;
+        bool is_first = section != SECTION_FUNCTIONS; /* each function opens with a blank line */
         for (size_t i = 0; i < listing->sections[section].count; i++) {
             const Line *line = listing->sections[section].items[i];
             if (!line->owner->is_live || (line->unless && line->unless->is_live))
                 continue;
-            if (section == SECTION_HELPERS || (is_first && *line->text))
-                buffer_add_char(out, '\n');
+            if (section == SECTION_HELPERS || is_first)
+                buffer_add_char(output->buffer, '\n');
             is_first = false;
-            for (unsigned level = 0; *line->text && level < line->depth; level++)
-                buffer_add(out, "    ");
-            buffer_add(out, line->text);
-            buffer_add_char(out, '\n');
+            print_line(line, output);
         }
     }
 }

@@ -1,24 +1,31 @@
 /* The lines of a C file, and the names that they declare and mention.
  *
- * A line may be owned by a name: a declaration, an assignment to a variable, a whole helper. Owned
- * lines are printed only if a printed line mentions their owner, so no writer has to know whether
- * what it declares will be used, and the compiler finds nothing unused to warn of. */
+ * Each line is owned by a name: a variable owns its declaration and its assignments, and a function
+ * its other lines. A line is printed only if a printed line mentions its owner, so no writer has to
+ * know whether what it declares will be used, and the compiler finds nothing unused to warn of. */
 #ifndef PLOOPT_EMIT_C_LISTING_H
 #define PLOOPT_EMIT_C_LISTING_H
 
+#include "emit/c/term.h"
 #include "ir/context.h"
 
 typedef struct Line Line;
 typedef VEC(Line *) LineVec;
+typedef VEC(Variable *) VariableVec;
 
-typedef struct {
+struct Variable {
     const char *name;
     const Name *key;
-    LineVec lines; /* those it owns */
+    VariableVec needs; /* what its lines mention */
     bool is_live;
-} Variable;
+};
 
-typedef VEC(Variable *) VariableVec;
+static inline CTerm term_variable(Variable *variable) {
+    CTerm term = term_word(variable->name);
+    term.kind = TERM_VARIABLE;
+    term.variable = variable;
+    return term;
+}
 
 /* In the order in which they are printed. */
 typedef enum {
@@ -29,6 +36,16 @@ typedef enum {
     SECTION_FUNCTIONS,
     SECTION_COUNT
 } Section;
+
+/* Where the text goes. `drain` empties the buffer. */
+typedef struct {
+    Buffer *buffer;
+    void (*drain)(void *data, Buffer *buffer);
+    void *data;
+} Output;
+
+/* Writes text that is too large to be held, such as the elements of a constant. */
+typedef void (*LineWriter)(const void *data, const Output *output);
 
 typedef struct {
     Arena *arena;
@@ -57,14 +74,16 @@ void listing_export(Listing *listing, Variable *variable);
 void listing_end_scope(Listing *listing, size_t mark);
 
 /* Adds a line, or several, at the current depth. Brings in the helpers that it mentions. */
-void listing_add(Listing *listing, Section section, Variable *owner, const char *text);
+void listing_add(Listing *listing, Section section, Variable *owner, CTerm line);
+void listing_add_writer(Listing *listing, Section section, Variable *owner, LineWriter writer,
+                        const void *data);
 
 /* A line of the current function that is printed only if the variable is unused. */
-void listing_add_unless(Listing *listing, const Variable *unless, const char *text);
+void listing_add_unless(Listing *listing, const Variable *unless, CTerm line);
 
-/* The same, but not searched for mentions. `unless` may be NULL. */
-void listing_add_plain(Listing *listing, const Variable *unless, const char *text);
+/* The same, but its variables do not count as used. `unless` may be NULL. */
+void listing_add_declaration(Listing *listing, const Variable *unless, CTerm line);
 
-void listing_print(Listing *listing, Buffer *out);
+void listing_print(Listing *listing, const Output *output);
 
 #endif

@@ -1,35 +1,47 @@
 /* Counted loops. Every induction variable is an int64_t. Where stepping past the bound could
  * overflow it, the loop counts its trips instead. */
-#include "emit/c/emitter.h"
-
+#include "analysis/loop.h"
+#include "analysis/reduction.h"
+#include "emit/c/memory.h"
+#include "ir/execution.h"
+#include "ir/reduction.h"
 #include "support/checked.h"
+
+#include <math.h>
+
+/* `trips` has no sign. */
+typedef struct {
+    const Value *iv;
+    CTerm lower, upper, step, trips;
+    bool is_direct; /* the variable can count up to its bound in C without overflowing */
+} Dimension;
 
 typedef struct {
     const Op *op;
-    Dimension *dims; /* those that do not run exactly once */
+    Execution execution; /* of `dims` */
+    Dimension *dims;     /* without those that run exactly once */
     size_t count;
     bool never_runs;
-    Schedule schedule;
     VariableVec carried;
-} Nest;
+} CLoop;
 
 static CTerm trip_count(Emitter *e, CTerm lower, CTerm upper, CTerm step) {
     int64_t span;
     if (term_is_constant(lower) && term_is_constant(upper) && term_is_constant(step) &&
         checked_sub(upper.low, lower.low, &span))
-        return term_integer(e->arena, span > 0 ? ceil_div(span, step.low) : 0);
+        return number(e, span > 0 ? ceil_div(span, step.low) : 0);
     if (term_is(lower, 0) && term_is(step, 1) && upper.low >= 0)
         return upper;
-    return term_of(FORMAT(e, "ploopt_trips_i64(%s, %s, %s)", lower.text, upper.text, step.text));
+    return CALL(e, "ploopt_trips_i64", lower, upper, step);
 }
 
-static void add_dimension(Emitter *e, Nest *nest, const Value *iv, CTerm lower, CTerm upper,
+static void add_dimension(Emitter *e, CLoop *nest, const Value *iv, CTerm lower, CTerm upper,
                           CTerm step) {
     const Type *type = iv->type;
     lower = name_index(e, iv, "_start", signed_view(e, type, lower));
     upper = name_index(e, iv, "_end", signed_view(e, type, upper));
     if (step.high < 1) /* undefined if it runs */
-        step = term_integer(e->arena, 1);
+        step = number(e, 1);
     step.low = step.low < 1 ? 1 : step.low;
     Dimension dim = {iv,
                      lower,
@@ -38,19 +50,21 @@ static void add_dimension(Emitter *e, Nest *nest, const Value *iv, CTerm lower, 
                      trip_count(e, lower, upper, step),
                      .is_direct = type->width > 1 && upper.high <= INT64_MAX - (step.high - 1)};
     nest->never_runs |= lower.low >= upper.high;
-    if (term_is(dim.trips, 1))
-        bind_known(e, iv, (uint64_t)lower.low);
-    else
+    bool is_threaded = nest->count < nest->execution.threaded;
+    if (!term_is(dim.trips, 1) || (is_threaded && nest->execution.threaded == 1)) {
         nest->dims[nest->count++] = dim;
+        return;
+    }
+    bind_known(e, iv, (uint64_t)lower.low);
+    nest->execution.threaded -= is_threaded;
 }
 
-static void add_unsigned_dimension(Emitter *e, Nest *nest, const Op *op) {
+static void add_unsigned_dimension(Emitter *e, CLoop *nest, const Op *op) {
     const Value *iv = op_body(op)->args[0];
     CTerm terms[3];
     for (size_t i = 0; i < COUNT_OF(terms); i++)
-        terms[i] = term_of(unsigned_view(e, iv->type, operand_term(e, op, i)));
-    CTerm trips = term_of(
-        FORMAT(e, "ploopt_trips_u64(%s, %s, %s)", terms[0].text, terms[1].text, terms[2].text));
+        terms[i] = unsigned_view(e, iv->type, operand_term(e, op, i));
+    CTerm trips = CALL(e, "ploopt_trips_u64", terms[0], terms[1], terms[2]);
     nest->dims[nest->count++] = (Dimension){iv, terms[0], terms[1], terms[2], trips, false};
 }
 
@@ -59,7 +73,7 @@ static CTerm bound_term(Emitter *e, const Bound *bound, bool is_lower) {
                         : affine_extreme(e, &bound->map, bound->operands, is_lower);
 }
 
-static void add_forall_dimensions(Emitter *e, Nest *nest) {
+static void add_forall_dimensions(Emitter *e, CLoop *nest) {
     size_t next = 0;
     const CTerm *lowers = mixed_list(e, nest->op, "staticLowerBound", &next);
     const CTerm *uppers = mixed_list(e, nest->op, "staticUpperBound", &next);
@@ -69,7 +83,7 @@ static void add_forall_dimensions(Emitter *e, Nest *nest) {
         add_dimension(e, nest, body->args[i], lowers[i], uppers[i], steps[i]);
 }
 
-static void add_dimensions(Emitter *e, Nest *nest, const Loop *loop) {
+static void add_dimensions(Emitter *e, CLoop *nest, const Loop *loop) {
     if (loop->is_unsigned) {
         add_unsigned_dimension(e, nest, loop->op);
         return;
@@ -78,7 +92,7 @@ static void add_dimensions(Emitter *e, Nest *nest, const Loop *loop) {
         CTerm lower = bound_term(e, &dim->lower, true), upper = bound_term(e, &dim->upper, false);
         add_dimension(e, nest, dim->iv, lower, upper,
                       dim->step.value ? term_for(e, dim->step.value)
-                                      : term_integer(e->arena, dim->step.constant));
+                                      : number(e, dim->step.constant));
     }
 }
 
@@ -101,26 +115,53 @@ static CTermVec initial_terms(Emitter *e, const Op *op, OperandRange inits) {
     return terms;
 }
 
-/* OpenMP adds the partial results in the variable's own type, where a sign could overflow. */
-static void declare_carried(Emitter *e, Nest *nest, CTermVec inits) {
-    if (!nest->schedule.threaded && !nest->schedule.is_simd) {
-        nest->carried = declare_variables(e, results_of(e, nest->op), inits.items);
-        return;
-    }
-    for (size_t i = 0; i < nest->op->result_count; i++) {
-        const Value *result = op_result(nest->op, i);
-        const char *type = c_type(e, result->type);
-        bool wraps = result->type->kind != TYPE_FLOAT && strchr("+*", *nest->schedule.operators[i]);
-        Variable *variable = declare_for(e, result, "");
-        OWNED_LINE(e, variable, "%s%s %s = %s;", wraps ? "u" : "", type, variable->name,
-                   inits.items[i].text);
-        bind_term(e, result,
-                  term_of(wraps ? FORMAT(e, "(%s)%s", type, variable->name) : variable->name));
-        VEC_PUSH(e->arena, &nest->carried, variable);
-    }
+static bool has_pragma(const CLoop *nest) {
+    return nest->execution.threaded || nest->execution.is_simd;
 }
 
-static void emit_reduce(Emitter *e, const Nest *nest, const Op *reduce) {
+static OpKind combiner_of(const CLoop *nest, size_t result) {
+    return reduction_of_result(nest->op, result).combiner;
+}
+
+static const char *openmp_operator(OpKind combiner) {
+    static const char *const operators[OP_KIND_COUNT] = {
+        [OP_ARITH_ADDF] = "+",      [OP_ARITH_MULF] = "*",       [OP_ARITH_MAXIMUMF] = "max",
+        [OP_ARITH_MAXNUMF] = "max", [OP_ARITH_MINIMUMF] = "min", [OP_ARITH_MINNUMF] = "min",
+        [OP_ARITH_ADDI] = "+",      [OP_ARITH_MULI] = "*",       [OP_ARITH_MAXSI] = "max",
+        [OP_ARITH_MINSI] = "min",   [OP_ARITH_ANDI] = "&",       [OP_ARITH_ORI] = "|",
+        [OP_ARITH_XORI] = "^"};
+    assert(operators[combiner]);
+    return operators[combiner];
+}
+
+/* OpenMP combines the partial results in the variable's own type, where a sign could overflow. Its
+ * maximum and minimum would keep the NaN that maxnumf and minnumf start from. */
+static void declare_reduction(Emitter *e, CLoop *nest, size_t index, CTerm init) {
+    const Value *result = op_result(nest->op, index);
+    const char *type = c_type(e, result->type);
+    OpKind combiner = combiner_of(nest, index);
+    bool wraps = combiner == OP_ARITH_ADDI || combiner == OP_ARITH_MULI;
+    bool skips_nan = combiner == OP_ARITH_MAXNUMF || combiner == OP_ARITH_MINNUMF;
+    if (skips_nan) {
+        double farthest = combiner == OP_ARITH_MAXNUMF ? -INFINITY : INFINITY;
+        init = combine(e, combiner, result->type, init,
+                       literal(e, result->type, float_encode(result->type->format, farthest)));
+    }
+    Variable *variable = declare_for(e, result, "");
+    initialize(e, variable, (CType){.name = wraps ? FORMAT(e, "u%s", type) : type}, init);
+    bind_term(e, result, wraps ? cast(e, type, term_variable(variable)) : term_variable(variable));
+    meaning_of(e, result)->is_number = skips_nan;
+    VEC_PUSH(e->arena, &nest->carried, variable);
+}
+
+static void declare_carried(Emitter *e, CLoop *nest, CTermVec inits) {
+    if (!has_pragma(nest))
+        nest->carried = declare_variables(e, results_of(e, nest->op), inits.items);
+    for (size_t i = 0; has_pragma(nest) && i < nest->op->result_count; i++)
+        declare_reduction(e, nest, i, inits.items[i]);
+}
+
+static void emit_reduce(Emitter *e, const CLoop *nest, const Op *reduce) {
     ValueVec combined = {0};
     for (size_t i = 0; i < reduce->region_count; i++) {
         const Block *block = op_region(reduce, i)->first;
@@ -132,16 +173,17 @@ static void emit_reduce(Emitter *e, const Nest *nest, const Op *reduce) {
     assign_variables(e, nest->carried, LIST_OF(combined));
 }
 
-static void emit_affine_reductions(Emitter *e, const Nest *nest, const Op *yield) {
+static void emit_affine_reductions(Emitter *e, const CLoop *nest, const Op *yield) {
     for (size_t i = 0; i < yield->operand_count; i++) {
         const Value *result = op_result(nest->op, i);
         CTerm next = combine(e, affine_reduction(nest->op, i), result->type, term_for(e, result),
                              operand_term(e, yield, i));
-        OWNED_LINE(e, nest->carried.items[i], "%s = %s;", nest->carried.items[i]->name, next.text);
+        OWNED_LINE(e, nest->carried.items[i], "$ = $;", term_variable(nest->carried.items[i]),
+                   next);
     }
 }
 
-static void emit_body(Emitter *e, const Nest *nest) {
+static void emit_body(Emitter *e, const CLoop *nest) {
     const Op *op = nest->op;
     const Block *body = op_body(op);
     if (op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)) {
@@ -150,41 +192,59 @@ static void emit_body(Emitter *e, const Nest *nest) {
         emit_region(e, body->region, nest->carried);
         return;
     }
-    open_frame(e, body->region);
+    Variable *outer_frame = open_frame(e, body->region);
     emit_ops(e, body);
     if (op_is(op, OP_SCF_PARALLEL))
         emit_reduce(e, nest, body->last);
     else if (op_is(op, OP_AFFINE_PARALLEL))
         emit_affine_reductions(e, nest, body->last);
-    close_frame(e, body->region);
+    free_frame(e, outer_frame);
+    e->frame = outer_frame;
 }
 
 /* Headers */
 
-static const char *reduction_clauses(Emitter *e, const Nest *nest) {
+static CTerm reduction_clauses(Emitter *e, const CLoop *nest) {
     CTermVec clauses = {0};
     for (size_t i = 0; i < nest->carried.count; i++)
         VEC_PUSH(e->arena, &clauses,
-                 term_of(FORMAT(e, " reduction(%s : %s)", nest->schedule.operators[i],
-                                nest->carried.items[i]->name)));
+                 PATTERN(e, " reduction($ : $)", term_word(openmp_operator(combiner_of(nest, i))),
+                         term_variable(nest->carried.items[i])));
     return join(e, clauses, "");
 }
 
-static const char *condition_clause(Emitter *e, const Schedule *schedule) {
-    return schedule->condition ? FORMAT(e, " if (parallel : %s)", schedule->condition) : "";
+/* In floating point, where the product of the trip counts cannot overflow. */
+static CTerm condition_clause(Emitter *e, const CLoop *nest) {
+    double needed = (double)nest->execution.min_trips;
+    CTermVec factors = {0};
+    for (const Dimension *dim = nest->dims; dim < nest->dims + nest->count; dim++)
+        if (term_is_constant(dim->trips))
+            needed /= (double)dim->trips.low;
+        else
+            VEC_PUSH(e->arena, &factors, cast(e, "double", dim->trips));
+    if (needed <= 1)
+        return term_word("");
+    return PATTERN(e, " if (parallel : $ >= $)",
+                   factors.count ? join(e, factors, " * ") : number(e, 1),
+                   WORD(e, "%.0f", ceil(needed)));
 }
 
-/* `has_team` says that the threads have been started. */
-static void write_pragma(Emitter *e, const Nest *nest, size_t at, bool has_team) {
-    const Schedule *schedule = &nest->schedule;
-    bool is_simd = schedule->is_simd && at + 1 == nest->count;
-    if (at == 0 && schedule->threaded)
-        LINE(e, "#pragma omp %sfor%s%s%s%s%s", has_team ? "" : "parallel ", is_simd ? " simd" : "",
-             schedule->threaded > 1 ? FORMAT(e, " collapse(%zu)", schedule->threaded) : "",
-             schedule->is_uneven ? " schedule(static, 1)" : "", reduction_clauses(e, nest),
-             has_team ? "" : condition_clause(e, schedule));
-    else if (is_simd)
-        LINE(e, "#pragma omp simd%s", reduction_clauses(e, nest));
+static void write_pragma(Emitter *e, const CLoop *nest, size_t at) {
+    Execution execution = nest->execution;
+    if (at == 0 && execution.threaded) {
+        const char *schedule = execution.is_dynamic  ? " schedule(dynamic)"
+                               : execution.is_cyclic ? " schedule(static, 1)"
+                                                     : "";
+        CTerm directive =
+            WORD(e, "%sfor%s%s%s", e->in_team ? "" : "parallel ",
+                 execution.is_simd && execution.threaded == nest->count ? " simd" : "",
+                 execution.threaded > 1 ? FORMAT(e, " collapse(%zu)", execution.threaded) : "",
+                 schedule);
+        LINE(e, "#pragma omp $$$", directive, reduction_clauses(e, nest),
+             e->in_team ? term_word("") : condition_clause(e, nest));
+    } else if (execution.is_simd && at + 1 == nest->count && at >= execution.threaded) {
+        LINE(e, "#pragma omp simd$", reduction_clauses(e, nest));
+    }
 }
 
 static Variable *declare_counter(Emitter *e, const Dimension *dim) {
@@ -196,50 +256,49 @@ static Variable *declare_counter(Emitter *e, const Dimension *dim) {
     return declare_named(e, letter);
 }
 
-/* Opens the loop, and returns the name of its counter. */
-static const char *write_header(Emitter *e, const Dimension *dim) {
-    const char *name = declare_counter(e, dim)->name;
-    const char *advance = !dim->is_direct || term_is(dim->step, 1)
-                              ? FORMAT(e, "%s++", name)
-                              : FORMAT(e, "%s += %s", name, dim->step.text);
+/* Opens the loop, and returns its counter. */
+static CTerm write_header(Emitter *e, const Dimension *dim) {
+    CTerm counter = term_variable(declare_counter(e, dim));
+    CTerm advance = !dim->is_direct || term_is(dim->step, 1)
+                        ? PATTERN(e, "$++", counter)
+                        : PATTERN(e, "$ += $", counter, dim->step);
     if (dim->is_direct)
-        LINE(e, "for (int64_t %s = %s; %s < %s; %s) {", name, dim->lower.text, name,
-             dim->upper.text, advance);
+        LINE(e, "for (int64_t $ = $; $; $) {", counter, dim->lower,
+             infix(e, counter, "<", dim->upper), advance);
     else
-        LINE(e, "for (uint64_t %s = 0; %s < (uint64_t)%s; %s) {", name, name, dim->trips.text,
-             advance);
+        LINE(e, "for (uint64_t $ = 0; $ < $; $) {", counter, counter,
+             cast(e, "uint64_t", dim->trips), advance);
     enter_scope(e);
-    return name;
+    return counter;
 }
 
-static void bind_induction_variable(Emitter *e, const Dimension *dim, const char *counter) {
-    CTerm term = {counter, BINDS_TIGHTLY, dim->lower.low, dim->upper.high - 1};
+static void bind_induction_variable(Emitter *e, const Dimension *dim, CTerm counter) {
+    int64_t low = dim->lower.low, high = dim->upper.high - 1;
     if (dim->is_direct) {
         if (term_is_constant(dim->trips) && term_is_constant(dim->step))
-            term.high = term.low + (dim->trips.low - 1) * dim->step.low;
-        bind_term(e, dim->iv, term);
+            high = low + (dim->trips.low - 1) * dim->step.low;
+        bind_term(e, dim->iv, term_within(counter, low, high));
         return;
     }
-    CTerm value = wrap_to(
-        e, dim->iv->type,
-        FORMAT(e, "(uint64_t)%s + %s * (uint64_t)%s", dim->lower.text, counter, dim->step.text));
-    bool is_bounded = dim->iv->type->width > 1 && term.low > INT64_MIN;
-    define(e, dim->iv,
-           is_bounded ? (CTerm){value.text, value.binding, term.low, term.high} : value);
+    CTerm distance = infix(e, counter, "*", cast(e, "uint64_t", dim->step));
+    CTerm value =
+        wrap_to(e, dim->iv->type, infix(e, cast(e, "uint64_t", dim->lower), "+", distance));
+    bool is_bounded = dim->iv->type->width > 1 && low > INT64_MIN;
+    define(e, dim->iv, is_bounded ? term_within(value, low, high) : value);
 }
 
-static void emit_nest(Emitter *e, const Nest *nest, bool has_team) {
+static void emit_nest(Emitter *e, const CLoop *nest) {
     size_t *scopes = ARENA_ARRAY(e->arena, size_t, nest->count);
-    const char **counters = ARENA_ARRAY(e->arena, const char *, nest->count);
+    CTerm *counters = ARENA_ARRAY(e->arena, CTerm, nest->count);
     for (size_t i = 0; i < nest->count; i++) {
         scopes[i] = e->listing.scope.count;
-        write_pragma(e, nest, i, has_team);
+        write_pragma(e, nest, i);
         counters[i] = write_header(e, &nest->dims[i]);
     }
     for (size_t i = 0; i < nest->count; i++)
         bind_induction_variable(e, &nest->dims[i], counters[i]);
     bool was_in_threads = e->in_threads;
-    e->in_threads |= nest->schedule.threaded > 0;
+    e->in_threads |= nest->execution.threaded > 0;
     e->loop_depth++;
     emit_body(e, nest);
     e->loop_depth--;
@@ -249,24 +308,28 @@ static void emit_nest(Emitter *e, const Nest *nest, bool has_team) {
 }
 
 /* Scratch memory is made once for each thread, or else once for the outermost loop. */
-static void emit_with_scratch(Emitter *e, const Nest *nest) {
-    bool is_threaded = nest->schedule.threaded > 0;
-    if ((e->loop_depth > 0 && !is_threaded) || !loop_has_scratch(e, nest->op)) {
-        emit_nest(e, nest, false);
+static void emit_with_scratch(Emitter *e, const CLoop *nest) {
+    bool starts_team = nest->execution.threaded && !e->in_team;
+    if ((e->loop_depth > 0 && !starts_team) || !loop_has_scratch(nest->op)) {
+        emit_nest(e, nest);
         return;
     }
-    if (is_threaded)
-        LINE(e, "#pragma omp parallel%s", condition_clause(e, &nest->schedule));
-    LINE(e, "{");
+    if (starts_team)
+        LINE(e, "#pragma omp parallel$", condition_clause(e, nest));
+    plain_line(e, "{");
     size_t scope = enter_scope(e);
     VariableVec scratch = open_scratch(e, nest->op);
-    emit_nest(e, nest, is_threaded);
+    e->in_team |= starts_team;
+    emit_nest(e, nest);
+    e->in_team &= !starts_team;
     close_scratch(e, scratch);
     leave_scope(e, scope, "}");
 }
 
 void emit_loop(Emitter *e, const Op *op) {
-    Nest nest = {.op = op, .dims = ARENA_ARRAY(e->arena, Dimension, op_body(op)->arg_count)};
+    CLoop nest = {.op = op,
+                  .execution = execution_of(op),
+                  .dims = ARENA_ARRAY(e->arena, Dimension, op_body(op)->arg_count)};
     Loop loop = {0};
     for (size_t i = 0; i < op_body(op)->arg_count; i++)
         (void)parts_of(e, op_body(op)->args[i]->type);
@@ -276,9 +339,12 @@ void emit_loop(Emitter *e, const Op *op) {
         loop = loop_view(e->arena, op);
         add_dimensions(e, &nest, &loop);
     }
-    if (!nest.never_runs)
-        nest.schedule = schedule_loop(e, op, nest.dims, nest.count);
-    e->uses_openmp |= nest.schedule.threaded || nest.schedule.is_simd;
+    if (nest.never_runs || nest.count == 0)
+        nest.execution = (Execution){0};
+    else if (nest.dims[nest.count - 1].iv->index + 1u <
+             (loop.op ? loop.dim_count : op_body(op)->arg_count))
+        nest.execution.is_simd = false; /* the dimension that was meant runs once */
+    e->uses_openmp |= has_pragma(&nest);
     declare_carried(e, &nest, initial_terms(e, op, loop.inits));
     if (!nest.never_runs)
         emit_with_scratch(e, &nest);

@@ -75,6 +75,19 @@ void names_init(Names *names, Arena *arena) {
     }
 }
 
+bool name_is_of_cpp(const char *name) {
+    static const char words[] =
+        " and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast "
+        "consteval constinit decltype delete dynamic_cast explicit export friend mutable namespace "
+        "new noexcept not not_eq operator or or_eq private protected public reinterpret_cast "
+        "requires static_cast template this throw try typeid typename using virtual xor xor_eq ";
+    size_t length = strlen(name);
+    for (const char *at = strstr(words, name); at; at = strstr(at + 1, name))
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
 bool name_is_ours(Text name) {
     return text_starts_with(name, "ploopt_") || text_starts_with(name, "PLOOPT_");
 }

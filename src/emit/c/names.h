@@ -27,6 +27,9 @@ const char *name_make_safe(Names *names, Text wish, NameClaim allowed);
 /* Whether the output can refer to something outside it by this very name. */
 bool name_can_be_linked(Names *names, Text name);
 
+/* Whether it is a keyword of C++ that C lacks. */
+bool name_is_of_cpp(const char *name);
+
 /* Whether it is in the name space of the emitted helpers. */
 bool name_is_ours(Text name);
 

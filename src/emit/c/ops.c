@@ -1,5 +1,9 @@
 /* Sends each op to its writer, and writes the few that belong to none. */
-#include "emit/c/emitter.h"
+#include "emit/c/entry.h"
+#include "emit/c/memory.h"
+#include "emit/c/text.h"
+#include "emit/c/vectors.h"
+#include "ir/execution.h"
 
 static void emit_constant(Emitter *e, const Op *op) {
     const Attr *value = op_attr(op, "value");
@@ -52,31 +56,12 @@ static void emit_linearize(Emitter *e, const Op *op) {
     define(e, op_result(op, 0), sum);
 }
 
-static const char *string_literal(Emitter *e, Text text) {
-    enum { LONGEST = 4095 }; /* that C promises to compile */
-    size_t length = text.length < LONGEST ? text.length : LONGEST;
-    char *literal = arena_alloc(e->arena, 4 * length + 3), *at = literal;
-    *at++ = '"';
-    for (size_t i = 0; i < length; i++) {
-        unsigned char c = (unsigned char)text.chars[i];
-        if (c >= ' ' && c <= '~' && !strchr("\"\\?", c)) {
-            *at++ = (char)c;
-            continue;
-        }
-        *at++ = '\\';
-        for (int shift = 6; shift >= 0; shift -= 3)
-            *at++ = (char)('0' + (c >> shift & 7));
-    }
-    *at = '"';
-    return literal;
-}
-
 static void emit_assert(Emitter *e, const Op *op) {
     CTerm holds = operand_term(e, op, 0);
     if (term_is(holds, 1))
         return;
-    LINE(e, "if (!%s)", holds.text);
-    LINE(e, "    ploopt_fail(%s);", string_literal(e, op_attr(op, "msg")->text));
+    LINE(e, "if ($)", prefix(e, "!", holds));
+    LINE(e, "    $;", CALL(e, "ploopt_fail", string_literal(e->arena, op_attr(op, "msg")->text)));
 }
 
 /* Only a cast that keeps the bits of an integer has a meaning. */
@@ -88,13 +73,13 @@ static bool emit_unrealized_cast(Emitter *e, const Op *op) {
         bind_same(e, op_result(op, 0), op_operand(op, 0));
     else if (type_is_integer_or_index(from) && type_is_integer_or_index(to) &&
              from->width == to->width)
-        define(e, op_result(op, 0), wrap_to(e, to, operand_term(e, op, 0).text));
+        define(e, op_result(op, 0), wrap_to(e, to, operand_term(e, op, 0)));
     else
         return false;
     return true;
 }
 
-static bool emit_single(Emitter *e, const Op *op) {
+static bool emit_simple(Emitter *e, const Op *op) {
     static void (*const writers[OP_KIND_COUNT])(Emitter *, const Op *) = {
         [OP_ARITH_CONSTANT] = emit_constant,
         [OP_AFFINE_APPLY] = emit_affine_value,
@@ -115,7 +100,7 @@ static bool emit_single(Emitter *e, const Op *op) {
     if (writers[kind])
         writers[kind](e, op);
     else if (kind == OP_FUNC_CONSTANT)
-        bind_term(e, op_result(op, 0), term_of(referenced_name(e, op, op_attr(op, "value"))));
+        bind_term(e, op_result(op, 0), function_address(e, op));
     else if (kind == OP_INDEX_SIZEOF)
         bind_known(e, op_result(op, 0), op_result(op, 0)->type->width);
     else if ((kind == OP_LLVM_MLIR_UNDEF || kind == OP_UB_POISON) &&
@@ -128,24 +113,54 @@ static bool emit_single(Emitter *e, const Op *op) {
     return true;
 }
 
-static bool has_tensor(const Op *op) {
-    for (size_t i = 0; i < op->result_count; i++)
-        if (op_result(op, i)->type->kind == TYPE_TENSOR)
-            return true;
-    return false;
+/* Tensors cross the boundaries of functions, and are buffers in between. */
+static void refuse_tensors(Emitter *e, const Op *op) {
+    if (op_is(op, OP_BUFFERIZATION_TO_TENSOR) || op_is(op, OP_BUFFERIZATION_TO_BUFFER) ||
+        op_is(op, OP_FUNC_CALL) || op_is(op, OP_FUNC_CALL_INDIRECT))
+        return;
+    for (size_t i = 0; i < op->operand_count + op->result_count; i++) {
+        const Value *value =
+            i < op->operand_count ? op_operand(op, i) : op_result(op, i - op->operand_count);
+        if (value->type->kind == TYPE_TENSOR)
+            emit_fail(e, "'%s' on tensors has no C form", op->info->name.chars);
+    }
+}
+
+/* Returns the last op that it wrote, since ops on vectors may share a loop. */
+static const Op *emit_op(Emitter *e, const Op *op) {
+    refuse_tensors(e, op);
+    const Op *last = emit_vector_ops(e, op);
+    if (last)
+        return last;
+    if (!emit_simple(e, op) && !emit_access(e, op) && !emit_view(e, op) && !emit_buffer_op(e, op) &&
+        !emit_branching(e, op))
+        emit_fail(e, "'%s' has no C form", op->info->name.chars);
+    return op;
+}
+
+/* An op that a whole team of threads runs, or one thread of a team. */
+static void emit_construct(Emitter *e, const Op *op, bool is_team) {
+    bool was_in_team = e->in_team;
+    e->uses_openmp = e->in_team = true;
+    plain_line(e, is_team ? "#pragma omp parallel" : "#pragma omp single");
+    plain_line(e, "{");
+    size_t scope = enter_scope(e);
+    unsigned depth = e->loop_depth;
+    e->loop_depth = 0; /* so that each thread gets scratch memory of its own */
+    emit_op(e, op);
+    e->loop_depth = depth;
+    leave_scope(e, scope, "}");
+    e->in_team = was_in_team;
 }
 
 void emit_ops(Emitter *e, const Block *block) {
     for (const Op *op = block->first; op != block->last; op = op->next) {
         e->op = op;
-        if (has_tensor(op))
-            emit_fail(e,
-                      "'%s' on tensors has no C form; mlir-opt --one-shot-bufferize turns "
-                      "them into memrefs",
-                      op->info->name.chars);
-        if (!emit_single(e, op) && !emit_access(e, op) && !emit_view(e, op) &&
-            !emit_buffer_op(e, op) && !emit_branching(e, op))
-            emit_fail(e, "'%s' has no C form", op->info->name.chars);
+        Execution execution = execution_of(op);
+        if (execution.is_team || execution.is_single)
+            emit_construct(e, op, execution.is_team);
+        else
+            op = emit_op(e, op);
     }
     e->op = block->last;
 }

@@ -1,6 +1,6 @@
 /* A value crosses a call, a branch or an iteration as a list of C values: a scalar as itself, and
- * a memref as its pointer and whatever its type leaves open. */
-#include "emit/c/emitter.h"
+ * a memref or a tensor as its pointer and whatever its type leaves open. */
+#include "emit/c/memory.h"
 
 /* No machine has the memory for more, and sums of such sizes cannot overflow. */
 #define LARGEST_SIZE (INT64_C(1) << 56)
@@ -9,18 +9,19 @@ static void add_index_part(Emitter *e, PartVec *parts, PartKind kind, size_t dim
     const char *suffix = kind == PART_OFFSET ? "_offset"
                          : kind == PART_SIZE ? FORMAT(e, "_size%zu", dimension)
                                              : FORMAT(e, "_stride%zu", dimension);
-    VEC_PUSH(e->arena, parts, (Part){kind, dimension, "int64_t", suffix});
+    VEC_PUSH(e->arena, parts, (Part){kind, dimension, {.name = "int64_t"}, suffix});
 }
 
-PartVec parts_of(Emitter *e, const Type *type) {
+PartVec public_parts_of(Emitter *e, const Type *type) {
     PartVec parts = {0};
-    if (!type_is_memref(type)) {
-        VEC_PUSH(e->arena, &parts, (Part){PART_SCALAR, 0, c_type(e, type), ""});
+    if (!type_is_buffer(type)) {
+        VEC_PUSH(e->arena, &parts, (Part){PART_VALUE, 0, {.name = c_type(e, type)}, ""});
         return parts;
     }
-    Memref memref = memref_of_type(e, type, "");
-    const char *pointer = FORMAT(e, "%s *", c_type(e, type->element));
-    VEC_PUSH(e->arena, &parts, (Part){PART_POINTER, 0, pointer, ""});
+    Memref memref = memref_of_type(e, type, (CTerm){0});
+    VEC_PUSH(e->arena, &parts, (Part){PART_POINTER, 0, pointer_type(e, type->element), ""});
+    if (type->rank == UNRANKED)
+        VEC_PUSH(e->arena, &parts, (Part){PART_LAYOUT, 0, {.name = "ploopt_layout"}, "_layout"});
     if (!term_is_constant(memref.offset))
         add_index_part(e, &parts, PART_OFFSET, 0);
     for (size_t i = 0; i < memref.rank; i++)
@@ -32,55 +33,79 @@ PartVec parts_of(Emitter *e, const Type *type) {
     return parts;
 }
 
-static CTerm *index_part(Memref *memref, Part part) {
-    if (part.kind == PART_OFFSET)
-        return &memref->offset;
-    return (part.kind == PART_SIZE ? memref->sizes : memref->strides) + part.dimension;
+PartVec parts_of(Emitter *e, const Type *type) {
+    PartVec parts = public_parts_of(e, type);
+    if (e->tracks_allocations && type_is_memref(type))
+        VEC_PUSH(e->arena, &parts, (Part){PART_ALLOCATED, 0, {"void", .stars = 1}, "_allocated"});
+    return parts;
 }
 
-void add_part_terms(Emitter *e, const Value *value, CTermVec *terms) {
-    PartVec parts = parts_of(e, value->type);
-    if (!type_is_memref(value->type)) {
-        VEC_PUSH(e->arena, terms, term_for(e, value));
-        return;
+static CTerm *memref_part(Memref *memref, Part part) {
+    switch (part.kind) {
+    case PART_SIZE:
+        return &memref->sizes[part.dimension];
+    case PART_STRIDE:
+        return &memref->strides[part.dimension];
+    case PART_OFFSET:
+        return &memref->offset;
+    case PART_LAYOUT:
+        return &memref->layout;
+    case PART_ALLOCATED:
+        return &memref->allocated;
+    default:
+        return &memref->pointer;
     }
-    Memref *memref = &meaning_of(e, value)->memref;
-    VEC_PUSH(e->arena, terms, term_of(writable_pointer(e, memref)));
-    for (size_t i = 1; i < parts.count; i++)
-        VEC_PUSH(e->arena, terms, *index_part(memref, parts.items[i]));
+}
+
+CTerm part_term(Emitter *e, const Value *value, Part part) {
+    if (part.kind == PART_VALUE)
+        return term_for(e, value);
+    Memref memref = *memref_for(e, value);
+    if (part.kind == PART_POINTER && !part.type.is_const)
+        return writable_pointer(e, &memref);
+    return part.kind == PART_ALLOCATED ? allocated_pointer(e, &memref)
+                                       : *memref_part(&memref, part);
 }
 
 CTermVec part_terms(Emitter *e, ValueList values) {
     CTermVec terms = {0};
-    for (size_t i = 0; i < values.count; i++)
-        add_part_terms(e, values.items[i], &terms);
+    for (size_t i = 0; i < values.count; i++) {
+        PartVec parts = parts_of(e, values.items[i]->type);
+        for (size_t j = 0; j < parts.count; j++)
+            VEC_PUSH(e->arena, &terms, part_term(e, values.items[i], parts.items[j]));
+    }
     return terms;
 }
 
-void bind_parts(Emitter *e, const Value *value, const CTerm *terms) {
-    if (!type_is_memref(value->type)) {
+void bind_parts(Emitter *e, const Value *value, PartVec parts, const CTerm *terms) {
+    if (!type_is_buffer(value->type)) {
         bind_term(e, value, terms[0]);
         return;
     }
-    PartVec parts = parts_of(e, value->type);
-    Memref memref = memref_of_type(e, value->type, terms[0].text);
-    for (size_t i = 1; i < parts.count; i++) {
-        bool is_size = parts.items[i].kind == PART_SIZE;
-        *index_part(&memref, parts.items[i]) =
-            is_size ? (CTerm){terms[i].text, terms[i].binding, 0, LARGEST_SIZE} : terms[i];
-    }
+    Memref memref = memref_of_type(e, value->type, terms[0]);
+    memref.is_constant = parts.items[0].type.is_const;
+    for (size_t i = 1; i < parts.count; i++)
+        *memref_part(&memref, parts.items[i]) =
+            parts.items[i].kind == PART_SIZE ? term_within(terms[i], 0, LARGEST_SIZE) : terms[i];
     bind_memref(e, value, memref);
 }
 
 /* A stride that follows from sizes that get assigned cannot be worked out once and for all. */
 static void derive_strides_at_uses(Emitter *e, const Value *value) {
-    if (!type_is_memref(value->type) || value->type->layout)
+    if (!type_is_buffer(value->type) || value->type->layout)
         return;
-    const Memref *memref = &meaning_of(e, value)->memref;
+    const Memref *memref = memref_for(e, value);
     for (size_t i = memref->rank; i-- > 1;)
         if (!term_is_constant(memref->strides[i - 1]))
-            memref->strides[i - 1] = parenthesized(
-                e, term_wrapping(e->arena, memref->sizes[i], '*', memref->strides[i], 64));
+            memref->strides[i - 1] = wrapping(e, memref->sizes[i], '*', memref->strides[i]);
+}
+
+Variable *declare_part(Emitter *e, const Value *value, Part part, CTerm init) {
+    bool is_struct = part.kind == PART_LAYOUT || value->type->kind == TYPE_VECTOR;
+    Variable *variable = declare_for(e, value, part.suffix);
+    initialize(e, variable, part.type,
+               is_missing(init) ? term_word(is_struct ? "{0}" : "0") : init);
+    return variable;
 }
 
 VariableVec declare_variables(Emitter *e, ValueList values, const CTerm *inits) {
@@ -89,30 +114,15 @@ VariableVec declare_variables(Emitter *e, ValueList values, const CTerm *inits) 
         PartVec parts = parts_of(e, values.items[i]->type);
         CTerm *names = ARENA_ARRAY(e->arena, CTerm, parts.count);
         for (size_t j = 0; j < parts.count; j++) {
-            Variable *variable = declare_for(e, values.items[i], parts.items[j].suffix);
-            OWNED_LINE(e, variable, "%s = %s;", declaration(e, parts.items[j].type, variable->name),
-                       inits ? inits[variables.count].text : "0");
+            Variable *variable = declare_part(e, values.items[i], parts.items[j],
+                                              inits ? inits[variables.count] : (CTerm){0});
             VEC_PUSH(e->arena, &variables, variable);
-            names[j] = term_of(variable->name);
+            names[j] = term_variable(variable);
         }
-        bind_parts(e, values.items[i], names);
+        bind_parts(e, values.items[i], parts, names);
         derive_strides_at_uses(e, values.items[i]);
     }
     return variables;
-}
-
-/* Whether the text holds the name of a variable that is marked in `assigned`. */
-static bool mentions_any(Emitter *e, const char *text, const Map *assigned) {
-    while (*text) {
-        int length = 0;
-        while (is_identifier_char(text[length]))
-            length++;
-        Variable *variable = listing_find(&e->listing, FORMAT(e, "%.*s", length, text));
-        if (variable && map_get(assigned, variable))
-            return true;
-        text += length ? length : 1;
-    }
-    return false;
 }
 
 void assign_variables(Emitter *e, VariableVec variables, ValueList values) {
@@ -124,24 +134,15 @@ void assign_variables(Emitter *e, VariableVec variables, ValueList values) {
         PartVec parts = parts_of(e, values.items[i]->type);
         for (size_t j = 0; j < parts.count; j++, at++) {
             CTerm *term = &terms.items[at];
-            if (mentions_any(e, term->text, &assigned)) {
+            if (term_mentions_any(*term, &assigned)) {
                 Variable *saved = declare_named(e, FORMAT(e, "next_%s", variables.items[at]->name));
-                OWNED_LINE(e, saved, "%s = %s;", declaration(e, parts.items[j].type, saved->name),
-                           term->text);
-                *term = term_of(saved->name);
+                *term = initialize(e, saved, parts.items[j].type, *term);
             }
             map_put(&assigned, variables.items[at], term);
         }
     }
     for (size_t i = 0; i < terms.count; i++)
-        if (strcmp(variables.items[i]->name, terms.items[i].text) != 0)
-            OWNED_LINE(e, variables.items[i], "%s = %s;", variables.items[i]->name,
-                       unparenthesized(e, terms.items[i].text));
-}
-
-ValueList results_of(Emitter *e, const Op *op) {
-    Value **results = ARENA_ARRAY(e->arena, Value *, op->result_count);
-    for (size_t i = 0; i < op->result_count; i++)
-        results[i] = op_result(op, i);
-    return (ValueList){results, op->result_count};
+        if (terms.items[i].variable != variables.items[i])
+            OWNED_LINE(e, variables.items[i], "$ = $;", term_variable(variables.items[i]),
+                       terms.items[i]);
 }

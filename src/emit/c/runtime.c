@@ -1,6 +1,8 @@
 #include "emit/c/runtime.h"
 
-#include "support/vec.h"
+#include "emit/c/names.h"
+
+#include <stdlib.h>
 
 static const Helper integer_helpers[] = {
     {"ploopt_add_$N", "static inline $T ploopt_add_$N($T a, $T b) { return ($T)(($U)a + ($U)b); }"},
@@ -60,6 +62,13 @@ static const Helper integer_helpers[] = {
      "        high -= (a >> 63) * b + (b >> 63) * a;\n"
      "    return width == 64 ? high : high << (64 - width) | a * b >> (width & 63);\n"
      "}"},
+    {"ploopt_sticky_$N",
+     "/* Drops the bits that a double cannot hold, and keeps in its last one whether any was set. "
+     "*/\n"
+     "static inline $T ploopt_sticky_$N($T x) {\n"
+     "    $U bits = ($U)x, size = x > 0 ? bits : 0 - bits;\n"
+     "    return size >> 53 && bits & 0x7ff ? ($T)((bits & ~($U)0x7ff) | 0x800) : x;\n"
+     "}"},
     {"ploopt_trips_$N",
      "static inline uint64_t ploopt_trips_$N($T lower, $T upper, uint64_t step) {\n"
      "    return lower < upper ? ((uint64_t)upper - (uint64_t)lower - 1) / step + 1 : 0;\n"
@@ -74,6 +83,26 @@ static const Helper float_helpers[] = {
                            "#else\n"
                            "#define PLOOPT_INFINITY_$N (($T)INFINITY)\n"
                            "#endif"},
+    {"PLOOPT_NAN_$N",
+     "#define PLOOPT_NAN_$N(pattern) ((union { $U bits; $T value; }){pattern}.value)"},
+    {"PLOOPT_ROUNDED", "/* gcc 12 would fuse this product into a vector of sums and differences, "
+                       "whatever it is told. */\n"
+                       "#if __GNUC__ == 12 && !defined(__clang__)\n"
+                       "#define PLOOPT_ROUNDED(product) __builtin_assoc_barrier(product)\n"
+                       "#else\n"
+                       "#define PLOOPT_ROUNDED(product) (product)\n"
+                       "#endif"},
+    {"ploopt_rounding_step",
+     "/* What to add to the bits of the nearest value, whose successor in size is `next`. The "
+     "modes from 1\n"
+     " * on round downward, upward, toward zero, and to the nearest with ties away from zero. */\n"
+     "static inline int ploopt_rounding_step(int mode, double exact, double nearest, double next) "
+     "{\n"
+     "    bool shrinks = mode == 3 || mode == (exact > 0 ? 1 : 2);\n"
+     "    if (fabs(nearest) < fabs(exact))\n"
+     "        return mode == 4 ? next - exact == exact - nearest : !shrinks;\n"
+     "    return -(shrinks && fabs(nearest) > fabs(exact));\n"
+     "}"},
     {"ploopt_to_bits_$N", "static inline $U ploopt_to_bits_$N($T x) {\n"
                           "    union { $T value; $U bits; } both = {x};\n"
                           "    return both.bits;\n"
@@ -147,100 +176,44 @@ static const Helper float_helpers[] = {
      "    return (uint16_t)(((bits & 0x7fffffffu) > 0x7f800000u ? bits | 0x400000u : rounded) >> "
      "16);\n"
      "}"},
-    {"ploopt_opaque_$N",
-     "/* A compiler that knew the argument would round the call differently from the library. */\n"
-     "static inline $T ploopt_opaque_$N($T x) {\n"
-     "    volatile $T hidden = x;\n"
-     "    return hidden;\n"
-     "}"},
+    {"ploopt_opaque_$N", "/* Hides the value from the compiler, which would fold a call "
+                         "differently from the library. */\n"
+                         "static inline $T ploopt_opaque_$N($T x) {\n"
+                         "    volatile $T hidden = x;\n"
+                         "    return hidden;\n"
+                         "}"},
     {NULL, NULL}};
 
-static const Helper memory_helpers[] = {
-    {"ploopt_fail", "static _Noreturn void ploopt_fail(const char *message) {\n"
-                    "    fprintf(stderr, \"%s\\n\", message);\n"
-                    "    abort();\n"
-                    "}"},
-    {"ploopt_times", "/* Saturates, so that too large a buffer fails to be allocated. */\n"
-                     "static inline uint64_t ploopt_times(uint64_t a, uint64_t b) {\n"
-                     "    return (a | b) >> 32 && b && a > UINT64_MAX / b ? UINT64_MAX : a * b;\n"
-                     "}"},
-    {"ploopt_allocate",
-     "static inline void *ploopt_allocate(uint64_t bytes, size_t alignment) {\n"
-     "    void *memory = NULL;\n"
-     "    if (bytes <= PTRDIFF_MAX - alignment)\n"
-     "        memory = aligned_alloc(alignment, ((size_t)bytes / alignment + 1) * alignment);\n"
-     "    if (!memory)\n"
-     "        ploopt_fail(\"out of memory\");\n"
-     "    return memory;\n"
-     "}"},
-    {"ploopt_scratch", "/* Memory that the iterations of a loop use in turn. */\n"
-                       "typedef struct {\n"
-                       "    void *memory;\n"
-                       "    uint64_t bytes;\n"
-                       "} ploopt_scratch;"},
-    {"ploopt_reuse",
-     "static inline void *ploopt_reuse(ploopt_scratch *scratch, uint64_t bytes, size_t alignment) "
-     "{\n"
-     "    if (!scratch->memory || bytes > scratch->bytes) {\n"
-     "        free(scratch->memory);\n"
-     "        scratch->memory = ploopt_allocate(bytes, alignment);\n"
-     "        scratch->bytes = bytes;\n"
-     "    }\n"
-     "    return scratch->memory;\n"
-     "}"},
-    {"ploopt_push",
-     "/* Adds a buffer to a list whose links stand before the buffers. */\n"
-     "static inline void *ploopt_push(void **frame, uint64_t bytes, size_t alignment) {\n"
-     "    void **link = ploopt_allocate(bytes >> 63 ? bytes : bytes + alignment, alignment);\n"
-     "    *link = *frame;\n"
-     "    *frame = link;\n"
-     "    return (char *)link + alignment;\n"
-     "}"},
-    {"ploopt_pop_all", "static inline void ploopt_pop_all(void *frame) {\n"
-                       "    while (frame) {\n"
-                       "        void *next = *(void **)frame;\n"
-                       "        free(frame);\n"
-                       "        frame = next;\n"
-                       "    }\n"
-                       "}"},
-    {"ploopt_load_$N", "static inline $T ploopt_load_$N(const void *place) {\n"
-                       "    $T value;\n"
-                       "    memcpy(&value, place, sizeof value);\n"
-                       "    return value;\n"
-                       "}"},
-    {"ploopt_store_$N", "static inline void ploopt_store_$N(void *place, $T value) {\n"
-                        "    memcpy(place, &value, sizeof value);\n"
-                        "}"},
-    {"PLOOPT_TEN",
-     "#define PLOOPT_TEN(...)                                                     \\\n"
-     "    __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__,        \\\n"
-     "    __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__"},
-    {NULL, NULL}};
-
-static const char keys[] = "NTUM";
+static const char keys[] = "NTUSMEFXVLB";
 
 /* What each of the keys stands for. */
-typedef const char *const Instance[sizeof keys - 1];
+typedef struct {
+    const char *of[sizeof keys - 1];
+} Instance;
 
-static Instance instances[] = {
-    {"i1", "bool"},
-    {"i8", "int8_t"},
-    {"u8", "uint8_t"},
-    {"i16", "int16_t"},
-    {"u16", "uint16_t"},
-    {"i32", "int32_t", "uint32_t"},
-    {"u32", "uint32_t", "uint32_t"},
-    {"i64", "int64_t", "uint64_t"},
-    {"u64", "uint64_t", "uint64_t"},
-    {"f32", "float", "uint32_t", "FLT_MAX"},
-    {"f64", "double", "uint64_t", "DBL_MAX"},
+static const Instance instances[] = {
+    {{"i1", "bool", "uint8_t", "1", "", "uint8_t", "float", "ps"}},
+    {{"i8", "int8_t", "uint8_t", "1", "", "uint8_t", "float", "ps"}},
+    {{"u8", "uint8_t", "uint8_t", "1", "", "uint8_t", "float", "ps"}},
+    {{"i16", "int16_t", "uint16_t", "2", "", "uint16_t", "float", "ps"}},
+    {{"u16", "uint16_t", "uint16_t", "2", "", "uint16_t", "float", "ps"}},
+    {{"i32", "int32_t", "uint32_t", "4", "", "uint32_t", "float", "ps"}},
+    {{"u32", "uint32_t", "uint32_t", "4", "", "uint32_t", "float", "ps"}},
+    {{"i64", "int64_t", "uint64_t", "8", "", "uint64_t", "double", "pd"}},
+    {{"u64", "uint64_t", "uint64_t", "8", "", "uint64_t", "double", "pd"}},
+    {{"f32", "float", "uint32_t", "4", "FLT_MAX", "float", "float", "ps"}},
+    {{"f64", "double", "uint64_t", "8", "DBL_MAX", "double", "double", "pd"}},
 };
+
+static const char **entry_for(Instance *instance, char key) {
+    return &instance->of[strchr(keys, key) - keys];
+}
 
 static const char *instantiate(Arena *arena, const char *text, Instance instance) {
     Buffer result = {.heap = arena->heap};
     for (; *text; text++) {
         if (*text == '$')
-            buffer_add(&result, instance[strchr(keys, *++text) - keys]);
+            buffer_add(&result, *entry_for(&instance, *++text));
         else
             buffer_add_char(&result, *text);
     }
@@ -249,27 +222,58 @@ static const char *instantiate(Arena *arena, const char *text, Instance instance
     return copy.chars;
 }
 
-static const char *definition(Arena *arena, const Helper *helper, Text name) {
+/* `ending` is such as "f32", or for a vector "f32x16". */
+static bool find_instance(Arena *arena, Text ending, bool is_vector, Instance *instance) {
+    const char *whole = text_copy(arena, ending).chars;
+    Text scalar = {whole, is_vector ? strcspn(whole, "x") : ending.length};
+    size_t i = 0;
+    while (i < COUNT_OF(instances) && !text_is(scalar, instances[i].of[0]))
+        i++;
+    if (i == COUNT_OF(instances) || is_vector != (scalar.length < ending.length))
+        return false;
+    *instance = instances[i];
+    if (!is_vector)
+        return true;
+    const char *lanes = whole + scalar.length + 1;
+    unsigned long bytes = strtoul(lanes, NULL, 10) * strtoul(*entry_for(instance, 'S'), NULL, 10);
+    *entry_for(instance, 'V') = whole;
+    *entry_for(instance, 'L') = lanes;
+    *entry_for(instance, 'B') = text_format(arena, "%lu", bytes & (0 - bytes));
+    return bytes && !lanes[strspn(lanes, "0123456789")];
+}
+
+static const char *text_for(Arena *arena, const Helper *helper, Text name) {
     size_t stem = strcspn(helper->name, "$");
     if (helper->name[stem] == '\0')
         return text_is(name, helper->name) ? helper->text : NULL;
-    if (name.length <= stem || memcmp(name.chars, helper->name, stem) != 0)
+    Instance instance;
+    if (name.length <= stem || memcmp(name.chars, helper->name, stem) != 0 ||
+        !find_instance(arena, (Text){name.chars + stem, name.length - stem},
+                       helper->name[stem + 1] == 'V', &instance))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(instances); i++)
-        if (text_is((Text){name.chars + stem, name.length - stem}, instances[i][0]))
-            return instantiate(arena, helper->text, instances[i]);
-    return NULL;
+    return instantiate(arena, helper->text, instance);
 }
 
-const char *runtime_text(Arena *arena, Text name) {
-    static const Helper *const lists[] = {integer_helpers, float_helpers, memory_helpers,
-                                          fast_math_helpers};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (const Helper *helper = lists[i]; helper->name; helper++) {
-            const char *text = definition(arena, helper, name);
-            if (text)
-                return text;
-        }
+/* The helpers are a library, in which one needs another by naming it. */
+static void list_needs(Arena *arena, Definition *definition) {
+    for (const char *at = definition->text; *at;) {
+        Text word = {at, 0};
+        while (is_identifier_char(at[word.length]))
+            word.length++;
+        if (name_is_ours(word))
+            VEC_PUSH(arena, &definition->needs, word);
+        at += word.length ? word.length : 1;
     }
-    return NULL;
+}
+
+bool runtime_definition(Arena *arena, Text name, Definition *definition) {
+    static const Helper *const lists[] = {integer_helpers,   float_helpers,  memory_helpers,
+                                          interface_helpers, vector_helpers, fast_math_helpers};
+    *definition = (Definition){0};
+    for (size_t i = 0; i < COUNT_OF(lists) && !definition->text; i++)
+        for (const Helper *helper = lists[i]; helper->name && !definition->text; helper++)
+            definition->text = text_for(arena, helper, name);
+    if (definition->text)
+        list_needs(arena, definition);
+    return definition->text != NULL;
 }

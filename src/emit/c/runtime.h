@@ -3,18 +3,28 @@
 #define PLOOPT_EMIT_C_RUNTIME_H
 
 #include "support/text.h"
+#include "support/vec.h"
 
-/* A name that ends in `_$N` stands for one helper for each type, as in ploopt_max_i32. In its text
- * $N is that ending, $T the C type, $U the unsigned type of its size, and $M the largest finite
- * float. */
+/* A name that ends in `$N` stands for one helper for each scalar type, as in ploopt_max_i32. In its
+ * text $N is that ending, $T the C type, $U the unsigned type of its size, $S that size, and $M the
+ * largest finite float.
+ *
+ * One that ends in `$V` does so for vector types, as in ploopt_add_f32x16. There the above describe
+ * a lane, and $L is the number of lanes, $E the type that they are held in, and $B the most bytes
+ * that a part may have. $F and $X are the float of the size of a lane, and x86's name for it. */
 typedef struct {
     const char *name, *text;
 } Helper;
 
-/* The approximations of -fast-math. A NULL name ends the list. */
-extern const Helper fast_math_helpers[];
+/* A NULL name ends each list. */
+extern const Helper fast_math_helpers[], memory_helpers[], interface_helpers[], vector_helpers[];
 
-/* The definition of the helper with this name, or NULL. */
-const char *runtime_text(Arena *arena, Text name);
+typedef struct {
+    const char *text;
+    VEC(Text) needs; /* our own names in it */
+} Definition;
+
+/* False if no helper has this name. */
+bool runtime_definition(Arena *arena, Text name, Definition *definition);
 
 #endif

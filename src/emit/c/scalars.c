@@ -28,29 +28,83 @@ static void emit_select(Emitter *e, const Op *op) {
     }
     CTermVec yes = part_terms(e, VALUES(op_operand(op, 1)));
     CTermVec no = part_terms(e, VALUES(op_operand(op, 2)));
-    for (size_t i = 0; i < yes.count; i++) {
-        CTerm a = yes.items[i], b = no.items[i];
-        yes.items[i] =
-            (CTerm){FORMAT(e, "%s ? %s : %s", condition.text, a.text, b.text), BINDS_LOOSELY,
-                    a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
-    }
-    if (type_is_memref(result->type))
+    for (size_t i = 0; i < yes.count; i++)
+        yes.items[i] = conditional(e, condition, yes.items[i], no.items[i]);
+    if (type_is_buffer(result->type))
         declare_variables(e, VALUES(result), yes.items);
     else
         define(e, result, yes.items[0]);
 }
 
 /* Poison, and a division that would be undefined, give zero. */
-static bool fold(Emitter *e, const Op *op, const ScalarOp *scalar, const Value *result) {
+static bool fold(Emitter *e, const Op *op, size_t result) {
     uint64_t operands[SCALAR_MAX_OPERANDS] = {0}, bits;
+    ScalarOp scalar;
     for (size_t i = 0; i < op->operand_count; i++) {
         const Meaning *operand = meaning_of(e, op_operand(op, i));
         if (!operand->is_known)
             return false;
         operands[i] = operand->bits;
     }
-    bind_known(e, result, scalar_evaluate(scalar, operands, &bits) == SCALAR_OK ? bits : 0);
+    if (!scalar_describe(op, result, &scalar))
+        return false;
+    bool is_defined = scalar_evaluate(&scalar, operands, &bits) == SCALAR_OK;
+    bind_known(e, op_result(op, result), is_defined ? bits : 0);
     return true;
+}
+
+static bool is_negative(const Value *value) {
+    const Attr *constant = value_constant(value);
+    return op_is(value_op(value), OP_ARITH_NEGF) ||
+           (constant && constant->kind == ATTR_FLOAT && constant->bits >> (value->type->width - 1));
+}
+
+/* Whether a C compiler may take the addition of this value for a subtraction. */
+static bool is_negation(const Value *value) {
+    const Op *op = value_op(value);
+    return is_negative(value) ||
+           ((op_is(op, OP_ARITH_MULF) || op_is(op, OP_ARITH_DIVF)) &&
+            (is_negative(op_operand(op, 0)) || is_negative(op_operand(op, 1))));
+}
+
+/* The vectorizer of gcc 12 fuses `a * b - c` with a neighbouring `d * e + f` even where it is told
+ * not to contract. A barrier around the first product keeps it from seeing the pair. */
+static bool needs_barrier(const Emitter *e, const Op *op, size_t operand) {
+    if (e->fast_math || !op_is(value_op(op_operand(op, operand)), OP_ARITH_MULF) ||
+        type_element_or_self(op_operand(op, operand)->type)->width == 16)
+        return false;
+    if (op_is(op, OP_ARITH_SUBF))
+        return operand == 0;
+    return op_is(op, OP_ARITH_ADDF) && is_negation(op_operand(op, 1 - operand));
+}
+
+CTerm elementwise_result(Emitter *e, const Op *op, size_t result, const CTerm *terms) {
+    if (op_is(op, OP_ARITH_SELECT))
+        return conditional(e, terms[0], terms[1], terms[2]);
+    CTerm operands[SCALAR_MAX_OPERANDS];
+    Computation c = {.kind = op_is(op, OP_VECTOR_FMA) ? OP_MATH_FMA : op_kind(op),
+                     .operand = type_element_or_self(op_operand(op, 0)->type),
+                     .result = type_element_or_self(op_result(op, result)->type),
+                     .terms = operands};
+    for (size_t i = 0; i < op->operand_count; i++)
+        operands[i] = needs_barrier(e, op, i) ? CALL(e, "PLOOPT_ROUNDED", terms[i]) : terms[i];
+    for (size_t i = 0; i < op->operand_count && i < COUNT_OF(c.is_number); i++)
+        c.is_number[i] = meaning_of(e, op_operand(op, i))->is_number;
+    if (op_is(op, OP_MATH_FPOWI))
+        operands[1] = signed_view(e, type_element_or_self(op_operand(op, 1)->type), terms[1]);
+
+    ScalarOp scalar;
+    const Attr *mode = op_attr(op, "roundingmode");
+    if (op_is(op, OP_ARITH_TRUNCF) && mode && mode->integer)
+        return narrow_in_mode(e, &c, mode->integer);
+    if (scalar_describe(op, result, &scalar)) {
+        c.kind = scalar.kind;
+        c.predicate = scalar.predicate;
+        c.is_second_result = scalar.is_second_result;
+    } else if (!op_is(op, OP_VECTOR_FMA)) {
+        emit_fail(e, "this '%s' has no C form", op->info->name.chars);
+    }
+    return compute(e, &c);
 }
 
 void emit_elementwise(Emitter *e, const Op *op) {
@@ -59,19 +113,16 @@ void emit_elementwise(Emitter *e, const Op *op) {
         return;
     }
     CTerm terms[SCALAR_MAX_OPERANDS];
-    for (size_t i = 0; i < op->result_count; i++) {
-        Value *result = op_result(op, i);
-        ScalarOp scalar;
-        if (type_is_shaped(result->type) || !scalar_describe(op, i, &scalar))
+    bool has_number = false;
+    for (size_t i = 0; i < op->operand_count; i++) {
+        if (type_is_shaped(op_operand(op, i)->type))
             emit_fail(e, "this '%s' has no C form", op->info->name.chars);
-        if (fold(e, op, &scalar, result))
-            continue;
-        for (size_t j = 0; j < op->operand_count; j++)
-            terms[j] = operand_term(e, op, j);
-        if (op_is(op, OP_MATH_FPOWI))
-            terms[1] = signed_view(e, op_operand(op, 1)->type, terms[1]);
-        define(e, result,
-               compute(e, &(Computation){scalar.kind, scalar.operand, scalar.result,
-                                         scalar.predicate, scalar.is_second_result, terms}));
+        terms[i] = operand_term(e, op, i);
+        has_number |= meaning_of(e, op_operand(op, i))->is_number;
     }
+    for (size_t i = 0; i < op->result_count; i++)
+        if (!fold(e, op, i))
+            define(e, op_result(op, i), elementwise_result(e, op, i, terms));
+    if (op_is(op, OP_ARITH_MAXNUMF) || op_is(op, OP_ARITH_MINNUMF))
+        meaning_of(e, op_result(op, 0))->is_number = has_number;
 }

@@ -1,18 +1,24 @@
 #include "emit/c/term.h"
 
-#include "support/checked.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
+CTerm term_node(Arena *arena, TermKind kind, const char *text, CTermVec operands) {
+    CTerm term = term_word(text);
+    term.kind = kind;
+    term.count = operands.count;
+    if (operands.count)
+        term.operands = arena_copy(arena, operands.items, operands.count * sizeof(CTerm));
+    for (size_t i = 0; i < operands.count; i++)
+        term.length += operands.items[i].length + 1;
+    return term;
+}
 
 CTerm term_integer(Arena *arena, int64_t value) {
     const char *text = value == INT64_MIN ? "INT64_MIN" : text_format(arena, "%" PRId64, value);
-    return (CTerm){text, BINDS_TIGHTLY, value, value};
+    return term_within(term_word(text), value, value);
 }
 
 /* Few digits that read back as the same number, with a point whatever the locale. */
@@ -33,115 +39,158 @@ CTerm term_float(Arena *arena, FloatFormat format, uint64_t bits) {
     unsigned width = float_width(format);
     double value = float_decode(format, bits);
     if (width == 16)
-        return term_of(text_format(arena, "0x%04" PRIx64, bits));
+        return term_word(text_format(arena, "0x%04" PRIx64, bits));
     if (isnan(value))
-        return term_of(text_format(arena, "ploopt_from_bits_f%u(0x%" PRIx64 ")", width, bits));
-    if (isinf(value))
-        return term_of(text_format(arena, "%sPLOOPT_INFINITY_f%u", value < 0 ? "-" : "", width));
-    return term_of(decimal(arena, value, width == 32));
+        return term_node(arena, TERM_CALL, "",
+                         TERMS(term_word(text_format(arena, "PLOOPT_NAN_f%u", width)),
+                               term_word(text_format(arena, "0x%" PRIx64, bits))));
+    CTerm size = term_word(isinf(value) ? text_format(arena, "PLOOPT_INFINITY_f%u", width)
+                                        : decimal(arena, fabs(value), width == 32));
+    return signbit(value) ? term_node(arena, TERM_PREFIX, "-", TERMS(size)) : size;
 }
 
-const char *term_operand(Arena *arena, CTerm term, Binding needed) {
-    return term.binding < needed ? text_format(arena, "(%s)", term.text) : term.text;
-}
-
-bool term_fits(CTerm term, unsigned width) {
-    return term.low >= -largest_signed(width) - 1 && term.high <= largest_signed(width);
-}
-
-/* Sets the interval of `result`, unless the operation may overflow. */
-static bool bound_result(CTerm a, char sign, CTerm b, CTerm *result) {
-    bool (*apply)(int64_t, int64_t, int64_t *) =
-        sign == '+' ? checked_add : (sign == '-' ? checked_sub : checked_mul);
-    int64_t low = INT64_MAX, high = INT64_MIN, corner;
-    for (int i = 0; i < 4; i++) {
-        if (!apply(i & 1 ? a.high : a.low, i & 2 ? b.high : b.low, &corner))
+bool term_equal(CTerm a, CTerm b) {
+    if (a.kind != b.kind || a.count != b.count || a.variable != b.variable ||
+        strcmp(a.text, b.text) != 0)
+        return false;
+    for (size_t i = 0; i < a.count; i++)
+        if (!term_equal(a.operands[i], b.operands[i]))
             return false;
-        low = least(low, corner);
-        high = greatest(high, corner);
-    }
-    result->low = low;
-    result->high = high;
     return true;
 }
 
-static CTerm infix(Arena *arena, CTerm a, char sign, CTerm b) {
-    Binding binding = sign == '+' || sign == '-' ? BINDS_AS_SUM : BINDS_AS_PRODUCT;
-    CTerm result = term_of(text_format(arena, "%s %c %s", term_operand(arena, a, binding), sign,
-                                       term_operand(arena, b, binding + 1)));
-    result.binding = binding;
-    return result;
+bool term_mentions_any(CTerm term, const Map *variables) {
+    for (size_t i = 0; i < term.count; i++)
+        if (term_mentions_any(term.operands[i], variables))
+            return true;
+    return term.variable && map_get(variables, term.variable);
 }
 
-static CTerm call(Arena *arena, const char *helper, CTerm a, CTerm b, unsigned width) {
-    return (CTerm){text_format(arena, "ploopt_%s_i%u(%s, %s)", helper, width, a.text, b.text),
-                   BINDS_TIGHTLY, -largest_signed(width) - 1, largest_signed(width)};
-}
+/* Coarser than C's own levels: compilers warn of a mix of the bitwise or the logical operators
+ * without parentheses, so each of those groups is one level. */
+typedef enum {
+    PRECEDENCE_CONDITIONAL,
+    PRECEDENCE_LOGICAL,
+    PRECEDENCE_BITWISE,
+    PRECEDENCE_COMPARISON,
+    PRECEDENCE_SUM,
+    PRECEDENCE_PRODUCT,
+    PRECEDENCE_PREFIX,
+    PRECEDENCE_POSTFIX,
+} Precedence;
 
-static CTerm within(Arena *arena, CTerm term, int64_t low, int64_t high) {
-    return low == high ? term_integer(arena, low) : (CTerm){term.text, term.binding, low, high};
-}
-
-CTerm term_plain(Arena *arena, CTerm a, char sign, CTerm b) {
-    if (term_is(b, sign == '*'))
-        return a;
-    if (sign != '-' && term_is(a, sign == '*'))
-        return b;
-    CTerm bounds = term_of("");
-    bool is_bounded = bound_result(a, sign, b, &bounds);
-    if (!is_bounded && term_is_constant(a) && term_is_constant(b))
-        return term_wrapping(arena, a, sign, b, 64);
-    if (sign == '+' && term_is_constant(b) && b.low < 0 && b.low > INT32_MIN) {
-        sign = '-';
-        b = term_integer(arena, -b.low);
+static Precedence infix_precedence(const char *sign) {
+    bool is_doubled = sign[0] == sign[1];
+    switch (*sign) {
+    case '*':
+    case '/':
+    case '%':
+        return PRECEDENCE_PRODUCT;
+    case '+':
+    case '-':
+        return PRECEDENCE_SUM;
+    case '<':
+    case '>':
+        return is_doubled ? PRECEDENCE_BITWISE : PRECEDENCE_COMPARISON;
+    case '=':
+    case '!':
+        return PRECEDENCE_COMPARISON;
+    default:
+        return is_doubled ? PRECEDENCE_LOGICAL : PRECEDENCE_BITWISE;
     }
-    return within(arena, infix(arena, a, sign, b), bounds.low, bounds.high);
 }
 
-CTerm term_wrapping(Arena *arena, CTerm a, char sign, CTerm b, unsigned width) {
-    CTerm bounds = term_of("");
-    if (bound_result(a, sign, b, &bounds) && term_fits(bounds, width))
-        return term_plain(arena, a, sign, b);
-    return call(arena, sign == '+' ? "add" : (sign == '-' ? "sub" : "mul"), a, b, width);
+static Precedence precedence(CTerm term) {
+    if (term.kind == TERM_INFIX)
+        return infix_precedence(term.text);
+    if (term.kind == TERM_CONDITIONAL)
+        return PRECEDENCE_CONDITIONAL;
+    return term.kind == TERM_PREFIX || term.kind == TERM_CAST ? PRECEDENCE_PREFIX
+                                                              : PRECEDENCE_POSTFIX;
 }
 
-static CTerm quotient(Arena *arena, CTerm a, CTerm b, CTerm text,
-                      int64_t (*divide)(int64_t, int64_t)) {
-    if (b.low <= 0)
-        return text;
-    return within(arena, text, least(divide(a.low, b.low), divide(a.low, b.high)),
-                  greatest(divide(a.high, b.low), divide(a.high, b.high)));
+static void print_between(const char *open, CTerm term, const char *close, Buffer *out) {
+    buffer_add(out, open);
+    term_print(term, out);
+    buffer_add(out, close);
 }
 
-CTerm term_floor_div(Arena *arena, CTerm a, CTerm b, unsigned width) {
-    bool is_plain = a.low >= 0 && b.low >= 0;
-    CTerm text = is_plain ? infix(arena, a, '/', b) : call(arena, "floordiv", a, b, width);
-    return quotient(arena, a, b, text, floor_div);
+static void print_operand(CTerm term, Precedence needed, Buffer *out) {
+    if (precedence(term) < needed)
+        print_between("(", term, ")", out);
+    else
+        term_print(term, out);
 }
 
-CTerm term_ceil_div(Arena *arena, CTerm a, CTerm b, unsigned width) {
-    return quotient(arena, a, b, call(arena, "ceildiv", a, b, width), ceil_div);
+static void print_infix(CTerm term, Buffer *out) {
+    Precedence own = precedence(term);
+    Precedence right = own == PRECEDENCE_BITWISE   ? PRECEDENCE_PREFIX
+                       : own == PRECEDENCE_LOGICAL ? PRECEDENCE_COMPARISON
+                                                   : own + 1;
+    CTerm left = term.operands[0];
+    bool chains =
+        own >= PRECEDENCE_SUM ||
+        (own != PRECEDENCE_COMPARISON && left.kind == TERM_INFIX && !strcmp(left.text, term.text));
+    print_operand(left, chains ? own : right, out);
+    buffer_add_char(out, ' ');
+    buffer_add(out, term.text);
+    buffer_add_char(out, ' ');
+    print_operand(term.operands[1], right, out);
 }
 
-CTerm term_mod(Arena *arena, CTerm a, CTerm b, unsigned width) {
-    if (a.low >= 0 && a.high < b.low)
-        return a;
-    if (term_is_constant(a) && term_is_constant(b))
-        return term_integer(arena, floor_mod(a.low, b.low));
-    CTerm text = a.low >= 0 ? infix(arena, a, '%', b) : call(arena, "mod", a, b, width);
-    return within(arena, text, 0, b.high - 1);
+static void print_pattern(CTerm term, Buffer *out) {
+    const char *rest = term.text;
+    for (size_t i = 0; i < term.count; i++) {
+        const char *hole = strchr(rest, '$');
+        buffer_add_text(out, (Text){rest, (size_t)(hole - rest)});
+        term_print(term.operands[i], out);
+        rest = hole + 1;
+    }
+    buffer_add(out, rest);
 }
 
-CTerm term_min(Arena *arena, CTerm a, CTerm b, unsigned width) {
-    if (a.high <= b.low || b.high <= a.low)
-        return a.high <= b.low ? a : b;
-    return within(arena, call(arena, "min", a, b, width), least(a.low, b.low),
-                  least(a.high, b.high));
-}
-
-CTerm term_max(Arena *arena, CTerm a, CTerm b, unsigned width) {
-    if (a.high <= b.low || b.high <= a.low)
-        return a.high <= b.low ? b : a;
-    return within(arena, call(arena, "max", a, b, width), greatest(a.low, b.low),
-                  greatest(a.high, b.high));
+void term_print(CTerm term, Buffer *out) {
+    const CTerm *operands = term.operands;
+    switch (term.kind) {
+    case TERM_PREFIX:
+        buffer_add(out, term.text);
+        if (operands[0].kind == TERM_PREFIX || (term_is_constant(*operands) && operands->low < 0))
+            print_between("(", operands[0], ")", out);
+        else
+            print_operand(operands[0], PRECEDENCE_PREFIX, out);
+        break;
+    case TERM_CAST:
+        print_between("(", operands[0], ")", out);
+        print_operand(operands[1], PRECEDENCE_PREFIX, out);
+        break;
+    case TERM_INFIX:
+        print_infix(term, out);
+        break;
+    case TERM_CONDITIONAL:
+        print_operand(operands[0], PRECEDENCE_COMPARISON, out);
+        buffer_add(out, " ? ");
+        print_operand(operands[1], PRECEDENCE_LOGICAL, out);
+        print_between(" : ", operands[2], "", out);
+        break;
+    case TERM_CALL:
+    case TERM_SUBSCRIPT:
+        print_operand(operands[0], PRECEDENCE_POSTFIX, out);
+        print_between(term.kind == TERM_CALL ? "(" : "[", operands[1],
+                      term.kind == TERM_CALL ? ")" : "]", out);
+        break;
+    case TERM_MEMBER:
+        print_operand(operands[0], PRECEDENCE_POSTFIX, out);
+        buffer_add_char(out, '.');
+        buffer_add(out, term.text);
+        break;
+    case TERM_LIST:
+        for (size_t i = 0; i < term.count; i++)
+            print_between(i ? term.text : "", operands[i], "", out);
+        break;
+    case TERM_PATTERN:
+        print_pattern(term, out);
+        break;
+    default:
+        buffer_add(out, term.text);
+    }
 }

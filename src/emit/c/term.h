@@ -1,27 +1,61 @@
-/* C expressions. An integer one carries the interval that holds its value, which tells where C's
- * own operators are safe; elsewhere a helper wraps around or rounds down as the IR does. */
+/* C expressions as trees. A term is passed by value, and its operands live in an arena. The printer
+ * alone places parentheses. */
 #ifndef PLOOPT_EMIT_C_TERM_H
 #define PLOOPT_EMIT_C_TERM_H
 
 #include "ir/floats.h"
+#include "support/map.h"
 #include "support/text.h"
 #include "support/vec.h"
 
-typedef enum { BINDS_LOOSELY, BINDS_AS_SUM, BINDS_AS_PRODUCT, BINDS_TIGHTLY } Binding;
+typedef struct Variable Variable;
 
-typedef struct {
+typedef enum {
+    TERM_MISSING,
+    TERM_WORD,        /* a literal, or the name of a type, a helper or a library function */
+    TERM_VARIABLE,    /* anything that the file declares */
+    TERM_PREFIX,      /* text a */
+    TERM_CAST,        /* (a)b */
+    TERM_INFIX,       /* a text b */
+    TERM_CONDITIONAL, /* a ? b : c */
+    TERM_CALL,        /* a(b) */
+    TERM_SUBSCRIPT,   /* a[b] */
+    TERM_MEMBER,      /* a.text */
+    TERM_LIST,        /* the operands, with text between them */
+    TERM_PATTERN,     /* text, with an operand in the place of each $ */
+} TermKind;
+
+typedef struct CTerm {
+    TermKind kind;
     const char *text;
-    Binding binding;
-    int64_t low, high;
+    Variable *variable;
+    const struct CTerm *operands;
+    size_t count;
+    size_t length;     /* in characters, roughly */
+    int64_t low, high; /* the interval that holds the value of an integer */
 } CTerm;
 
 typedef VEC(CTerm) CTermVec;
 
-/* A name, call or cast of which nothing is known. */
-static inline CTerm term_of(const char *text) {
-    return (CTerm){text, BINDS_TIGHTLY, INT64_MIN, INT64_MAX};
+/* Lists its arguments. */
+#define TERMS(...)                                                                                 \
+    ((CTermVec){.items = (CTerm[]){__VA_ARGS__},                                                   \
+                .count = sizeof((CTerm[]){__VA_ARGS__}) / sizeof(CTerm)})
+
+/* Copies the operands. Nothing is known of the value. */
+CTerm term_node(Arena *arena, TermKind kind, const char *text, CTermVec operands);
+
+static inline CTerm term_word(const char *text) {
+    return (CTerm){TERM_WORD, text, .length = strlen(text), .low = INT64_MIN, .high = INT64_MAX};
 }
 
+static inline CTerm term_within(CTerm term, int64_t low, int64_t high) {
+    term.low = low;
+    term.high = high;
+    return term;
+}
+
+static inline CTerm term_unbounded(CTerm term) { return term_within(term, INT64_MIN, INT64_MAX); }
 static inline bool term_is_constant(CTerm term) { return term.low == term.high; }
 static inline bool term_is(CTerm term, int64_t n) { return term.low == n && term.high == n; }
 
@@ -30,25 +64,11 @@ CTerm term_integer(Arena *arena, int64_t value);
 /* An f16 or bf16 is its bits. A NaN is not a constant expression of C; all else is. */
 CTerm term_float(Arena *arena, FloatFormat format, uint64_t bits);
 
-/* Its text, in parentheses if it binds more loosely than `needed`. */
-const char *term_operand(Arena *arena, CTerm term, Binding needed);
+bool term_equal(CTerm a, CTerm b);
 
-/* `a + b`, `a - b` or `a * b`, for a caller who knows that it does not overflow. */
-CTerm term_plain(Arena *arena, CTerm a, char sign, CTerm b);
+/* Whether it holds a Variable that is a key of the map. */
+bool term_mentions_any(CTerm term, const Map *variables);
 
-/* The same, but wrapping around at `width`, which is 32 or 64. */
-CTerm term_wrapping(Arena *arena, CTerm a, char sign, CTerm b, unsigned width);
-
-/* These work at `width` too. The divisor of term_mod is positive, and no other is zero. */
-CTerm term_floor_div(Arena *arena, CTerm a, CTerm b, unsigned width);
-CTerm term_ceil_div(Arena *arena, CTerm a, CTerm b, unsigned width);
-CTerm term_mod(Arena *arena, CTerm a, CTerm b, unsigned width);
-CTerm term_min(Arena *arena, CTerm a, CTerm b, unsigned width);
-CTerm term_max(Arena *arena, CTerm a, CTerm b, unsigned width);
-
-/* Whether its value surely fits a signed integer of `width` bits. */
-bool term_fits(CTerm term, unsigned width);
-
-static inline int64_t largest_signed(unsigned width) { return INT64_MAX >> (64 - width); }
+void term_print(CTerm term, Buffer *out);
 
 #endif

@@ -1,8 +1,15 @@
 /* Lines, C types, variables and what the IR's values mean in C. */
 #include "emit/c/emitter.h"
+#include "emit/c/entry.h"
 
 #include "ir/scalar.h"
+#include "ir/vector.h"
 #include "support/checked.h"
+
+#include <math.h>
+
+/* A vector is a C value, which lives on the stack at worst. */
+enum { MOST_LANES = 1 << 14 };
 
 _Noreturn void emit_fail(Emitter *e, const char *format, ...) {
     va_list args;
@@ -10,6 +17,10 @@ _Noreturn void emit_fail(Emitter *e, const char *format, ...) {
     diagnostics_report(&e->cx->diagnostics, SEVERITY_ERROR, e->op->offset, format, args);
     va_end(args);
     trap_raise(&e->cx->trap, STATUS_BAD_INPUT);
+}
+
+void plain_line(Emitter *e, const char *text) {
+    listing_add(&e->listing, SECTION_FUNCTIONS, e->listing.function, term_word(text));
 }
 
 size_t enter_scope(Emitter *e) {
@@ -21,7 +32,7 @@ void leave_scope(Emitter *e, size_t scope, const char *closing) {
     listing_end_scope(&e->listing, scope);
     e->listing.depth--;
     if (closing)
-        listing_add_plain(&e->listing, NULL, closing);
+        plain_line(e, closing);
 }
 
 unsigned held_width(const Type *type) {
@@ -30,8 +41,6 @@ unsigned held_width(const Type *type) {
         width *= 2;
     return width;
 }
-
-size_t c_size(const Type *type) { return (held_width(type) + 7) / 8; }
 
 static bool is_unsigned_in_c(const Type *type) {
     return type->kind == TYPE_FLOAT
@@ -45,35 +54,36 @@ const char *c_type(Emitter *e, const Type *type) {
         {[1] = "uint8_t", [2] = "uint16_t", [4] = "uint32_t", [8] = "uint64_t"}};
     if (type->kind == TYPE_FUNCTION)
         return function_pointer_type(e, type);
+    if (type->kind == TYPE_VECTOR && !type->scalable && lane_count(type) > 0 &&
+        lane_count(type) <= MOST_LANES && scalar_type_is_supported(type->element))
+        return FORMAT(e, "ploopt_%s", helper_suffix(e, type));
     if (!scalar_type_is_supported(type))
         emit_fail(e, "type '%s' has no C form", type->text.chars);
     if (type->kind == TYPE_FLOAT && type->width > 16)
         return type->width == 32 ? "float" : "double";
-    return type->width == 1 ? "bool" : integers[is_unsigned_in_c(type)][c_size(type)];
+    return type->width == 1 ? "bool" : integers[is_unsigned_in_c(type)][held_width(type) / 8];
 }
 
 const char *helper_suffix(Emitter *e, const Type *type) {
+    if (type->kind == TYPE_VECTOR)
+        return FORMAT(e, "%sx%lld", helper_suffix(e, type->element), (long long)lane_count(type));
     const char *letter = is_unsigned_in_c(type) ? "u" : (type->kind == TYPE_FLOAT ? "f" : "i");
     return FORMAT(e, "%s%u", letter, held_width(type));
 }
 
-const char *declaration(Emitter *e, const char *type, const char *name) {
-    return FORMAT(e, "%s%s%s", type, type[strlen(type) - 1] == '*' ? "" : " ", name);
-}
-
-const char *join(Emitter *e, CTermVec terms, const char *separator) {
-    Buffer text = {.heap = e->arena->heap};
-    for (size_t i = 0; i < terms.count; i++) {
-        buffer_add(&text, i ? separator : "");
-        buffer_add(&text, terms.items[i].text);
-    }
-    Text copy = text_copy(e->arena, buffer_text(&text));
-    buffer_free(&text);
-    return copy.chars;
+CTerm declaration(Emitter *e, CType type, CTerm name) {
+    bool has_name = !is_missing(name);
+    const char *pattern =
+        FORMAT(e, "%s$%s%.*s%s%s$", type.is_const ? "const " : "",
+               type.stars || has_name ? " " : "", (int)type.stars, "**",
+               type.is_restrict ? "restrict" : "", type.is_restrict && has_name ? " " : "");
+    return PATTERN(e, pattern, term_word(type.name), has_name ? name : term_word(""));
 }
 
 Variable *declare_named(Emitter *e, const char *wish) {
-    return listing_declare(&e->listing, name_make_safe(&e->names, text_of(wish), NAME_IN_HEADER));
+    const char *name = name_make_safe(&e->names, text_of(wish), NAME_IN_HEADER);
+    return listing_declare(&e->listing,
+                           e->is_header && name_is_of_cpp(name) ? FORMAT(e, "%s_", name) : name);
 }
 
 Variable *declare_for(Emitter *e, const Value *value, const char *suffix) {
@@ -90,7 +100,7 @@ Meaning *meaning_of(Emitter *e, const Value *value) {
 
 CTerm term_for(Emitter *e, const Value *value) {
     CTerm term = meaning_of(e, value)->term;
-    assert(term.text);
+    assert(!is_missing(term));
     return term;
 }
 
@@ -98,10 +108,21 @@ CTerm operand_term(Emitter *e, const Op *op, size_t index) {
     return term_for(e, op_operand(op, index));
 }
 
-const Memref *operand_memref(Emitter *e, const Op *op, size_t index) {
-    const Memref *memref = &meaning_of(e, op_operand(op, index))->memref;
-    assert(memref->pointer);
+const Memref *memref_for(Emitter *e, const Value *value) {
+    const Memref *memref = meaning_of(e, value)->memref;
+    assert(memref);
     return memref;
+}
+
+const Memref *operand_memref(Emitter *e, const Op *op, size_t index) {
+    return memref_for(e, op_operand(op, index));
+}
+
+ValueList results_of(Emitter *e, const Op *op) {
+    Value **results = ARENA_ARRAY(e->arena, Value *, op->result_count);
+    for (size_t i = 0; i < op->result_count; i++)
+        results[i] = op_result(op, i);
+    return (ValueList){results, op->result_count};
 }
 
 CTerm literal(Emitter *e, const Type *type, uint64_t bits) {
@@ -109,31 +130,44 @@ CTerm literal(Emitter *e, const Type *type, uint64_t bits) {
     if (type->kind == TYPE_FLOAT)
         return term_float(e->arena, type->format, bits);
     if (type->width == 1)
-        return bits & 1 ? (CTerm){"true", BINDS_TIGHTLY, 1, 1}
-                        : (CTerm){"false", BINDS_TIGHTLY, 0, 0};
+        return bits & 1 ? term_within(term_word("true"), 1, 1)
+                        : term_within(term_word("false"), 0, 0);
     if (is_unsigned_in_c(type))
-        return term_of(FORMAT(e, "%lluu", (unsigned long long)zero_extend(bits, type->width)));
-    return term_integer(e->arena, sign_extend(bits, type->width));
+        return WORD(e, "%lluu", (unsigned long long)zero_extend(bits, type->width));
+    return number(e, sign_extend(bits, type->width));
+}
+
+bool bits_are_number(const Type *type, uint64_t bits) {
+    return type->kind == TYPE_FLOAT && !isnan(float_decode(type->format, bits));
 }
 
 void bind_known(Emitter *e, const Value *value, uint64_t bits) {
-    CTerm term = literal(e, value->type, bits);
-    *meaning_of(e, value) =
-        (Meaning){.term = term, .is_known = true, .bits = scalar_from_bits(value->type, bits)};
+    const Type *type = value->type;
+    CTerm term = literal(e, type, bits);
+    *meaning_of(e, value) = (Meaning){.term = term,
+                                      .is_known = true,
+                                      .bits = scalar_from_bits(type, bits),
+                                      .is_number = bits_are_number(type, bits)};
+}
+
+static bool has_interval(const Type *type) {
+    return type_is_integer_or_index(type) && !is_unsigned_in_c(type);
+}
+
+CTerm bounded_by_type(const Type *type, CTerm term) {
+    if (!has_interval(type))
+        return term_unbounded(term);
+    if (type->width == 1)
+        return term_is(term, 0) || term_is(term, 1) ? term : term_within(term, 0, 1);
+    int64_t largest = largest_signed(type->width);
+    return term_fits(term, type->width) ? term : term_within(term, -largest - 1, largest);
 }
 
 void bind_term(Emitter *e, const Value *value, CTerm term) {
-    const Type *type = value->type;
-    if (!type_is_integer_or_index(type) || is_unsigned_in_c(type)) {
-        term = term_of(term.text);
-    } else if (term_is_constant(term)) {
+    if (has_interval(value->type) && term_is_constant(term))
         bind_known(e, value, (uint64_t)term.low);
-        return;
-    } else if (type->width == 1 || !term_fits(term, type->width)) {
-        term.high = type->width == 1 ? 1 : largest_signed(type->width);
-        term.low = type->width == 1 ? 0 : -term.high - 1;
-    }
-    *meaning_of(e, value) = (Meaning){.term = term};
+    else
+        *meaning_of(e, value) = (Meaning){.term = bounded_by_type(value->type, term)};
 }
 
 void bind_same(Emitter *e, const Value *value, const Value *source) {
@@ -141,25 +175,22 @@ void bind_same(Emitter *e, const Value *value, const Value *source) {
     *meaning_of(e, value) = meaning;
 }
 
-static CTerm define_variable(Emitter *e, Variable *variable, const char *type, CTerm term) {
-    OWNED_LINE(e, variable, "%s %s = %s;", type, variable->name, unparenthesized(e, term.text));
-    return (CTerm){variable->name, BINDS_TIGHTLY, term.low, term.high};
+CTerm initialize(Emitter *e, Variable *variable, CType type, CTerm term) {
+    OWNED_LINE(e, variable, "$ = $;", declaration(e, type, term_variable(variable)), term);
+    return term_within(term_variable(variable), term.low, term.high);
 }
 
 void define(Emitter *e, const Value *value, CTerm term) {
-    const char *type = c_type(e, value->type);
-    if (is_written_in_place(value, term))
-        term = parenthesized(e, term);
-    else if (!term_is_constant(term) || !type_is_integer_or_index(value->type) ||
-             is_unsigned_in_c(value->type))
-        term = define_variable(e, declare_for(e, value, ""), type, term);
+    CType type = {.name = c_type(e, value->type)};
+    if (!is_written_in_place(value, term) && !(has_interval(value->type) && term_is_constant(term)))
+        term = initialize(e, declare_for(e, value, ""), type, term);
     bind_term(e, value, term);
 }
 
 CTerm name_index(Emitter *e, const Value *value, const char *suffix, CTerm term) {
-    if (term_is_constant(term) || !strpbrk(term.text, " ("))
+    if (term_is_constant(term) || term.count == 0)
         return term;
-    return define_variable(e, declare_for(e, value, suffix), "int64_t", term);
+    return initialize(e, declare_for(e, value, suffix), (CType){.name = "int64_t"}, term);
 }
 
 static CTerm expression_term(Emitter *e, const AffineExpr *expr, size_t dim_count,

@@ -1,33 +1,83 @@
 /* Memref views and their metadata. None of them touches memory but memref.reshape. */
-#include "emit/c/emitter.h"
+#include "analysis/view.h"
+#include "emit/c/memory.h"
 
-#include "ir/limits.h"
-
-static CTerm stated(Emitter *e, int64_t number) {
-    return number == DYNAMIC ? term_of("") : term_integer(e->arena, number);
+static CTerm stated(Emitter *e, int64_t size) {
+    return size == DYNAMIC ? term_unbounded((CTerm){0}) : number(e, size);
 }
 
-Memref memref_of_type(Emitter *e, const Type *type, const char *pointer) {
-    int64_t strides[MAX_RANK], offset;
-    if (type->rank == UNRANKED || !type_is_scalar(type->element) ||
-        !type_strides(type, strides, &offset))
+static bool find_strides(const Type *type, int64_t *strides, int64_t *offset) {
+    if (type_is_memref(type))
+        return type_strides(type, strides, offset);
+    *offset = 0;
+    for (int i = type->rank; i-- > 0;)
+        strides[i] = i + 1 == type->rank ? 1 : dynamic_mul(strides[i + 1], type->shape[i + 1]);
+    return !type->layout;
+}
+
+Memref memref_of_type(Emitter *e, const Type *type, CTerm pointer) {
+    int64_t strides[MAX_RANK], offset = 0;
+    size_t rank = type->rank == UNRANKED ? 0 : (size_t)type->rank;
+    if ((!type_is_scalar(type->element) && type->element->kind != TYPE_VECTOR) ||
+        (type->rank != UNRANKED && !find_strides(type, strides, &offset)))
         emit_fail(e, "type '%s' has no C form", type->text.chars);
     (void)c_type(e, type->element);
     Memref memref = {.element = type->element,
                      .pointer = pointer,
-                     .rank = (size_t)type->rank,
+                     .rank = rank,
                      .offset = stated(e, offset),
-                     .sizes = ARENA_ARRAY(e->arena, CTerm, (size_t)type->rank),
-                     .strides = ARENA_ARRAY(e->arena, CTerm, (size_t)type->rank)};
-    for (size_t i = 0; i < memref.rank; i++) {
+                     .sizes = ARENA_ARRAY(e->arena, CTerm, rank),
+                     .strides = ARENA_ARRAY(e->arena, CTerm, rank)};
+    for (size_t i = 0; i < rank; i++) {
         memref.sizes[i] = stated(e, type->shape[i]);
         memref.strides[i] = stated(e, strides[i]);
     }
     return memref;
 }
 
-static CTerm times(Emitter *e, CTerm a, CTerm b) { return term_wrapping(e->arena, a, '*', b, 64); }
-static CTerm plus(Emitter *e, CTerm a, CTerm b) { return term_wrapping(e->arena, a, '+', b, 64); }
+static CTerm times(Emitter *e, CTerm a, CTerm b) { return wrapping(e, a, '*', b); }
+static CTerm plus(Emitter *e, CTerm a, CTerm b) { return wrapping(e, a, '+', b); }
+
+/* A memref of this type that points into the same buffer as `source`. */
+static Memref view_of(Emitter *e, const Type *type, const Memref *source) {
+    Memref view = memref_of_type(e, type, source->pointer);
+    view.allocated = source->allocated;
+    view.array = source->array;
+    view.splat = source->splat;
+    view.is_constant = source->is_constant;
+    return view;
+}
+
+static CTerm offset_of(Emitter *e, const Memref *memref) {
+    return is_missing(memref->layout) ? memref->offset : member(e, memref->layout, "offset");
+}
+
+Memref ranked_view(Emitter *e, const Memref *memref, size_t rank) {
+    Memref ranked = *memref;
+    if (is_missing(memref->layout))
+        return ranked;
+    ranked.layout = (CTerm){0};
+    ranked.rank = rank;
+    ranked.offset = offset_of(e, memref);
+    ranked.sizes = ARENA_ARRAY(e->arena, CTerm, rank);
+    ranked.strides = ARENA_ARRAY(e->arena, CTerm, rank);
+    for (size_t i = 0; i < rank; i++) {
+        ranked.sizes[i] = subscript(e, member(e, memref->layout, "sizes"), number(e, (int64_t)i));
+        ranked.strides[i] =
+            subscript(e, member(e, memref->layout, "strides"), number(e, (int64_t)i));
+    }
+    return ranked;
+}
+
+CTerm layout_of(Emitter *e, const Memref *memref) {
+    if (!is_missing(memref->layout))
+        return memref->layout;
+    CTermVec sizes = {memref->sizes, memref->rank, 0}, strides = {memref->strides, memref->rank, 0};
+    return PATTERN(e, "($){$, $, {$}, {$}}", term_word("ploopt_layout"),
+                   number(e, (int64_t)memref->rank), memref->offset,
+                   memref->rank ? join(e, sizes, ", ") : number(e, 0),
+                   memref->rank ? join(e, strides, ", ") : number(e, 0));
+}
 
 static void take_unless_stated(Emitter *e, const Value *value, const char *suffix, CTerm *place,
                                CTerm term) {
@@ -35,30 +85,49 @@ static void take_unless_stated(Emitter *e, const Value *value, const char *suffi
         *place = name_index(e, value, suffix, term);
 }
 
-void bind_memref(Emitter *e, const Value *value, Memref memref) {
-    Memref bound = memref_of_type(e, value->type, memref.pointer);
-    bound.array = memref.array;
-    bound.is_constant = memref.is_constant;
-    take_unless_stated(e, value, "_offset", &bound.offset, memref.offset);
-    for (size_t i = 0; i < bound.rank; i++)
-        take_unless_stated(e, value, FORMAT(e, "_size%zu", i), &bound.sizes[i], memref.sizes[i]);
-    for (size_t i = bound.rank; i-- > 0;) {
+static void take_shape(Emitter *e, const Value *value, Memref *bound, Memref memref) {
+    take_unless_stated(e, value, "_offset", &bound->offset, memref.offset);
+    for (size_t i = 0; i < bound->rank; i++)
+        take_unless_stated(e, value, FORMAT(e, "_size%zu", i), &bound->sizes[i], memref.sizes[i]);
+    for (size_t i = bound->rank; i-- > 0;) {
         CTerm stride = memref.strides[i];
-        if (!value->type->layout && i + 1 < bound.rank)
-            stride = times(e, bound.sizes[i + 1], bound.strides[i + 1]);
-        take_unless_stated(e, value, FORMAT(e, "_stride%zu", i), &bound.strides[i], stride);
+        if (!value->type->layout && i + 1 < bound->rank)
+            stride = times(e, bound->sizes[i + 1], bound->strides[i + 1]);
+        take_unless_stated(e, value, FORMAT(e, "_stride%zu", i), &bound->strides[i], stride);
     }
+}
+
+void bind_memref(Emitter *e, const Value *value, Memref memref) {
+    Memref *bound = ARENA_NEW(e->arena, Memref);
+    *bound = view_of(e, value->type, &memref);
+    if (value->type->rank != UNRANKED)
+        take_shape(e, value, bound, ranked_view(e, &memref, bound->rank));
+    else if (memref.layout.kind == TERM_VARIABLE)
+        bound->layout = memref.layout;
+    else
+        bound->layout = initialize(e, declare_for(e, value, "_layout"),
+                                   (CType){.name = "ploopt_layout"}, layout_of(e, &memref));
     *meaning_of(e, value) = (Meaning){.memref = bound};
 }
 
-const char *writable_pointer(Emitter *e, const Memref *memref) {
+CType pointer_type(Emitter *e, const Type *element) {
+    return (CType){c_type(e, type_element_or_self(element)), .stars = 1};
+}
+
+CTerm writable_pointer(Emitter *e, const Memref *memref) {
     return memref->is_constant
-               ? FORMAT(e, "((%s *)%s)", c_type(e, memref->element), memref->pointer)
+               ? cast(e, FORMAT(e, "%s *", pointer_type(e, memref->element).name), memref->pointer)
                : memref->pointer;
 }
 
+CTerm allocated_pointer(Emitter *e, const Memref *memref) {
+    return is_missing(memref->allocated) ? writable_pointer(e, memref) : memref->allocated;
+}
+
 CTerm element_count(Emitter *e, const Memref *memref) {
-    CTerm count = term_integer(e->arena, 1);
+    if (!is_missing(memref->layout))
+        return CALL(e, "ploopt_element_count", memref->layout);
+    CTerm count = number(e, 1);
     for (size_t i = 0; i < memref->rank; i++)
         count = times(e, count, memref->sizes[i]);
     return count;
@@ -67,10 +136,8 @@ CTerm element_count(Emitter *e, const Memref *memref) {
 /* A view of the op's first operand, shaped as its first result. */
 static Memref start_view(Emitter *e, const Op *op) {
     const Memref *source = operand_memref(e, op, 0);
-    Memref view = memref_of_type(e, op_result(op, 0)->type, source->pointer);
-    view.array = source->array;
-    view.is_constant = source->is_constant;
-    view.offset = source->offset;
+    Memref view = view_of(e, op_result(op, 0)->type, source);
+    view.offset = offset_of(e, source);
     return view;
 }
 
@@ -79,41 +146,21 @@ CTerm *mixed_list(Emitter *e, const Op *op, const char *name, size_t *next) {
     CTerm *terms = ARENA_ARRAY(e->arena, CTerm, list->count);
     for (size_t i = 0; i < list->count; i++)
         terms[i] = list->numbers[i] == DYNAMIC ? operand_term(e, op, (*next)++)
-                                               : term_integer(e->arena, list->numbers[i]);
+                                               : number(e, list->numbers[i]);
     return terms;
-}
-
-/* Whether a subview keeps dimension `at` as dimension `kept` of its result. Among sizes of one,
- * only the strides tell. */
-static bool keeps(const Op *op, size_t at, size_t kept) {
-    const Type *source = op_operand(op, 0)->type, *result = op_result(op, 0)->type;
-    const int64_t *sizes = op_attr(op, "static_sizes")->numbers;
-    const int64_t *steps = op_attr(op, "static_strides")->numbers;
-    size_t rank = (size_t)source->rank, wanted = (size_t)result->rank - kept;
-    if (wanted == 0 || wanted == rank - at || sizes[at] != 1)
-        return wanted > 0;
-    if (result->shape[kept] != 1)
-        return false;
-    size_t ones = 1, ones_wanted = 1;
-    while (at + ones < rank && sizes[at + ones] == 1)
-        ones++;
-    while (ones_wanted < wanted && result->shape[kept + ones_wanted] == 1)
-        ones_wanted++;
-    int64_t from[MAX_RANK], to[MAX_RANK], offset;
-    return ones <= ones_wanted || !type_strides(source, from, &offset) ||
-           !type_strides(result, to, &offset) || dynamic_mul(from[at], steps[at]) == to[kept];
 }
 
 static Memref subview(Emitter *e, const Op *op) {
     const Memref *source = operand_memref(e, op, 0);
     Memref view = start_view(e, op);
     size_t next = 1, kept = 0;
+    Slice slice = slice_describe(op);
     CTerm *offsets = mixed_list(e, op, "static_offsets", &next);
     CTerm *sizes = mixed_list(e, op, "static_sizes", &next);
     CTerm *steps = mixed_list(e, op, "static_strides", &next);
     for (size_t i = 0; i < source->rank; i++) {
         view.offset = plus(e, view.offset, times(e, offsets[i], source->strides[i]));
-        if (keeps(op, i, kept)) {
+        if (!slice.is_dropped[i]) {
             view.sizes[kept] = sizes[i];
             view.strides[kept++] = times(e, steps[i], source->strides[i]);
         }
@@ -144,8 +191,8 @@ static Memref collapse(Emitter *e, const Op *op) {
             if (size.low > 1 || size.high < 1)
                 view.strides[i] = stride;
             else if (!term_is(size, 1))
-                view.strides[i] = term_of(
-                    FORMAT(e, "(%s == 1 ? %s : %s)", size.text, view.strides[i].text, stride.text));
+                view.strides[i] =
+                    conditional(e, infix(e, size, "==", number(e, 1)), view.strides[i], stride);
         }
     }
     return view;
@@ -158,7 +205,7 @@ static Memref expand(Emitter *e, const Op *op) {
     size_t next = 1, at = view.rank;
     view.sizes = mixed_list(e, op, "static_output_shape", &next);
     for (size_t i = 0; i < view.rank; i++)
-        view.strides[i] = term_integer(e->arena, 1);
+        view.strides[i] = number(e, 1);
     for (size_t i = source->rank; i-- > 0;) {
         CTerm stride = source->strides[i];
         for (size_t j = attr_list_length(groups->items[i]); j > 0; j--) {
@@ -181,29 +228,41 @@ static Memref transpose(Emitter *e, const Op *op) {
 }
 
 static Memref view_of_bytes(Emitter *e, const Op *op) {
-    Memref view = start_view(e, op);
-    const char *type = c_type(e, view.element);
-    Variable *pointer = declare_for(e, op_result(op, 0), "");
-    OWNED_LINE(e, pointer, "%s *%s = (%s *)(%s + %s);", type, pointer->name, type, view.pointer,
-               operand_term(e, op, 1).text);
-    view = memref_of_type(e, op_result(op, 0)->type, pointer->name);
+    const Memref *source = operand_memref(e, op, 0);
+    const Type *type = op_result(op, 0)->type;
+    CType pointer = pointer_type(e, type->element);
+    CTerm start = cast(e, FORMAT(e, "%s *", pointer.name),
+                       infix(e, source->pointer, "+", operand_term(e, op, 1)));
+    Memref view = memref_of_type(
+        e, type, initialize(e, declare_for(e, op_result(op, 0), ""), pointer, start));
+    view.allocated = source->allocated;
     for (size_t i = 0, next = 2; i < view.rank; i++)
         if (!term_is_constant(view.sizes[i]))
             view.sizes[i] = operand_term(e, op, next++);
     return view;
 }
 
+static CTerm read_layout(Emitter *e, const Value *value, CTerm offset, const Memref *shape) {
+    CTerm layout = initialize(e, declare_for(e, value, "_layout"), (CType){.name = "ploopt_layout"},
+                              PATTERN(e, "{$, 0, {0}, {0}}", shape->sizes[0]));
+    BoxLoops loops = open_box(e, shape->sizes, 1);
+    OWNED_LINE(e, layout.variable, "$.sizes[$] = $;", layout, loops.indices[0],
+               load_element(e, shape, loops.indices));
+    close_box(e, &loops);
+    return CALL(e, "ploopt_row_major", layout, offset);
+}
+
 static Memref reshape(Emitter *e, const Op *op) {
+    const Value *result = op_result(op, 0);
+    const Memref *shape = operand_memref(e, op, 1);
     Memref view = start_view(e, op);
-    for (size_t i = 0; i < view.rank; i++) {
-        if (term_is_constant(view.sizes[i]))
-            continue;
-        CTerm index = term_integer(e->arena, (int64_t)i);
-        Variable *size = declare_for(e, op_result(op, 0), FORMAT(e, "_size%zu", i));
-        OWNED_LINE(e, size, "int64_t %s = %s;", size->name,
-                   load_element(e, operand_memref(e, op, 1), &index));
-        view.sizes[i] = term_of(size->name);
-    }
+    if (result->type->rank == UNRANKED)
+        view.layout = read_layout(e, result, view.offset, shape);
+    for (size_t i = 0; i < view.rank; i++)
+        if (!term_is_constant(view.sizes[i]))
+            view.sizes[i] = initialize(e, declare_for(e, result, FORMAT(e, "_size%zu", i)),
+                                       (CType){.name = "int64_t"},
+                                       load_element(e, shape, (CTerm[]){number(e, (int64_t)i)}));
     return view;
 }
 
@@ -219,25 +278,37 @@ static void bind_metadata(Emitter *e, const Op *op) {
 
 static void bind_dim(Emitter *e, const Op *op) {
     const Memref *memref = operand_memref(e, op, 0);
-    CTerm index = operand_term(e, op, 1), size = term_integer(e->arena, 0);
+    CTerm index = operand_term(e, op, 1), size = number(e, 0);
+    if (!is_missing(memref->layout)) {
+        define(e, op_result(op, 0), subscript(e, member(e, memref->layout, "sizes"), index));
+        return;
+    }
     if (term_is_constant(index)) {
         bool exists = index.low >= 0 && (uint64_t)index.low < memref->rank;
         bind_term(e, op_result(op, 0), exists ? memref->sizes[index.low] : size);
         return;
     }
     for (size_t i = memref->rank; i-- > 0;)
-        size = term_of(
-            FORMAT(e, "%s == %zu ? %s : %s", index.text, i, memref->sizes[i].text, size.text));
+        size = conditional(e, infix(e, index, "==", number(e, (int64_t)i)), memref->sizes[i], size);
     define(e, op_result(op, 0), size);
 }
 
-static Memref cast(Emitter *e, const Op *op) { return *operand_memref(e, op, 0); }
+static void bind_rank(Emitter *e, const Op *op) {
+    const Memref *memref = operand_memref(e, op, 0);
+    if (is_missing(memref->layout))
+        bind_known(e, op_result(op, 0), memref->rank);
+    else
+        define(e, op_result(op, 0), member(e, memref->layout, "rank"));
+}
+
+static Memref same(Emitter *e, const Op *op) { return *operand_memref(e, op, 0); }
 
 bool emit_view(Emitter *e, const Op *op) {
     static Memref (*const views[OP_KIND_COUNT])(Emitter *, const Op *) = {
-        [OP_MEMREF_CAST] = cast,
-        [OP_MEMREF_MEMORY_SPACE_CAST] = cast,
-        [OP_MEMREF_ASSUME_ALIGNMENT] = cast,
+        [OP_MEMREF_CAST] = same,
+        [OP_MEMREF_MEMORY_SPACE_CAST] = same,
+        [OP_MEMREF_ASSUME_ALIGNMENT] = same,
+        [OP_BUFFERIZATION_TO_BUFFER] = same,
         [OP_MEMREF_SUBVIEW] = subview,
         [OP_MEMREF_REINTERPRET_CAST] = reinterpret,
         [OP_MEMREF_COLLAPSE_SHAPE] = collapse,
@@ -257,11 +328,10 @@ bool emit_view(Emitter *e, const Op *op) {
         bind_dim(e, op);
         return true;
     case OP_MEMREF_RANK:
-        bind_known(e, op_result(op, 0), operand_memref(e, op, 0)->rank);
+        bind_rank(e, op);
         return true;
     case OP_MEMREF_EXTRACT_ALIGNED_POINTER_AS_INDEX:
-        define(e, op_result(op, 0),
-               term_of(FORMAT(e, "(intptr_t)%s", operand_memref(e, op, 0)->pointer)));
+        define(e, op_result(op, 0), cast(e, "intptr_t", operand_memref(e, op, 0)->pointer));
         return true;
     case OP_MEMREF_DISTINCT_OBJECTS:
         for (size_t i = 0; i < op->result_count; i++)

@@ -1,0 +1,114 @@
+/* The header of a C file, for C and C++: its public functions and globals, with the type of the IR
+ * that each parameter stands for. */
+#include "emit/c/entry.h"
+#include "emit/c/memory.h"
+#include "emit/c/text.h"
+
+static const char opening[] = "#include <stdbool.h>\n"
+                              "#include <stddef.h>\n"
+                              "#include <stdint.h>\n"
+                              "\n"
+                              "#ifdef __cplusplus\n"
+                              "extern \"C\" {\n"
+                              "#ifndef restrict\n"
+                              "#define restrict\n"
+                              "#define PLOOPT_HID_RESTRICT\n"
+                              "#endif\n"
+                              "#endif\n";
+
+static const char closing[] = "\n"
+                              "#ifdef __cplusplus\n"
+                              "#ifdef PLOOPT_HID_RESTRICT\n"
+                              "#undef restrict\n"
+                              "#undef PLOOPT_HID_RESTRICT\n"
+                              "#endif\n"
+                              "}\n"
+                              "#endif\n"
+                              "\n"
+                              "#endif\n";
+
+static void describe(Emitter *e, CTerm name, const Type *type, const char *note) {
+    LINE(e, " *   $: $$", name, term_word(comment_text(e->arena, type->text)), term_word(note));
+}
+
+static const char *result_note(const Type *type) {
+    if (has_destination(type))
+        return ", in the caller's memory, which overlaps no other parameter";
+    return type->kind == TYPE_TENSOR ? ", to be released with free" : "";
+}
+
+static void declare_plain(Emitter *e, const CFunction *function) {
+    const Type *type = function->plain->type;
+    size_t scope = e->listing.scope.count;
+    Parameters all = declare_parameters(e, function->plain, arguments_of(op_body(function->op), 0));
+    LINE(e, "\n/* @$", term_word(comment_text(e->arena, symbol_name(function->op))));
+    for (size_t i = 0; i < type->inputs.count; i++)
+        describe(e, all.arguments[i][0], type->inputs.items[i], "");
+    for (size_t i = 0; i < type->results.count; i++)
+        describe(e, all.result_pointers[i] ? all.result_pointers[i][0] : term_word("returns"),
+                 type->results.items[i], result_note(type->results.items[i]));
+    LINE(e, " */\n$;", all.signature);
+    listing_end_scope(&e->listing, scope);
+}
+
+static void declare_with_workspace(Emitter *e, const CFunction *function) {
+    const Entry *entry = function->with_workspace;
+    size_t scope = e->listing.scope.count;
+    CTerm size = term_word(function->workspace_size->name);
+    LINE(e,
+         "\n/* The same, with its temporaries of static size in the caller's memory. The workspace "
+         "has\n"
+         " * $() bytes, of any alignment and contents, and serves one call at a time. */\n$;",
+         size, declare_parameters(e, entry, arguments_of(op_body(function->op), 0)).signature);
+    listing_end_scope(&e->listing, scope);
+    LINE(e, "size_t $(void);", size);
+    LINE(e,
+         "\n/* That size as a constant, for up to this many OpenMP threads. */\n"
+         "#define $_WORKSPACE_SIZE(threads) ($)",
+         term_word(function->plain->name->name),
+         workspace_size(e, entry->workspace, term_word("(threads)")));
+}
+
+static void declare_function(Emitter *e, const CFunction *function) {
+    if (!function->plain->is_static) {
+        declare_plain(e, function);
+        if (function->with_workspace)
+            declare_with_workspace(e, function);
+    }
+    if (has_c_interface(function->op)) {
+        size_t scope = e->listing.scope.count;
+        LINE(e, "\n$;", c_interface_signature(e, function));
+        listing_end_scope(&e->listing, scope);
+    }
+}
+
+static void declare_defined(Emitter *e, const Op *symbol, const char *name) {
+    if (name_is_of_cpp(name))
+        plain_line(e, "\n#ifndef __cplusplus");
+    if (op_is(symbol, OP_FUNC_FUNC))
+        declare_function(e, map_get(&e->functions, symbol));
+    else
+        LINE(e, "\n$ /* $ */", global_declaration(e, symbol),
+             term_word(comment_text(e->arena, op_attr(symbol, "type")->type->text)));
+    if (name_is_of_cpp(name))
+        plain_line(e, "#endif");
+}
+
+void print_header(Emitter *e, OpVec symbols, const Output *output) {
+    const char *first = NULL; /* no other file of the program defines it, so it makes a guard */
+    listing_export(&e->listing,
+                   e->listing.function = listing_declare(&e->listing, "ploopt_header"));
+    for (size_t i = 0; i < symbols.count; i++) {
+        const Op *symbol = e->op = symbols.items[i];
+        const Variable *variable = map_get(&e->symbol_names, symbol);
+        if (symbol_is_external(symbol) || (symbol_is_private(symbol) && !has_c_interface(symbol)))
+            continue;
+        first = first ? first : variable->name;
+        declare_defined(e, symbol, variable->name);
+    }
+    buffer_add_format(output->buffer,
+                      "/* Generated by ploopt. */\n#ifndef PLOOPT_%s_H\n#define PLOOPT_%s_H\n\n%s",
+                      first ? first : "", first ? first : "", opening);
+    listing_print(&e->listing, output);
+    buffer_add(output->buffer, closing);
+}

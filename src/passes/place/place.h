@@ -1,0 +1,46 @@
+/* What the parts of the pass `place` share. */
+#ifndef PLOOPT_PASSES_PLACE_PLACE_H
+#define PLOOPT_PASSES_PLACE_PLACE_H
+
+#include "passes/pass.h"
+#include "support/map.h"
+
+/* lifetimes.c */
+
+/* The positions in a preorder walk of an op and of the last op in its regions. */
+typedef struct {
+    size_t first, last;
+} OpRange;
+
+/* Op -> OpRange */
+Map number_ops(Arena *arena, const Op *function);
+
+/* Whether only ops that do not keep it use the buffer and its views. Then `users` gets those ops
+ * and the views. */
+bool buffer_stays_local(PassRun *run, const Op *allocation, OpVec *users);
+
+/* Its memref.dealloc, if that follows it in its block. */
+Op *dealloc_in_block(const Op *allocation);
+
+/* Moves each local allocation down to its first use, and frees it after its last. */
+void tighten_lifetimes(PassRun *run, Op *function);
+
+/* offsets.c */
+
+typedef struct {
+    Op *op;
+    OpRange range;
+    int64_t bytes;
+    bool is_topmost; /* more memory may follow it, so it lies above all that live with it */
+    int64_t offset;  /* or NO_ROOM */
+} LiveRange;
+
+typedef VEC(LiveRange) LiveRangeVec;
+
+enum { NO_ROOM = -1 };
+
+/* Gives offsets to ranges that are sorted by their starts, so that those which overlap in time do
+ * not in memory. Returns the bytes that they take together. */
+int64_t assign_offsets(Arena *arena, LiveRangeVec ranges);
+
+#endif
