@@ -145,7 +145,9 @@ static bool optimize(SeedTrial *trial, bool checks_each, FiringCounts *tallies) 
     add_statistics(tallies, pipeline);
     for (size_t p = 0; p < PRIMITIVE_COUNT; p++)
         add_program(&tallies->primitives[p], trial->context->cx.applied.of[p]);
-    return trial->errors.length == 0 && reads_back(trial, module);
+    /* -O warns only of an op that it should have lowered. */
+    return (trial->errors.length == 0 || !is_standard(trial->pipeline)) &&
+           reads_back(trial, module);
 }
 
 static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {

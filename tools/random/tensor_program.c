@@ -6,6 +6,8 @@ enum { MAX_RESULTS = 4 };
 void write_tensor_statements(Generator *g, size_t count) {
     for (size_t i = 0; i < count; i++) {
         Tensor *source = pick_tensor(g);
+        if (shape_is_static(source->shape) && chance(g, 8))
+            source = tensor_constant(g, source->shape);
         size_t before = g->tensors.count;
         if (chance(g, 8 + g->theme->oddness / 2))
             write_tensor_control(g, source);
@@ -13,7 +15,7 @@ void write_tensor_statements(Generator *g, size_t count) {
             (chance(g, 65) ? write_stablehlo : write_stablehlo_sum)(g, source);
         else
             (chance(g, 55) ? write_tensor_linalg : write_tensor_movement)(g, source);
-        source->is_used &= g->tensors.count > before;
+        source->is_used = g->tensors.count > before;
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { LARGEST_GROWING_COUNT = 200, LARGEST_LISTED_CONSTANT = 16, MAX_TENSOR_PARAMETERS = 6 };
+enum { LARGEST_GROWING_COUNT = 200, LARGEST_LISTED_CONSTANT = 64, MAX_TENSOR_PARAMETERS = 6 };
 
 const char *tensor_type_of(Generator *g, SymbolicShape shape, const char *element) {
     const char *sizes = "";
