@@ -117,9 +117,10 @@ static Variable *declare_beside(Emitter *e, const Variable *name, const char *su
     return listing_declare(&e->listing, FORMAT(e, "%s_%s", name->name, suffix));
 }
 
-/* The one entry of a function that is only called by name, and from this file. */
+/* An entry that is only called by name, and from this file. What to free is mostly the pointer
+ * itself, which `restrict` would deny. */
 static Entry *internal_entry(Emitter *e, const Op *op, Aliases *aliases, Variable *name) {
-    Entry *entry = entry_of(e, op, aliases, parts_of);
+    Entry *entry = entry_of(e, op, e->tracks_allocations ? NULL : aliases, parts_of);
     entry->name = name;
     entry->is_static = true;
     entry->takes_workspace = !workspace_is_empty(entry->workspace);
