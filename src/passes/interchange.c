@@ -178,6 +178,11 @@ static void interchange_nest(PassRun *run, Analysis *analysis, const Op *functio
         (listed->is_set ? order_as_listed(&o, listed)
                         : op_is_flat(value_loop(VEC_LAST(&o.ivs))) && order_by_memory(&o)))
         return;
+    if (listed->is_set && pass_is_aimed(function)) {
+        pass_refuse(run, function, outer, "not interchanged",
+                    "its perfect nest has too few loops; distribute may make it deeper");
+        return;
+    }
     OpVec inner = outermost_loops_in(run->arena, outer);
     for (size_t i = 0; i < inner.count; i++)
         interchange_nest(run, analysis, function, inner.items[i]);

@@ -95,12 +95,22 @@ static void unroll_function(PassRun *run, Op *function) {
     }
 }
 
+/* A loop that holds no other is simply unrolled, as in mlir-opt. */
+static bool has_loop_to_share(const Op *loop) {
+    for (const Op *op = op_body(loop)->first; op; op = op->next)
+        if (loop_is_shareable(op, loop))
+            return true;
+    return loop_dim_count(loop) > 1 || !holds_loop(loop);
+}
+
 static void jam_loop(PassRun *run, Analysis *analysis, const Op *function, Op *loop) {
     Value *iv = op_body(loop)->args[0];
     int64_t factor = pass_integer(run, OPTION_FACTOR, DEFAULT_FACTOR), trips = 0;
     Refusal refusal = choose_factor(analysis, iv, true, &factor, &trips);
     if (!refusal.reason && factor < 2)
         refusal = refuse("the factor, or its trip count, is 1");
+    if (!refusal.reason && !has_loop_to_share(loop))
+        refusal = refuse("no loop in its body runs alike in all its iterations");
     if (!refusal.reason)
         refusal = jam_check(analysis, iv, factor, run->settings.fast_math);
     if (refusal.reason)

@@ -4,8 +4,9 @@
 #include "analysis/lmhlo.h"
 #include "transform/decompose.h"
 #include "transform/repair.h"
+#include "transform/scf_to_affine.h"
 
-enum { OPTION_SEQUENTIAL, OPTION_WARN };
+enum { OPTION_SEQUENTIAL, OPTION_WARN, OPTION_AFFINE };
 
 typedef struct {
     Map values; /* an integer attribute -> Value */
@@ -100,7 +101,8 @@ static void lower_ops(PassRun *run, Op *function) {
         return;
     Lowering lowering = {.run = run,
                          .analysis = analysis_create(run->cx, run->arena, run->facts, function),
-                         .is_sequential = run->options[OPTION_SEQUENTIAL].is_set,
+                         .is_sequential = run->options[OPTION_SEQUENTIAL].is_set ||
+                                          run->options[OPTION_AFFINE].is_set,
                          .constants.arena = run->arena,
                          .shapes.arena = run->arena,
                          .content_uses.arena = run->arena};
@@ -140,8 +142,12 @@ static void warn_of_the_rest(PassRun *run, const Op *function) {
 }
 
 static void lower_function(PassRun *run, Op *function) {
+    uint32_t first_new_op = run->cx->op_count;
     decompose_softmaxes(run, function);
     lower_ops(run, function);
+    if (run->options[OPTION_AFFINE].is_set && run->cx->op_count > first_new_op)
+        scf_to_affine(analysis_create(run->cx, run->arena, run->facts, function), function,
+                      first_new_op);
     if (run->options[OPTION_WARN].is_set)
         warn_of_the_rest(run, function);
 }
@@ -150,6 +156,8 @@ static const OptionInfo options[] = {
     [OPTION_SEQUENTIAL] = {"sequential", OPTION_FLAG, "makes scf.for alone, in the op's own order",
                            0},
     [OPTION_WARN] = {"warn", OPTION_FLAG, "warns of the ops on arrays that are left", 0},
+    [OPTION_AFFINE] = {"affine", OPTION_FLAG, "as sequential, but makes affine loops and accesses",
+                       0},
 };
 
 const PassInfo lower_pass = {.name = "lower",

@@ -49,9 +49,26 @@ static Refusal cut_into_tiles(PassRun *run, Analysis *analysis, ValueVec ivs, co
     return plan.refusal;
 }
 
+/* Strips of a single loop gain nothing, so a nest inside it is what several sizes are meant for. */
+static bool leaves_to_inner_nests(const PassRun *run, const Op *nest) {
+    if (tile_size_at(run, 1) == 0 || perfect_nest_of(run->arena, nest).count > 1)
+        return false;
+    for (const Op *op = walk_next(nest, nest); op; op = walk_next(nest, op))
+        if (op_is_loop(op) && (loop_dim_count(op) > 1 || loop_perfect_child(op)))
+            return true;
+    return false;
+}
+
 static void tile_nest(PassRun *run, Analysis *analysis, const Op *function, Op *nest) {
-    if (!is_picked(run, nest))
+    bool is_named = run->options[OPTION_OP].is_set;
+    if (!is_picked(run, nest) && !is_named)
         return;
+    if (!is_picked(run, nest) || (!pass_is_aimed(function) && leaves_to_inner_nests(run, nest))) {
+        OpVec inner = outermost_loops_in(run->arena, nest);
+        for (size_t i = 0; i < inner.count; i++)
+            tile_nest(run, analysis, function, inner.items[i]);
+        return;
+    }
     ValueVec ivs = perfect_nest_of(run->arena, nest);
     int64_t sizes[MAX_NEST_DEPTH];
     size_t count = choose_sizes(run, analysis, ivs, sizes), cut_count = 0;
