@@ -8,9 +8,9 @@ const char *standard_pipeline(void) {
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
         "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"
         /* Stencils, and sums across the rows that another loop goes through. */
-        "fuse{for-speed shift},forward{keep-sums},simplify,parallelize{sums},"
+        "time-tile,fuse{for-speed shift},forward{keep-sums},simplify,parallelize{sums},"
         /* What is left of the temporaries goes into registers and the cache. */
-        "shrink,forward,simplify,block,simplify,forward,licm,simplify,"
+        "shrink,cache-tile,interleave,forward,simplify,block,simplify,forward,licm,simplify,"
         /* How the final loops run. */
         "threads,simd";
 }
