@@ -31,6 +31,7 @@ static void describe_iv(Constraints *c, Span span, Side side, uint32_t variable)
 static void describe(Constraints *c, const Atom *atom, Side side, uint32_t variable) {
     if (atom->kind == ATOM_IV) {
         describe_iv(c, atom->span, side, variable);
+        add_inequality(c, (Term){variable, -1}, (Summand){atom->end, side, 1}, -1);
         return;
     }
     if (atom->kind == ATOM_QUOTIENT) {

@@ -58,6 +58,7 @@ typedef struct {
     int64_t number;
     const Linear *left, *right;
     Span span;
+    const Linear *end; /* the upper bound without its wrap, if that holds where the body runs */
     Interval interval;
     Limit limits[2]; /* by End */
 } Atom;

@@ -196,6 +196,15 @@ const Linear *span_exact_upper(Linears *linears, Span span) {
     return ceiling.wraps ? span.upper : linear_unwrap_below(linears, span.upper, ceiling.value);
 }
 
+const Linear *span_running_end(Linears *linears, Span span) {
+    const Atom *atom = linear_as_atom(span.upper);
+    int64_t greatest;
+    if (!atom || atom->kind != ATOM_WRAPPED || !greatest_length(span, &greatest))
+        return NULL;
+    const Linear *length = linear_sub(linears, atom->left, span.lower);
+    return linear_fits(linears, length, NULL, 0) ? atom->left : NULL;
+}
+
 static Limit type_limit(End end) { return (Limit){end == END_LEAST ? INT64_MIN : INT64_MAX, 0}; }
 
 static Limit iv_limit(Linears *linears, Span span, End end) {

@@ -14,4 +14,8 @@ const Linear *linear_unwrap_below(Linears *linears, const Linear *form, int64_t 
 /* Likewise the upper bound of a loop that the program reaches, whose length has a ceiling. */
 const Linear *span_exact_upper(Linears *linears, Span span);
 
+/* The upper bound without its wrap where it is the lower bound plus a length, and otherwise NULL.
+ * Should that sum wrap, the loop has no iterations or far too many. */
+const Linear *span_running_end(Linears *linears, Span span);
+
 #endif

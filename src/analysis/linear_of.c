@@ -116,6 +116,7 @@ static const Linear *of_induction_variable(Linears *linears, Value *iv) {
             continue;
         Atom atom = {.kind = ATOM_IV, .value = loop.dims[d].iv};
         atom.span = linear_span(linears, &loop, d);
+        atom.end = span_running_end(linears, atom.span);
         bool runs_once = linear_is(span_trip_count(linears, atom.span), 1);
         const Linear *form = runs_once ? atom.span.lower : linear_of_atom(linears, atom);
         value_map_put(&linears->of_value, atom.value, (void *)form);
