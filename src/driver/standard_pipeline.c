@@ -2,7 +2,7 @@
 
 const char *standard_pipeline(void) {
     return /* From tensors to buffers. */
-        "inline{tensors},legalize,precompute,bufferize,"
+        "inline{tensors},legalize,precompute,piecewise,bufferize,"
         /* Plain loops, each marked parallel if it can be and ordered as memory is. */
         "lower{warn},simplify{plain},parallelize,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
