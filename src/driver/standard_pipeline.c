@@ -3,8 +3,10 @@
 const char *standard_pipeline(void) {
     return /* From tensors to buffers. */
         "inline{tensors},legalize,precompute,piecewise,bufferize,"
-        /* Plain loops, each marked parallel if it can be and ordered as memory is. */
-        "lower{warn},simplify{plain},parallelize,interchange{sums-inside},"
+        /* Plain loops in one form, and their rectangular blocks apart from the rest. */
+        "lower{warn},simplify{plain},normalize,simplify,partition,"
+        /* Each is marked parallel if it can be, and ordered as memory is. */
+        "parallelize,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
         "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"
         /* Stencils, and sums across the rows that another loop goes through. */
