@@ -1,6 +1,5 @@
 #include "analysis/function_cost.h"
 
-#include "analysis/loop_kind.h"
 #include "analysis/stride.h"
 #include "analysis/traffic.h"
 

@@ -58,6 +58,17 @@ Op *value_loop(const Value *value);
 /* Whether the loop of this variable is declared parallel in its dimension. */
 bool iv_is_parallel(const Value *iv);
 
+/* Whether the op is a loop with dimensions, of any dialect but gml_st, whose dimensions may differ
+ * in this. A sequential loop has one dimension. */
+static inline bool loop_is_parallel(const Op *op) {
+    return op_is_loop(op) && !op_is(op, OP_GML_ST_LOOP) && loop_dim_count(op) > 0 &&
+           iv_is_parallel(op_body(op)->args[0]);
+}
+
+static inline bool loop_is_sequential(const Op *op) {
+    return op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR);
+}
+
 /* The nearest loop around the op, or NULL. */
 Op *op_enclosing_loop(const Op *op);
 

@@ -16,6 +16,7 @@ typedef struct Machine {
     int64_t line_bytes;         /* a power of two */
     int64_t l1_bytes, l2_bytes; /* of one core */
     int64_t l3_bytes;           /* shared by the threads */
+    int64_t streams;            /* runs through memory that one loop can have prefetched at once */
     int64_t threads;
     int64_t thread_work; /* the least work, in scalar ops, that pays for waking the threads */
 
@@ -25,6 +26,9 @@ typedef struct Machine {
     int64_t cache_cost;    /* of storing to a temporary that stays in cache and loading it again */
     int64_t gather_cost;   /* of a load whose neighbours in the loop are on other cache lines */
     int64_t memory_cost;   /* as cache_cost, for a temporary that goes out to memory and back */
+
+    /* What one core does in a cycle: arithmetic ops or accesses, of any width, and transfers. */
+    int64_t ops_per_cycle, l3_bytes_per_cycle, memory_bytes_per_cycle;
 
     int64_t assumed_size; /* stands for a size or trip count that is not known */
 } Machine;

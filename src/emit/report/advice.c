@@ -1,7 +1,6 @@
 /* Each rule gives a clause or NULL. They stand in the order of what they usually gain. */
 #include "emit/report/profile.h"
 
-#include "analysis/loop_kind.h"
 #include "analysis/sums.h"
 
 typedef const char *(*Rule)(const NestProfile *p, ReportOptions options);
@@ -17,6 +16,17 @@ static const char *for_overlap(const NestProfile *p, ReportOptions options) {
         return NULL;
     return text_format(p->analysis->arena, "leaving out -args-may-alias, under which %s",
                        lanes_describe(p->analysis, &p->lanes));
+}
+
+static const char *for_stride(const NestProfile *p, ReportOptions options) {
+    (void)options;
+    if (!p->strided || p->bottleneck != BOUND_BY_MEMORY)
+        return NULL;
+    Access access = access_of(p->analysis, p->strided);
+    return text_format(p->analysis->arena,
+                       "interchange or tile, or another layout: in the loop at line %u, %s takes "
+                       "a new cache line each time",
+                       line_of(p, p->hottest), access_describe(p->analysis, &access));
 }
 
 /* Where its data passes through the core's caches four times or more. */
@@ -35,8 +45,8 @@ static const char *for_exact_floats(const NestProfile *p, ReportOptions options)
     if (options.fast_math || p->bottleneck == BOUND_BY_MEMORY)
         return NULL;
     if (reason == LANES_FLOAT_ORDER || reason == LANES_EXACT_MATH)
-        return text_format(p->analysis->arena, "-fast-math, for vectors: %s",
-                           lanes_describe(p->analysis, &p->lanes));
+        return text_format(p->analysis->arena, "-fast-math, for vectors in the loop at line %u: %s",
+                           line_of(p, p->hottest), lanes_describe(p->analysis, &p->lanes));
     bool sums_in_memory = reason == LANES_DEPENDENCE &&
                           update_of(p->analysis, p->lanes.dependence.source->op, true).store;
     return sums_in_memory ? "-fast-math, which lets its sum be reordered" : NULL;
@@ -84,7 +94,7 @@ static const char *for_target(const NestProfile *p, ReportOptions options) {
 }
 
 const char *profile_advice(const NestProfile *profile, ReportOptions options) {
-    static const Rule rules[] = {for_overlap, for_reuse,   for_exact_floats,
+    static const Rule rules[] = {for_overlap, for_stride,  for_reuse, for_exact_floats,
                                  for_threads, for_vectors, for_target};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         const char *advice = rules[i](profile, options);

@@ -1,11 +1,10 @@
 #include "emit/report/profile.h"
 
+#include "analysis/stride.h"
 #include "analysis/traffic.h"
 #include "ir/execution.h"
 
 #include <math.h>
-
-enum { OPS_PER_CYCLE = 2, MEMORY_BYTES_PER_CYCLE = 4, L3_BYTES_PER_CYCLE = 16 };
 
 /* The elements that one op of the loop works on. The C compiler finds vectors for some loops that
  * have no mark, but that can't be counted on. */
@@ -40,9 +39,29 @@ static bool waits_for_itself(LanesReason reason) {
 
 typedef struct {
     double cycles;
-    bool is_latency;
+    Bottleneck bottleneck;
+    const Op *strided;
     LanesVerdict lanes;
 } LoopTime;
+
+/* An access that takes a new line in each iteration, in a loop that goes through more lines than
+ * the first cache keeps, waits for each of them. Returns the cycles of one iteration. */
+static double time_of_strides(Analysis *analysis, const Op *loop, const Op **strided) {
+    const Machine *machine = analysis->machine;
+    if (!op_is_loop(loop) || loop_dim_count(loop) == 0)
+        return 0;
+    const Value *iv = op_body(loop)->args[loop_dim_count(loop) - 1];
+    AccessVec accesses = footprint_of(analysis, loop).accesses, far = {0};
+    for (size_t i = 0; i < accesses.count; i++)
+        if ((op_is_load(accesses.items[i].op) || op_is_store(accesses.items[i].op)) &&
+            access_stride(&accesses.items[i], iv) == STRIDE_FAR)
+            VEC_PUSH(analysis->arena, &far, accesses.items[i]);
+    if (cost_working_set(analysis, far, (Extent){.op = loop}).value <=
+        (double)machine->l1_bytes / 2)
+        return 0;
+    *strided = far.items->op;
+    return (double)far.count * (double)machine->gather_cost / (double)machine->ops_per_cycle;
+}
 
 /* Arithmetic and accesses have units of their own, so the busier kind counts. */
 static LoopTime time_of_innermost(Analysis *analysis, const Op *loop, ReportOptions options) {
@@ -51,11 +70,19 @@ static LoopTime time_of_innermost(Analysis *analysis, const Op *loop, ReportOpti
     LoopTime time = {.lanes.reason = LANES_TOO_SHORT};
     if (op_is_loop(loop))
         time.lanes = lanes_check(analysis, loop, options.fast_math);
-    double issue = (double)OPS_PER_CYCLE;
+    double issue = (double)machine->ops_per_cycle;
     time.cycles = fmax(work.arithmetic, work.accesses) / lanes_used(machine, loop) / issue;
-    double waiting = cost_iterations(analysis, loop).value * (double)machine->ops_in_flight / issue;
-    time.is_latency = waits_for_itself(time.lanes.reason) && waiting > time.cycles;
-    time.cycles = time.is_latency ? waiting : time.cycles;
+    double iterations = cost_iterations(analysis, loop).value;
+    double waiting = iterations * (double)machine->ops_in_flight / issue;
+    double striding = iterations * time_of_strides(analysis, loop, &time.strided);
+    if (waits_for_itself(time.lanes.reason) && waiting > time.cycles) {
+        time.cycles = waiting;
+        time.bottleneck = BOUND_BY_LATENCY;
+    }
+    if (striding > time.cycles) {
+        time.cycles = striding;
+        time.bottleneck = BOUND_BY_MEMORY;
+    }
     return time;
 }
 
@@ -78,12 +105,13 @@ NestProfile profile_nest(Analysis *analysis, const Op *function, const Op *nest,
             longest = cycles;
             p.hottest = op;
             p.lanes = time.lanes;
-            p.bottleneck = time.is_latency ? BOUND_BY_LATENCY : BOUND_BY_ARITHMETIC;
+            p.strided = time.strided;
+            p.bottleneck = time.bottleneck;
         }
     }
     double threads = threads_of(analysis, p.hottest);
     computing += fmax(work_total(work) - inner_work, 0) / lanes_used(machine, p.hottest) /
-                 (double)OPS_PER_CYCLE / threads;
+                 (double)machine->ops_per_cycle / threads;
     p.threaded = threaded_around(p.hottest);
     p.touched = cost_traffic(analysis, nest, INFINITY);
     p.traffic = cost_traffic(analysis, nest, (double)machine->l2_bytes);
@@ -94,8 +122,8 @@ NestProfile profile_nest(Analysis *analysis, const Op *function, const Op *nest,
                              ? 0
                              : cost_traffic(analysis, nest, (double)machine->l3_bytes).value;
     double from_cache = kept <= (double)machine_near_bytes(machine) ? 0 : p.traffic.value;
-    double moving = fmax(from_memory / (double)MEMORY_BYTES_PER_CYCLE,
-                         from_cache / (double)L3_BYTES_PER_CYCLE) /
+    double moving = fmax(from_memory / (double)machine->memory_bytes_per_cycle,
+                         from_cache / (double)machine->l3_bytes_per_cycle) /
                     threads;
     if (moving > computing)
         p.bottleneck = BOUND_BY_MEMORY;

@@ -18,6 +18,7 @@ typedef struct {
     const Op *hottest;         /* the innermost loop that takes longest, or the nest itself */
     const Op *threaded;        /* the loop around that which has threads, or NULL */
     LanesVerdict lanes;        /* of `hottest` */
+    const Op *strided; /* an access there that misses the cache in each iteration, or NULL */
     Bottleneck bottleneck;
     double cycles; /* of all its runs */
 } NestProfile;

@@ -8,8 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* With five lines for each, the report fills two screens at most. */
-enum { MAX_LISTED = 12, MAX_LINE_RANGES = 4 };
+/* With up to seven lines for each, the report fills two screens. */
+enum { MAX_LISTED = 10, MAX_LINE_RANGES = 4 };
 
 typedef struct {
     Context *cx;
@@ -153,19 +153,44 @@ static const Op *chief_origin(Report *r, const NestProfile *p) {
     return chief ? chief : p->op;
 }
 
-static void write_heading(Report *r, const NestProfile *p, double total) {
+static int percent(double part, double total) {
+    return total > 0 ? (int)lround(100 * part / total) : 0;
+}
+
+/* As the layers of a network are. Their equal times have put them next to each other. */
+static size_t count_alike(Report *r, size_t first) {
+    const NestProfile *p = &r->profiles.items[first], *end = r->profiles.items + r->profiles.count;
+    const OpInfo *kind = chief_origin(r, p)->info;
+    const NestProfile *other = p + 1;
+    while (other < end && other->cycles == p->cycles && other->function == p->function &&
+           other->arithmetic.value == p->arithmetic.value &&
+           other->lanes.reason == p->lanes.reason && chief_origin(r, other)->info == kind)
+        other++;
+    return (size_t)(other - p);
+}
+
+static void write_heading(Report *r, const NestProfile *p, size_t alike, double total) {
     const Op *chief = chief_origin(r, p);
-    buffer_add_format(r->out, "\n%3d%%  %s at line %u, in @%s",
-                      (int)lround(100 * p->cycles / total), chief->info->name.chars,
-                      line_of(r, chief), symbol_name(p->function).chars);
+    buffer_add_format(r->out, "\n%3d%%  %s at line %u, in @%s", percent(p->cycles, total),
+                      chief->info->name.chars, line_of(r, chief), symbol_name(p->function).chars);
     if (p->runs.certainty == SIZES_ASSUMED)
         buffer_add(r->out, ", run repeatedly");
     else if (p->runs.value > 1)
         buffer_add_format(r->out, ", run %s times", count_describe(r->arena, p->runs));
-    OriginVec origins = origins_in(&r->origins, p->op);
+    if (line_of(r, p->hottest) != line_of(r, chief))
+        buffer_add_format(r->out, "; hottest at line %u", line_of(r, p->hottest));
+    OriginVec origins = origins_in(&r->origins, p->op), others = {0};
     if (origins.count > 1) {
-        buffer_add_format(r->out, "; fuses %zu nests at lines ", origins.count);
+        buffer_add_format(r->out, "\n      fuses %zu nests, at lines ", origins.count);
         write_lines(r, origins);
+    }
+    for (size_t i = 1; i < alike; i++)
+        VEC_PUSH(r->arena, &others, (void *)chief_origin(r, p + i));
+    if (others.count) {
+        buffer_add_format(r->out, "\n      %d%% with %zu more like it, at line%s ",
+                          percent((double)alike * p->cycles, total), others.count,
+                          others.count > 1 ? "s" : "");
+        write_lines(r, others);
     }
     buffer_add_char(r->out, '\n');
 }
@@ -203,11 +228,11 @@ static void write_schedule(Report *r, const NestProfile *p) {
         buffer_add(r->out, "; no vectors\n");
 }
 
-static void write_nest(Report *r, const NestProfile *p, double total) {
+static void write_nest(Report *r, const NestProfile *p, size_t alike, double total) {
     static const char *const bottlenecks[] = {[BOUND_BY_ARITHMETIC] = "arithmetic",
                                               [BOUND_BY_LATENCY] = "the latency of its arithmetic",
                                               [BOUND_BY_MEMORY] = "memory"};
-    write_heading(r, p, total);
+    write_heading(r, p, alike, total);
     write_schedule(r, p);
     buffer_add_format(r->out, "      bound by %s", bottlenecks[p->bottleneck]);
     if (p->arithmetic.certainty == SIZES_ASSUMED || p->traffic.certainty == SIZES_ASSUMED)
@@ -237,15 +262,16 @@ void emit_report(Context *cx, Arena *arena, Op *input, Op *result, ReportOptions
                       count, count == 1 ? "" : "s", machine->name, machine->threads,
                       machine->threads == 1 ? "" : "s");
     double rest = total;
-    for (; listed < count && listed < MAX_LISTED; listed++) {
+    for (size_t entries = 0; listed < count && entries < MAX_LISTED; entries++) {
         const NestProfile *p = &r.profiles.items[listed];
-        if (p->cycles <= 0 || (listed > 0 && p->cycles < total / 200))
+        size_t alike = count_alike(&r, listed);
+        if (p->cycles <= 0 || (listed > 0 && percent((double)alike * p->cycles, total) == 0))
             break;
-        write_nest(&r, p, total);
-        rest -= p->cycles;
+        write_nest(&r, p, alike, total);
+        rest -= (double)alike * p->cycles;
+        listed += alike;
     }
     if (listed < count)
-        buffer_add_format(out, "\n%3d%%  in %zu other nest%s\n",
-                          total > 0 ? (int)lround(100 * rest / total) : 0, count - listed,
-                          count - listed == 1 ? "" : "s");
+        buffer_add_format(out, "\n%3d%%  in %zu other nest%s\n", percent(rest, total),
+                          count - listed, count - listed == 1 ? "" : "s");
 }

@@ -1,3 +1,7 @@
+/* Reads the source of a copy in the place of a temporary that holds nothing else.
+ *
+ *   copy a to t; f(t)    ->    f(a)
+ */
 #include "passes/forward/forward.h"
 
 #include "analysis/effects.h"

@@ -3,7 +3,6 @@
 #include "passes/fuse/profit.h"
 
 #include "analysis/contraction.h"
-#include "analysis/loop_kind.h"
 #include "analysis/stride.h"
 #include "analysis/sums.h"
 #include "analysis/traffic.h"
@@ -13,7 +12,6 @@
 /* A nest is weighed again for each partner, so one with more ops than this keeps what it has. That
  * keeps a long chain of fusions linear. */
 enum { MAX_WEIGHED_SIZE = 512 };
-enum { STREAMS = 32 };
 
 static bool is_innermost(Analysis *analysis, Nest *nest, size_t level) {
     const Band *band = nest_band(analysis, nest);
@@ -132,7 +130,7 @@ static bool are_one_stream(const Machine *machine, const Access *a, const Access
 /* Among its latest accesses, so that the time to count does not grow with the nest. */
 static int64_t count_streams(const Machine *machine, const Nest *nest) {
     const AccessVec *accesses = &nest->footprint.accesses;
-    size_t window = 4 * (size_t)STREAMS;
+    size_t window = 4 * (size_t)machine->streams;
     size_t start = accesses->count > window ? accesses->count - window : 0;
     int64_t count = 0;
     for (size_t i = start; i < accesses->count; i++) {
@@ -161,7 +159,8 @@ static bool has_too_many_streams(const FusionStep *step) {
     return !passes_values(step->sharing) &&
            is_innermost(step->analysis, plan->host, step->pair.host) &&
            is_innermost(step->analysis, plan->guest, step->pair.guest) &&
-           count_streams(machine, plan->host) + count_streams(machine, plan->guest) > STREAMS;
+           count_streams(machine, plan->host) + count_streams(machine, plan->guest) >
+               machine->streams;
 }
 
 static const char *object_to_step(const void *run, const FusionStep *step) {

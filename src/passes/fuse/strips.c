@@ -12,7 +12,6 @@
  * grows at most by the number of threads, and a thread touches only its strip's part. */
 #include "passes/fuse/chain.h"
 
-#include "analysis/loop_kind.h"
 #include "transform/loops.h"
 
 /* Iterations that a strip may compute again. Stencils need a few. */

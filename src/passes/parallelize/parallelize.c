@@ -6,7 +6,6 @@
 #include "passes/parallelize/partial.h"
 
 #include "analysis/dependence.h"
-#include "analysis/loop_kind.h"
 #include "analysis/nest.h"
 #include "transform/dead_code.h"
 #include "transform/loops.h"

@@ -1,7 +1,6 @@
 #include "passes/shrink/fold.h"
 
 #include "analysis/constraints.h"
-#include "analysis/loop_kind.h"
 
 /* A wider window would leave the cache in any case, and this keeps offsets far from overflow. */
 enum { MAX_FOLDED_SIZE = 1 << 16 };

@@ -9,7 +9,6 @@
 #include "passes/shrink/fold.h"
 
 #include "analysis/dependence.h"
-#include "analysis/loop_kind.h"
 #include "ir/limits.h"
 #include "passes/pass.h"
 #include "transform/dead_code.h"

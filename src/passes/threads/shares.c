@@ -1,7 +1,7 @@
 #include "passes/threads/shares.h"
 
+#include "analysis/extremes.h"
 #include "analysis/lanes.h"
-#include "analysis/loop_kind.h"
 
 #include <math.h>
 
@@ -81,6 +81,21 @@ static bool has_constant_trips(Analysis *analysis, const Op *op) {
     return true;
 }
 
+/* What its bounds allow, whatever the sizes are: a tile has no more than its side. */
+static double most_iterations(Analysis *analysis, const Op *op) {
+    Linears *linears = &analysis->linears;
+    Loop loop = loop_view(analysis->arena, op);
+    Estimate most = {.value = 1};
+    for (size_t d = 0; d < loop.dim_count; d++) {
+        Span span = linear_span(linears, &loop, d);
+        const Linear *length = linear_sub(linears, span.upper, span.lower);
+        double step = fmax((double)linear_interval(span.step).min, 1);
+        double trips = length ? ceil((double)linear_greatest(linears, length) / step) : 0x1p63;
+        most = estimate_mul(most, (Estimate){.value = fmax(trips, 0)});
+    }
+    return most.value;
+}
+
 /* A loop whose trip count is unknown may be long, but not if it is also entered very often: 2^15
  * runs that each pay for threads are seconds of work. Meanwhile a test that fails is not free. */
 static bool may_be_long(const ThreadPolicy *policy, const Op *loop) {
@@ -109,8 +124,10 @@ Shares shares_of(const ThreadPolicy *policy, const Op *loop) {
     if (shares.refusal)
         return shares;
 
-    shares.pays_alone = (is_fixed ? work_total(work) : work.most) >= policy->start_work ||
-                        (is_unknown && may_be_long(policy, loop));
+    shares.pays_alone =
+        (is_fixed ? work_total(work) : work.most) >= policy->start_work ||
+        (is_unknown && most_iterations(analysis, loop) * each >= policy->start_work &&
+         may_be_long(policy, loop));
     if (!is_fixed && each < policy->start_work)
         shares.execution.min_trips = (int64_t)fmin(ceil(policy->start_work / each), 0x1p62);
     if (work.certainty != SIZES_ASSUMED)

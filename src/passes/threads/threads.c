@@ -9,7 +9,6 @@
 #include "passes/threads/shares.h"
 
 #include "analysis/effects.h"
-#include "analysis/loop_kind.h"
 #include "passes/pass.h"
 
 #include <inttypes.h>
