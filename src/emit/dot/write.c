@@ -54,6 +54,9 @@ void dot_frame_time_loop(DotWriter *w, size_t position) {
 }
 
 const char *dot_buffer_name(DotWriter *w, const Value *root) {
+    const Op *maker = value_op(root);
+    if (maker && maker->operand_count == 1 && op_operand(maker, 0)->type->kind == TYPE_TENSOR)
+        root = op_operand(maker, 0);
     if (op_is(value_op(root), OP_MEMREF_GET_GLOBAL))
         return text_format(w->arena, "@%s", op_attr(value_op(root), "name")->text.chars);
     return root->name ? text_format(w->arena, "%%%s", root->name->text.chars) : "buffer";

@@ -105,6 +105,7 @@ static void fuse_function(PassRun *run, Op *function) {
     Fuser fuser = {.run = run,
                    .analysis = analysis_create(run->cx, run->arena, run->facts, function),
                    .why_not_shifted.arena = run->arena,
+                   .chain_at.arena = run->arena,
                    .may_shift = run->options[OPTION_SHIFT].is_set,
                    .for_speed = run->options[OPTION_FOR_SPEED].is_set};
     fuse_regions(&fuser, function);

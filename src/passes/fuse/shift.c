@@ -198,7 +198,9 @@ static Op *isolate_level(Analysis *analysis, Member *member) {
                         band_dims(analysis->arena, band) + first, band->count - first, 1);
 }
 
-static void explain_chain(Fuser *fuser, const Chain *chain) {
+static void explain_chain(Fuser *fuser, Chain *chain) {
+    for (size_t i = 0; fuser->run->settings.explain && i < chain->count; i++)
+        map_put(&fuser->chain_at, place_key(fuser, chain->items[i].nest.op), chain);
     for (size_t i = 1; fuser->run->settings.explain && i < chain->count; i++)
         pass_explain(fuser->run, chain->items[i].nest.op,
                      "fused with the loop at %s, delayed by %lld",

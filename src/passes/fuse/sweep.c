@@ -1,8 +1,15 @@
 #include "passes/fuse/sweep.h"
 
+const Name *place_key(const Fuser *fuser, const Op *op) {
+    return context_name(fuser->run->cx, (Text){(const char *)&op->offset, sizeof op->offset});
+}
+
 void explain_refusal(Fuser *fuser, const Node *first, const Node *second, const char *reason) {
-    /* Parts of one loop of the input mean nothing to its author. */
-    if (first->nest.op->offset != second->nest.op->offset)
+    /* Parts of one loop of the input, or of loops that a shift fused, mean nothing to its author.
+     */
+    const void *chain = map_get(&fuser->chain_at, place_key(fuser, first->nest.op));
+    if (first->nest.op->offset != second->nest.op->offset &&
+        (!chain || chain != map_get(&fuser->chain_at, place_key(fuser, second->nest.op))))
         pass_explain_apart(fuser->run, second->nest.op, first->nest.op,
                            "not fused with the loop at %s: %s",
                            op_place_describe(fuser->analysis, first->nest.op), reason);

@@ -12,6 +12,7 @@ typedef struct {
     bool may_shift, for_speed;
     bool explains_refusals; /* only the last sweep of a block does, since the next may succeed */
     Map why_not_shifted;    /* the later loop of a pair -> the reason, a clause */
+    Map chain_at; /* under -explain: a place of the input -> the chain that took its loop */
     BlockGraph graph;
 } Fuser;
 
@@ -21,6 +22,9 @@ typedef Node *(*Join)(Fuser *fuser, Node *first, Node *second);
 
 /* Returns the number of joins. Leaves the block's nodes in `fuser->graph`. */
 size_t sweep_block(Fuser *fuser, Block *block, Join join);
+
+/* The key of an op's place in `chain_at`. */
+const Name *place_key(const Fuser *fuser, const Op *op);
 
 void explain_refusal(Fuser *fuser, const Node *first, const Node *second, const char *reason);
 
