@@ -185,7 +185,8 @@ Selection selection_begin(Context *cx, Arena *arena, Op *module, const Choice *c
 
 void selection_end(Selection *selection) {
     for (size_t i = 0; i < selection->wrappers.count; i++)
-        unwrap(selection->wrappers.items[i]);
+        if (op_contains(selection->module, selection->wrappers.items[i]))
+            unwrap(selection->wrappers.items[i]);
 }
 
 /* Running passes */
@@ -201,6 +202,9 @@ static Op *next_root(const Selection *s, const Op *previous) {
         size_t next = 0;
         while (previous && s->wrappers.items[next++] != previous) {
         }
+        /* One that only gave another a value goes when that has no more use for it. */
+        while (next < s->wrappers.count && !op_contains(s->module, s->wrappers.items[next]))
+            next++;
         return next < s->wrappers.count ? s->wrappers.items[next] : NULL;
     }
     Op *op = previous ? walk_next(s->module, previous) : s->module;

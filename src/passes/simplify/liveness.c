@@ -27,6 +27,8 @@ static size_t first_init(const Op *op) {
 }
 
 static void need_value(Liveness *l, Value *value) {
+    if (!op_is_function(l->function) && !value_is_inside(value, l->function))
+        return;
     void **slot = value_map_slot(&l->live_values, value);
     if (!*slot)
         VEC_PUSH(l->arena, &l->pending, value);
