@@ -25,7 +25,7 @@ bool value_varies_with(const Value *value, const Value *iv) {
     return varies_within(value, iv, &(int){MAX_VISITS});
 }
 
-static bool atom_varies_with(const Atom *atom, const Value *iv) {
+bool atom_varies_with(const Atom *atom, const Value *iv) {
     return (atom->value && value_varies_with(atom->value, iv)) ||
            (atom->left && linear_varies_with(atom->left, iv)) ||
            (atom->right && linear_varies_with(atom->right, iv));

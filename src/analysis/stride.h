@@ -8,6 +8,7 @@
  * A load changes only with its subscripts: what the loop writes is the caller's concern. */
 bool value_varies_with(const Value *value, const Value *iv);
 bool linear_varies_with(const Linear *form, const Value *iv);
+bool atom_varies_with(const Atom *atom, const Value *iv);
 
 /* In elements, exactly: 0 if it stays, 1 if it is contiguous. DYNAMIC if that is no constant. */
 int64_t access_element_stride(Analysis *analysis, const Access *access, const Value *iv);

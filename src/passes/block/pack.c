@@ -1,125 +1,349 @@
-/* Copies what a tile reads into a dense buffer, so that it comes with unit stride from a few pages
- * of the cache, whatever its layout was. */
-#include "passes/block/product.h"
+/* Evaluates operands into dense buffers, in the order in which the tiles read them.
+ *
+ *   panels  [tile of columns][step of the sum][column of the tile]
+ *   rows    [row of the tile][step of the sum], or the other way round, as the source lies
+ *   window  [one dimension for each axis] */
+#include "passes/block/tiler.h"
 
-#include "analysis/locality.h"
-#include "ir/limits.h"
-#include "transform/indices.h"
-#include "transform/loops.h"
+#include "ir/vector.h"
+#include "support/checked.h"
 
-enum { MAX_PACKED_LOOPS = 4, MAX_PACKED_ELEMENTS = 1 << 20 };
+/* The side of a square that is transposed in registers. 8 vectors fit any machine's, twice over. */
+enum { MAX_TRANSPOSED = 8 };
 
-bool load_is_summed(const Access *access, const Band *band) {
-    return op_is_load(access->op) && op_parent(access->op) != band->inner &&
-           op_parent(access->op)->result_count > 0;
+static LoopSet depth_loops(const Tiler *tiler, const TileOperand *operand) {
+    return operand->loops & tiler->product->sums[operand->sum].loops;
 }
 
-static bool is_made_of_variables(const Linear *form, const Op *nest) {
-    for (size_t i = 0; form && i < form->count; i++)
-        if (form->terms[i].atom->kind != ATOM_IV && !atom_is_invariant(form->terms[i].atom, nest))
-            return false;
-    return form != NULL;
+static bool is_packed_whole(const TileOperand *operand) {
+    return operand->packed_before || operand->is_constant;
 }
 
-bool can_pack(Analysis *analysis, const Nest *nest, const Access *load, Tile tile) {
-    const Band *band = &nest->band;
-    if (tile.row_level == band->count || load->memref != load->base ||
-        value_is_inside(load->memref, nest->op) || !load->subscripts ||
-        access_stride(load, band->levels[tile.row_level].dim.iv) != STRIDE_NONE)
-        return false;
-    for (size_t d = 0; d < access_rank(load); d++)
-        if (!is_made_of_variables(load->subscripts[d], nest->op))
-            return false;
-    int64_t elements = tile.lanes;
-    size_t loops = 0;
-    for (Op *op = op_parent(load->op); op != band->inner; op = op_parent(op)) {
-        const Level *level = band_of(analysis, op).levels;
-        int64_t trips = level_estimated_trips(level);
-        if (++loops > MAX_PACKED_LOOPS || !linear_is(level->span.step, 1) || !level->trips ||
-            level->trips->count > 2 || level->dim.iv->type->kind != TYPE_INDEX || trips < 2 ||
-            trips > MAX_PACKED_ELEMENTS / elements)
-            return false;
-        elements *= trips;
-    }
-    for (size_t i = 0; i < nest->footprint.accesses.count; i++) {
-        const Access *other = &nest->footprint.accesses.items[i];
-        if (access_writes(other) &&
-            aliases_may_overlap(analysis->aliases, other->memref, load->memref))
-            return false;
-    }
-    return true;
+/* The steps of the operand's sum in one block: their count, or the bound on it. */
+static Value *depth_of(const Tiler *tiler, Builder *b, const TileOperand *operand, bool is_bound) {
+    Value *depth = build_index(b, 1);
+    for (int i = 0; i < tiler->product->loop_count; i++)
+        if (loop_set_has(depth_loops(tiler, operand), i))
+            depth =
+                count_mul(b, depth, is_bound ? tiler->ranges[i].capacity : tiler->ranges[i].count);
+    return depth;
 }
 
-/* The loops from the outermost sum down to the load, and then the loop over lanes. */
-static size_t packed_levels(Analysis *analysis, const Op *load, const Op *lanes, Level *levels) {
-    size_t count = 0;
-    for (const Op *op = op_parent(load); op != lanes; op = op_parent(op))
-        count++;
-    size_t at = count;
-    for (Op *op = op_parent(load); op != lanes; op = op_parent(op))
-        levels[--at] = *band_of(analysis, op).levels;
-    levels[count] = *band_of(analysis, (Op *)lanes).levels;
-    return count + 1;
-}
-
-static Value *allocate_pack(Analysis *analysis, Builder *b, const Level *levels, size_t count,
-                            int64_t lane_count, const Type *element) {
-    int64_t shape[MAX_PACKED_LOOPS + 1];
-    ValueVec sizes = {0};
-    for (size_t i = 0; i + 1 < count; i++) {
-        if (linear_as_constant(levels[i].trips, &shape[i]))
+/* Enters the loops of the sum that the operand varies with, and returns their steps as one. */
+static Value *enter_depth(const Tiler *tiler, Builder *b, const TileOperand *operand,
+                          Iteration *iteration, bool is_innermost) {
+    Value *step = build_index(b, 0);
+    LoopSet loops = depth_loops(tiler, operand);
+    for (int i = 0; loops; i++) {
+        if (!loop_set_has(loops, i))
             continue;
-        shape[i] = DYNAMIC;
-        Value *trips = build_linear(b, analysis->arena, levels[i].trips);
-        VEC_PUSH(analysis->arena, &sizes,
-                 build_binary(b, OP_ARITH_MAXSI, trips, build_index(b, 0)));
+        loops -= loop_set_of(i);
+        const BlockRange *range = &tiler->ranges[i];
+        Value *at = is_innermost && !loops ? enter_parallel(b, tiler->zero, range->count, "step")
+                                           : enter_for(b, range->count, "step");
+        iteration->at[i] = count_add(b, range->start, at);
+        step = count_add(b, count_mul(b, step, range->count), at);
     }
-    shape[count - 1] = lane_count;
-    Value *buffer = build_alloc(b, type_memref(b->cx, element, (int)count, shape), LIST_OF(sizes));
-    buffer->name = context_name(b->cx, text_of("packed"));
-    op_set_attr(b->cx, value_op(buffer), "alignment", attr_i64(b->cx, CACHE_LINE_BYTES));
+    return step;
+}
+
+/* Panels */
+
+static int64_t transposed_side(const Tiler *tiler, const TileOperand *operand) {
+    const TilePlan *plan = tiler->plan;
+    if (!plan->uses_vectors || operand->column_stride != DYNAMIC || !operand->is_dense_along_sum)
+        return 0;
+    return plan->lanes < MAX_TRANSPOSED ? plan->lanes : MAX_TRANSPOSED;
+}
+
+static Value *panel_depth(const Tiler *tiler, Builder *b, const TileOperand *operand) {
+    Value *depth = depth_of(tiler, b, operand, true);
+    int64_t side = transposed_side(tiler, operand);
+    return side ? count_times(b, count_ceil_div(b, depth, side), side) : depth;
+}
+
+static bool is_padded(const Tiler *tiler) {
+    int64_t size;
+    return !plan_overlaps_tiles(tiler->product, tiler->plan) &&
+           !(value_as_integer(tiler->columns.size, &size) && size % tiler->plan->columns.tile == 0);
+}
+
+/* In round n, the elements whose row and column differ in bit n change places. */
+static void transpose_vectors(Builder *b, Value **vectors, int64_t side) {
+    for (int64_t bit = 1; bit < side; bit *= 2) {
+        int64_t low[MAX_TRANSPOSED], high[MAX_TRANSPOSED];
+        for (int64_t lane = 0; lane < side; lane++) {
+            low[lane] = lane & bit ? side + lane - bit : lane;
+            high[lane] = low[lane] + bit;
+        }
+        for (int64_t row = 0; row < side; row++) {
+            if (row & bit)
+                continue;
+            Value *first = vectors[row], *second = vectors[row + bit];
+            vectors[row] = build_shuffle(b, first, second, low, (size_t)side);
+            vectors[row + bit] = build_shuffle(b, first, second, high, (size_t)side);
+        }
+    }
+}
+
+/* Evaluates a few columns along the sum, as they lie in memory, and transposes them by squares. */
+static void fill_transposed(const Tiler *tiler, Builder b, const TileOperand *operand,
+                            Value *panels, Value *first_panel) {
+    int64_t side = transposed_side(tiler, operand);
+    const Type *element = operand->value->type, *vector = type_vector(b.cx, element, side);
+    Value *depth = depth_of(tiler, &b, operand, false), *squares = count_ceil_div(&b, depth, side);
+    Value *length = count_plus(&b, panel_depth(tiler, &b, operand), side);
+    Value *lines =
+        build_scratch(&b, tiler->arena, element, VALUES(build_index(&b, side), length), "columns");
+    Builder group = b;
+    Value *tile = enter_for(&group, tiler->columns.tiles.count, "panel");
+    Value *first =
+        tiler_first_column(tiler, &group, count_add(&group, tiler->columns.tiles.start, tile));
+    Value *groups = build_index(&group, tiler->plan->columns.tile / side);
+    Value *lane = count_times(&group, enter_for(&group, groups, "lanes"), side);
+
+    Builder copy = group;
+    Iteration iteration = iteration_fork(&tiler->task);
+    Value *line = enter_for(&copy, build_index(&copy, side), "lane");
+    Value *column = count_add(&copy, count_add(&copy, first, lane), line);
+    if (is_padded(tiler))
+        column = count_min(&copy, column, count_plus(&copy, tiler->columns.size, -1));
+    iteration.at[tiler->plan->kernel.axes.column] = column;
+    if (!count_is(count_rem(&copy, depth, build_index(&copy, side)), 0)) {
+        Value *zero = element->kind == TYPE_FLOAT ? build_float(&copy, element, 0)
+                                                  : build_integer(&copy, element, 0);
+        build_vector_store(&copy, build_broadcast(&copy, zero, side), lines, VALUES(line, depth),
+                           NULL);
+    }
+    Value *step = enter_depth(tiler, &copy, operand, &iteration, true);
+    build_store(&copy, iteration_value(&iteration, &copy, operand->value), lines,
+                VALUES(line, step));
+
+    Value *vectors[MAX_TRANSPOSED], *panel = count_add(&group, first_panel, tile);
+    step = count_times(&group, enter_for(&group, squares, "square"), side);
+    for (int64_t i = 0; i < side; i++)
+        vectors[i] =
+            build_vector_load(&group, vector, lines, VALUES(build_index(&group, i), step), NULL);
+    transpose_vectors(&group, vectors, side);
+    for (int64_t i = 0; i < side; i++)
+        build_vector_store(&group, vectors[i], panels,
+                           VALUES(panel, count_plus(&group, step, i), lane), NULL);
+    build_op(&b, OP_MEMREF_DEALLOC, VALUES(lines));
+}
+
+/* A lane past the last column repeats the panel's first, so that it computes nothing undefined. */
+static void fill_panels(const Tiler *tiler, Builder b, const TileOperand *operand, Value *panels,
+                        Value *first_panel) {
+    if (transposed_side(tiler, operand)) {
+        fill_transposed(tiler, b, operand, panels, first_panel);
+        return;
+    }
+    Iteration iteration = iteration_fork(&tiler->task);
+    bool runs_along_columns = operand->column_stride != DYNAMIC;
+    Value *step = runs_along_columns ? enter_depth(tiler, &b, operand, &iteration, false) : NULL;
+    Value *tile = enter_for(&b, tiler->columns.tiles.count, "panel");
+    step = step ? step : enter_depth(tiler, &b, operand, &iteration, false);
+    Value *panel = count_add(&b, first_panel, tile);
+    Value *first = tiler_first_column(tiler, &b, count_add(&b, tiler->columns.tiles.start, tile));
+    Value *width = build_index(&b, tiler->plan->columns.tile), *end = width;
+    if (is_padded(tiler))
+        end = count_min(&b, count_sub(&b, tiler->columns.size, first), width);
+    Builder copy = b;
+    Value *lane = enter_parallel(&copy, tiler->zero, end, "lane");
+    iteration.at[tiler->plan->kernel.axes.column] = count_add(&copy, first, lane);
+    build_store(&copy, iteration_value(&iteration, &copy, operand->value), panels,
+                VALUES(panel, step, lane));
+    if (!is_padded(tiler))
+        return;
+    enter_if(&b, CMPI_NE, end, width);
+    Value *padding = build_load(&b, panels, VALUES(panel, step, tiler->zero));
+    lane = enter_parallel(&b, end, width, "lane");
+    build_store(&b, padding, panels, VALUES(panel, step, lane));
+}
+
+static Value *allocate_panels(const Tiler *tiler, Builder *b, const TileOperand *operand,
+                              Value *count) {
+    return build_scratch(
+        b, tiler->arena, operand->value->type,
+        VALUES(count, panel_depth(tiler, b, operand), build_index(b, tiler->plan->columns.tile)),
+        "packed");
+}
+
+Value *pack_block_panels(const Tiler *tiler, Builder *b, const TileOperand *operand) {
+    Value *panels = allocate_panels(tiler, b, operand, tiler->columns.tiles.capacity);
+    fill_panels(tiler, *b, operand, panels, tiler->zero);
+    return panels;
+}
+
+/* Among panels that are packed whole: they are ordered by the other levels, and then by tile. */
+static Value *whole_panel_number(const Tiler *tiler, Builder *b, const TileOperand *operand,
+                                 Value *tile) {
+    const Product *product = tiler->product;
+    Value *number = build_index(b, 0);
+    for (int i = 0; i < product->level_count; i++)
+        if (loop_set_has(operand->loops, i) && i != tiler->plan->kernel.axes.column)
+            number =
+                count_add(b, count_times(b, number, product->loops[i].trips), tiler->task.at[i]);
+    return count_add(b, count_mul(b, number, tiler->columns.tile_count), tile);
+}
+
+/* Each panel is a task of its own, whose one block is the whole sum. */
+Value *pack_whole_panels(const Tiler *tiler, Builder *b, const TileOperand *operand) {
+    const Product *product = tiler->product;
+    const Op *loop = operand->packed_before;
+    int column = tiler->plan->kernel.axes.column, levels = product->level_count;
+    Tiler whole = *tiler;
+    whole.zero = build_index(b, 0);
+    whole.one = build_index(b, 1);
+    whole.task = iteration_fork(&tiler->task);
+    whole.task.copied = loop;
+    whole.columns.size = build_index(b, product->loops[column].trips);
+    whole.columns.tile_count = count_ceil_div(b, whole.columns.size, tiler->plan->columns.tile);
+    Value *counts[MAX_PRODUCT_LOOPS], *count = whole.one;
+    for (int i = 0; i < product->loop_count; i++) {
+        counts[i] = i == column                       ? whole.columns.tile_count
+                    : loop_set_has(operand->loops, i) ? build_index(b, product->loops[i].trips)
+                                                      : whole.one;
+        whole.ranges[i] = (BlockRange){whole.zero, counts[i], counts[i]};
+        count = i < levels ? count_mul(b, count, counts[i]) : count;
+    }
+    Value *panels = allocate_panels(&whole, b, operand, count);
+    Builder fill = *b;
+    enter_if(&fill, CMPI_SLT, op_operand(loop, 0), op_operand(loop, 1));
+    enter_parallel_nest(&fill, tiler->arena, (ValueList){counts, (size_t)levels}, whole.task.at);
+    whole.columns.tiles = (BlockRange){whole.task.at[column], whole.one, whole.one};
+    fill_panels(&whole, fill, operand, panels,
+                whole_panel_number(&whole, &fill, operand, whole.task.at[column]));
+    return panels;
+}
+
+/* Rows */
+
+static ValueList row_subscripts(const Tiler *tiler, const TileOperand *operand, Value *row,
+                                Value *step) {
+    Value **subscripts = ARENA_ARRAY(tiler->arena, Value *, 2);
+    subscripts[!operand->is_dense_along_sum] = row;
+    subscripts[operand->is_dense_along_sum] = step;
+    return (ValueList){subscripts, 2};
+}
+
+Value *pack_rows(const Tiler *tiler, Builder *b, const TileOperand *operand,
+                 const RegisterTile *tile) {
+    int64_t rows = operand_has_rows(&tiler->plan->kernel, operand) ? tiler->plan->rows.tile : 1;
+    ValueList sizes =
+        row_subscripts(tiler, operand, build_index(b, rows), depth_of(tiler, b, operand, true));
+    Value *buffer = build_scratch(b, tiler->arena, operand->value->type, sizes, "packed_rows");
+    Builder copy = *b;
+    Iteration depth = iteration_fork(&tiler->task);
+    Value *step = enter_depth(tiler, &copy, operand, &depth, operand->is_dense_along_sum);
+    for (int64_t row = 0; row < rows; row++) {
+        Iteration iteration = iteration_fork(&tile->rows[row]);
+        for (int i = tiler->product->level_count; i < tiler->product->loop_count; i++)
+            iteration.at[i] = depth.at[i];
+        build_store(&copy, iteration_value(&iteration, &copy, operand->value), buffer,
+                    row_subscripts(tiler, operand, build_index(&copy, row), step));
+    }
     return buffer;
 }
 
-Value *pack(Analysis *analysis, Builder *b, Op *load, const Op *lanes, int64_t lane_count) {
-    Linears *linears = &analysis->linears;
-    Level levels[MAX_PACKED_LOOPS + 1];
-    size_t count = packed_levels(analysis, load, lanes, levels);
-    Value *source = op_memref(load);
-    const Linear *read_at[MAX_PACKED_LOOPS + 1];
-    for (size_t i = 0; i < count; i++) {
-        read_at[i] =
-            linear_sub(linears, linear_of(linears, levels[i].dim.iv), levels[i].span.lower);
-        if (!read_at[i])
-            return NULL;
-    }
-    for (size_t d = 0; d < (size_t)source->type->rank; d++)
-        if (!is_made_of_variables(op_subscript(linears, load, d), block_parent(b->block)))
-            return NULL;
-    Value *buffer = allocate_pack(analysis, b, levels, count, lane_count, source->type->element);
+/* Windows */
 
-    Value *old[MAX_PACKED_LOOPS + 1], *indices[MAX_RANK], *slots[MAX_PACKED_LOOPS + 1];
-    const Linear *fresh[MAX_PACKED_LOOPS + 1];
-    LoopDim dims[MAX_PACKED_LOOPS + 1];
-    for (size_t i = 0; i < count; i++) {
-        old[i] = levels[i].dim.iv;
-        dims[i] = levels[i].dim;
-        dims[i].iv = NULL;
+static Value *axis_size(const Tiler *tiler, Builder *b, const WindowAxis *axis, bool is_bound) {
+    Value *size = tiler->one;
+    for (int i = 0; i < tiler->product->loop_count; i++) {
+        if (!loop_set_has(axis->loops, i))
+            continue;
+        Value *count =
+            is_bound ? count_max(b, tiler->ranges[i].capacity, tiler->one) : tiler->ranges[i].count;
+        size = count_add(
+            b, size,
+            count_times(b, count_plus(b, count, -1), (int64_t)magnitude(axis->factors[i])));
     }
-    Op *copy = build_loop(b, analysis->arena, OP_SCF_PARALLEL, dims, count);
-    Builder body = builder_at_end(b->cx, copy);
-    for (size_t i = 0; i < count; i++) {
-        Value *iv = op_body(copy)->args[i];
-        iv->name = old[i]->name;
-        fresh[i] = linear_of(linears, iv);
-        slots[i] = build_binary(&body, OP_ARITH_SUBI, iv, levels[i].dim.lower.value);
+    return size;
+}
+
+/* The step of a loop at which the axis is least, within the block. */
+static Value *axis_origin(const Tiler *tiler, Builder *b, const WindowAxis *axis, int loop) {
+    const BlockRange *range = &tiler->ranges[loop];
+    return axis->factors[loop] > 0 ? range->start
+                                   : count_add(b, range->start, count_plus(b, range->count, -1));
+}
+
+/* The formula sees only the sum along each axis, so one loop of it can do all the moving. */
+Value *pack_window(const Tiler *tiler, Builder *b, const TileOperand *operand) {
+    const Product *product = tiler->product;
+    size_t rank = operand->window.count;
+    Value *sizes[MAX_PRODUCT_LOOPS], *place[MAX_PRODUCT_LOOPS];
+    for (size_t d = 0; d < rank; d++)
+        sizes[d] = axis_size(tiler, b, &operand->window.items[d], true);
+    Value *buffer =
+        build_scratch(b, tiler->arena, operand->value->type, (ValueList){sizes, rank}, "window");
+    Builder copy = *b;
+    for (int i = product->level_count; i < product->loop_count; i++)
+        if (loop_set_has(operand->loops, i) && product->loops[i].least_trips == 0)
+            enter_if(&copy, CMPI_SGT, tiler->ranges[i].count, tiler->zero);
+    Iteration iteration = iteration_fork(&tiler->task);
+    for (size_t d = 0; d < rank; d++) {
+        const WindowAxis *axis = &operand->window.items[d];
+        for (int i = 0; i < product->loop_count; i++)
+            if (loop_set_has(axis->loops, i))
+                iteration.at[i] = axis_origin(tiler, &copy, axis, i);
+        Value *size = axis_size(tiler, &copy, axis, false);
+        place[d] = d + 1 < rank ? enter_for(&copy, size, "place")
+                                : enter_parallel(&copy, tiler->zero, size, "place");
+        Value **moving = &iteration.at[axis->unit_loop];
+        *moving = axis->factors[axis->unit_loop] > 0 ? count_add(&copy, *moving, place[d])
+                                                     : count_sub(&copy, *moving, place[d]);
     }
-    for (size_t d = 0; d < (size_t)source->type->rank; d++)
-        indices[d] = build_linear(&body, analysis->arena,
-                                  linear_substitute(linears, op_subscript(linears, load, d),
-                                                    (ValueList){old, count}, fresh));
-    Value *element = build_load(&body, source, (ValueList){indices, (size_t)source->type->rank});
-    build_store(&body, element, buffer, (ValueList){slots, count});
-    access_redirect(b->cx, analysis->arena, load, buffer, read_at);
+    build_store(&copy, iteration_value(&iteration, &copy, operand->value), buffer,
+                (ValueList){place, rank});
     return buffer;
+}
+
+static ValueList window_subscripts(const Tiler *tiler, Builder *b, const TileOperand *operand,
+                                   const RegisterTile *tile, Value *const *steps, int64_t row,
+                                   Value *lane) {
+    Value **place = ARENA_ARRAY(tiler->arena, Value *, operand->window.count);
+    for (size_t d = 0; d < operand->window.count; d++) {
+        const WindowAxis *axis = &operand->window.items[d];
+        place[d] = tiler->zero;
+        for (int i = 0; i < tiler->product->loop_count; i++) {
+            if (!loop_set_has(axis->loops, i))
+                continue;
+            const BlockRange *range = &tiler->ranges[i];
+            Value *step = steps[i];
+            if (i == tiler->plan->kernel.axes.column)
+                step = count_add(b, count_sub(b, tile->first_column, range->start), lane);
+            else if (i < tiler->product->level_count)
+                step = count_sub(b, tile->rows[row].at[i], range->start);
+            if (axis->factors[i] < 0)
+                step = count_sub(b, count_plus(b, range->count, -1), step);
+            place[d] =
+                count_add(b, place[d], count_times(b, step, (int64_t)magnitude(axis->factors[i])));
+        }
+    }
+    return (ValueList){place, operand->window.count};
+}
+
+ValueList packed_subscripts(const Tiler *tiler, Builder *b, const TileOperand *operand,
+                            const RegisterTile *tile, Value *const *steps, int64_t row,
+                            Value *lane) {
+    if (operand->source == SOURCE_WINDOW)
+        return window_subscripts(tiler, b, operand, tile, steps, row, lane);
+    Value *step = tiler->zero;
+    for (int i = 0; i < tiler->product->loop_count; i++) {
+        if (!loop_set_has(depth_loops(tiler, operand), i))
+            continue;
+        const BlockRange *range = &tiler->ranges[i];
+        Value *at = is_packed_whole(operand) ? count_add(b, range->start, steps[i]) : steps[i];
+        step = count_add(b, count_mul(b, step, range->count), at);
+    }
+    if (operand->source == SOURCE_ROWS)
+        return row_subscripts(tiler, operand, build_index(b, row), step);
+    Value *panel = tile->column_tile;
+    if (is_packed_whole(operand))
+        panel =
+            whole_panel_number(tiler, b, operand, count_add(b, tiler->columns.tiles.start, panel));
+    Value *place[] = {panel, step, lane};
+    return (ValueList){arena_copy(tiler->arena, place, sizeof place), COUNT_OF(place)};
 }

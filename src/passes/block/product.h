@@ -1,36 +1,86 @@
-/* Register tiles for nests like a matrix product: parallel levels around a loop that carries sums.
+/* A nest that can be cut into register tiles: parallel levels around loops that carry sums.
  *
- *     parallel (outer levels, tiles of the lane level)
- *       pack what every row reads
- *       parallel (other levels), parallel (groups of rows)
- *         for (the sums) parallel (lanes): one update for each row */
+ *   parallel i, j
+ *     s0 = ...                               prologue
+ *     s  = for k: s = f(s, A(i, k), B(k, j))  one or more sums
+ *     C[i, j] = g(s)                         epilogue
+ *
+ * The sums, and all that they are computed from, only read memory that nothing before them in the
+ * iteration writes. So any part of them may be evaluated early, late or twice. The epilogue may do
+ * anything. */
 #ifndef PLOOPT_PASSES_BLOCK_PRODUCT_H
 #define PLOOPT_PASSES_BLOCK_PRODUCT_H
 
-#include "analysis/nest.h"
+#include "analysis/contraction.h"
+#include "support/map.h"
+
+enum { MAX_PRODUCT_LOOPS = 24, MAX_PRODUCT_SUMS = 4, NO_LOOP = -1 };
+
+/* A bit for each loop of a product, by its position. */
+typedef uint32_t LoopSet;
+
+static inline LoopSet loop_set_of(int loop) { return (LoopSet)1 << loop; }
+static inline bool loop_set_has(LoopSet set, int loop) { return (set & loop_set_of(loop)) != 0; }
+
+/* A level, or a loop of a sum. Its step is 1. */
+typedef struct {
+    Op *op;
+    Value *iv, *lower, *upper;
+    int64_t least_trips, most_trips; /* proved; INT64_MAX for no bound */
+    int64_t trips;                   /* the estimate, at least 1 */
+    LoopSet enclosing;               /* the loops of its sum from the outermost down to itself */
+} ProductLoop;
+
+static inline bool product_loop_is_static(const ProductLoop *loop) {
+    return loop->least_trips == loop->most_trips;
+}
+
+/* An scf.for of the body that carries values, with the loops inside it. */
+typedef struct {
+    Op *op;
+    int outermost;
+    LoopSet loops;
+} SumNest;
 
 typedef struct {
-    size_t lane_level, row_level; /* the row level is the band's count if there is none */
-    int64_t lanes, rows;
-} Tile;
+    Analysis *analysis;
+    Nest *nest;
+    Block *body;
+    const LoopRole *roles;                /* of the levels */
+    ProductLoop loops[MAX_PRODUCT_LOOPS]; /* the levels, then the sums' loops in the text's order */
+    int level_count, loop_count;
+    SumNest sums[MAX_PRODUCT_SUMS];
+    int sum_count;
+    LoopSet bounding_levels; /* those that a bound of a sum varies with */
+    Map variations;          /* Value -> Variation */
+    Map *footprints;         /* of loops around nests, kept for the whole function */
+} Product;
 
-/* Chooses the tile's levels, and cuts its sizes down to theirs. `lane_bytes` is the widest that a
- * row of it may be. False if no level can run in lanes. */
-bool tile_choose(Analysis *analysis, Nest *nest, int64_t lane_bytes, int64_t rows, Tile *tile);
+/* What a value changes with. */
+typedef struct {
+    LoopSet loops;
+    bool is_carried; /* it is computed from a partial or finished sum */
+    bool is_fixed;   /* it can be evaluated only where it stands */
+} Variation;
 
-void tile_apply(Analysis *analysis, Op *nest, Tile tile);
+/* For a band of parallel scf loops with steps of 1. False if it holds no such sum. */
+bool product_find(Analysis *analysis, Nest *nest, Map *footprints, Product *product);
 
-/* From pack.c */
+Variation product_variation(const Product *product, const Value *value);
 
-/* Whether the load stands in loops that carry values. */
-bool load_is_summed(const Access *access, const Band *band);
+/* The position of the loop whose variable this is, or NO_LOOP. */
+int product_loop_of(const Product *product, const Value *iv);
 
-/* Whether what the load reads for one tile of lanes can be gathered once for all rows. */
-bool can_pack(Analysis *analysis, const Nest *nest, const Access *load, Tile tile);
+/* The position of the sum that this op is, or NO_LOOP. */
+int product_sum_of(const Product *product, const Op *op);
 
-/* Gathers it at `b`, makes the load read the result, and returns that buffer. `lanes`
- * is the parallel loop around the load.
- * Returns NULL, and changes nothing, if tiling took a subscript past the limits of linear forms. */
-Value *pack(Analysis *analysis, Builder *b, Op *load, const Op *lanes, int64_t lane_count);
+/* The product of the estimated trips of these loops. */
+double product_trips(const Product *product, LoopSet loops);
+
+/* The ops of the nest that compute a value which is not carried, those in regions too. */
+OpVec product_formula(const Product *product, Value *value);
+
+/* Whether no iteration of the nest writes what the load reads in any other. */
+bool product_load_is_stable(const Product *product, const Op *load);
 
 #endif

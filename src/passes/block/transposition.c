@@ -1,25 +1,34 @@
+/* Tiles a nest that reads a large buffer across the way that it writes another, so that each line
+ * of the cache is used up while it is there.
+ *
+ *   parallel i, j               parallel ii, jj step 32
+ *     y[i, j] = x[j, i]   ->      parallel i in ii..ii+32, j in jj..jj+32
+ *                                   y[i, j] = x[j, i]
+ */
 #include "passes/block/transposition.h"
 
-#include "analysis/locality.h"
+#include "analysis/cost.h"
+#include "analysis/stride.h"
 #include "transform/loops.h"
+#include "transform/primitives/tile.h"
 
-/* The lines that one row of a tile strides through must outlast the rows that use the rest of them.
- */
-enum { TILE_SIDE = 32, LEAST_ROW = 4 * TILE_SIDE };
+/* A row of up to this many tiles touches few enough lines that they outlast it anyway. */
+enum { SHORT_ROW_TILES = 4 };
 
 /* The level along which a large buffer is dense, if the innermost strides through it. Otherwise the
  * innermost. */
-static size_t crossing_level(const Nest *nest) {
+static size_t crossing_level(Analysis *analysis, const Nest *nest) {
     const Band *band = &nest->band;
     size_t inner = band->count - 1;
     for (size_t i = 0; i < nest->footprint.accesses.count; i++) {
         const Access *access = &nest->footprint.accesses.items[i];
         if (access_stride(access, band->levels[inner].dim.iv) != STRIDE_FAR ||
-            estimated_bytes(access->base->type) <= NEAR_CACHE_BYTES)
+            cost_bytes(analysis, access->base).value <=
+                (double)machine_near_bytes(analysis->machine))
             continue;
         for (size_t level = 0; level < inner; level++)
             if (access_stride(access, band->levels[level].dim.iv) == STRIDE_UNIT &&
-                level_estimated_trips(&band->levels[level]) > 1)
+                cost_trips(analysis, band->levels[level].span).value > 1)
                 return level;
     }
     return inner;
@@ -27,30 +36,26 @@ static size_t crossing_level(const Nest *nest) {
 
 bool block_transposition(PassRun *run, Analysis *analysis, Nest *nest) {
     const Band *band = &nest->band;
-    const size_t cut[] = {crossing_level(nest), band->count - 1};
-    if (cut[0] == cut[1] || level_estimated_trips(&band->levels[cut[1]]) < LEAST_ROW)
+    /* Two lines of 4-byte elements, as processors fetch lines in pairs. */
+    int64_t side = run->machine->line_bytes > 4 ? run->machine->line_bytes / 2 : 2;
+    size_t crossing = crossing_level(analysis, nest), inner = band->count - 1;
+    if (crossing == inner || band->count > MAX_NEST_DEPTH ||
+        cost_trips(analysis, band->levels[inner].span).value < (double)(SHORT_ROW_TILES * side))
         return false;
-    pass_explain(run, nest->op, "blocked into tiles of %d by %d, since it transposes", TILE_SIDE,
-                 TILE_SIDE);
-    LoopDim *outer = band_dims(run->arena, band), inner[] = {outer[cut[0]], outer[cut[1]]};
-    for (size_t i = 0; i < COUNT_OF(cut); i++) {
-        outer[cut[i]].iv = NULL;
-        outer[cut[i]].step = (MixedIndex){.constant = TILE_SIDE};
-    }
-    Builder b = builder_before(run->cx, nest->op);
-    Op *tiles = build_loop(&b, run->arena, OP_SCF_PARALLEL, outer, band->count);
-    b = builder_at_end(run->cx, tiles);
-    for (size_t i = 0; i < COUNT_OF(cut); i++) {
-        Value *start = op_body(tiles)->args[cut[i]];
-        Value *end = build_binary(&b, OP_ARITH_ADDI, start, build_index(&b, TILE_SIDE));
-        start->name = inner[i].iv->name;
-        inner[i].lower.value = start;
-        inner[i].upper.value = build_binary(&b, OP_ARITH_MINSI, end, inner[i].upper.value);
-    }
-    b = builder_at_end(run->cx,
-                       build_loop(&b, run->arena, OP_SCF_PARALLEL, inner, COUNT_OF(inner)));
-    block_move_body(op_body(nest->op), b.block, b.before);
-    op_erase(nest->op);
-    linears_forget(&analysis->linears, tiles);
+    int64_t sizes[MAX_NEST_DEPTH] = {0};
+    sizes[crossing] = sizes[inner] = side;
+    if (tiling_plan(analysis, nest->op, sizes, band->count, false).refusal.reason)
+        return false;
+    pass_explain(run, nest->op, "blocked into tiles of %lld by %lld, since it transposes",
+                 (long long)side, (long long)side);
+    LoopDim *dims = band_dims(run->arena, band);
+    for (size_t i = crossing; i + 1 < inner; i++)
+        dims[i] = band->levels[i + 1].dim;
+    dims[inner - 1] = band->levels[crossing].dim;
+    nest_rebuild(run->cx, run->arena, band->outer, band->inner, dims, band->count, inner - 1);
+    Tiling tiling =
+        tiling_plan(analysis, value_loop(dims[inner].iv), (int64_t[]){side, side}, 2, false);
+    if (!tiling.refusal.reason)
+        nest_tile(analysis, &tiling);
     return true;
 }

@@ -1,22 +1,27 @@
 /* The body is cut into segments at each sequential loop, and each segment gets a loop over lanes.
  */
-#include "transform/spread.h"
+#include "transform/primitives/vectorize.h"
 
-#include "analysis/access.h"
 #include "ir/clone.h"
-#include "transform/jam.h"
+#include "transform/primitives/unroll.h"
 
-bool can_spread(const Op *loop, const Op *nest) {
+Refusal vectorize_check(const Value *iv) {
+    const Op *loop = value_loop(iv);
+    int64_t lower, lanes;
+    if (!op_is(loop, OP_SCF_PARALLEL) || loop->result_count || loop_dim_count(loop) != 1 ||
+        !value_as_integer(op_operand(loop, 0), &lower) || lower != 0 ||
+        !value_as_integer(op_operand(loop, 1), &lanes) || lanes < 1)
+        return refuse("it is no parallel loop from 0 to a constant");
     for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op)) {
         if (!op_has(op, TERMINATOR) && !op_is_load(op) && !op_is_store(op) &&
             !(op_has(op, PURE) && op->region_count == 0) &&
-            !(op_is(op, OP_SCF_FOR) && loop_runs_alike(op, nest)))
-            return false;
+            !(op_is(op, OP_SCF_FOR) && loop_is_shareable(op, loop)))
+            return refuse("its lanes could take different paths");
         for (size_t i = 0; i < op->result_count; i++)
             if (!type_is_scalar(op_result(op, i)->type))
-                return false;
+                return refuse("it computes more than scalars");
     }
-    return true;
+    return (Refusal){0};
 }
 
 typedef struct {
@@ -34,15 +39,15 @@ typedef struct {
     Map array_of;   /* an original -> the array that holds it */
     Map segment_of; /* an original -> the Segment that computed it */
     ValueVec arrays;
-} Spreader;
+} Vectorizer;
 
 /* Where one block's copy is being built. */
 typedef struct {
     Builder b;
     Segment *open; /* NULL between segments */
-} Seat;
+} SegmentCursor;
 
-static Segment *open_segment(Spreader *s, Seat *cursor) {
+static Segment *open_segment(Vectorizer *s, SegmentCursor *cursor) {
     if (cursor->open)
         return cursor->open;
     Segment *segment = cursor->open = ARENA_NEW(s->arena, Segment);
@@ -55,7 +60,7 @@ static Segment *open_segment(Spreader *s, Seat *cursor) {
     return segment;
 }
 
-static Value *new_array(Spreader *s, const Value *original) {
+static Value *new_array(Vectorizer *s, const Value *original) {
     Builder b = builder_before(s->cx, s->loop);
     Value *array =
         build_alloc(&b, type_memref(s->cx, original->type, 1, &s->lanes), (ValueList){0});
@@ -64,19 +69,19 @@ static Value *new_array(Spreader *s, const Value *original) {
     return array;
 }
 
-static void store_lane(Spreader *s, const Segment *segment, Value *value, Value *array) {
+static void store_lane(Vectorizer *s, const Segment *segment, Value *value, Value *array) {
     Builder b = builder_at_end(s->cx, segment->loop);
     build_store(&b, value, array, VALUES(op_body(segment->loop)->args[0]));
 }
 
-static void copy_into(Spreader *s, Segment *segment, const Op *op);
+static void copy_into(Vectorizer *s, Segment *segment, const Op *op);
 
-static Value *uniform_copy(const Spreader *s, Value *value) {
+static Value *uniform_copy(const Vectorizer *s, Value *value) {
     return value_is_inside(value, s->loop) ? map_get(&s->uniform, value) : value;
 }
 
 /* Subscripts are computed again, so that they stay linear in the lane. */
-static Value *value_in(Spreader *s, Segment *segment, Value *value) {
+static Value *value_in(Vectorizer *s, Segment *segment, Value *value) {
     assert(value);
     Value *known = uniform_copy(s, value);
     known = known ? known : map_get(&segment->values, value);
@@ -101,7 +106,7 @@ static Value *value_in(Spreader *s, Segment *segment, Value *value) {
     return known;
 }
 
-static void copy_into(Spreader *s, Segment *segment, const Op *op) {
+static void copy_into(Vectorizer *s, Segment *segment, const Op *op) {
     for (size_t i = 0; i < op->operand_count; i++)
         value_in(s, segment, op_operand(op, i));
     Builder b = builder_at_end(s->cx, segment->loop);
@@ -109,7 +114,7 @@ static void copy_into(Spreader *s, Segment *segment, const Op *op) {
     segment->has_store |= op_is_store(op);
 }
 
-static bool is_uniform(const Spreader *s, const Seat *cursor, const Op *op) {
+static bool is_uniform(const Vectorizer *s, const SegmentCursor *cursor, const Op *op) {
     for (size_t i = 0; i < op->operand_count; i++)
         if (!uniform_copy(s, op_operand(op, i)))
             return false;
@@ -117,7 +122,8 @@ static bool is_uniform(const Spreader *s, const Seat *cursor, const Op *op) {
 }
 
 /* All are read before any is written, since they may trade places. */
-static void assign(Spreader *s, Seat *cursor, const Op *op, size_t start, Value *const *arrays) {
+static void assign(Vectorizer *s, SegmentCursor *cursor, const Op *op, size_t start,
+                   Value *const *arrays) {
     for (size_t writing = 0; writing < 2; writing++)
         for (size_t i = start; i < op->operand_count; i++) {
             if (map_get(&s->array_of, op_operand(op, i)) == arrays[i - start])
@@ -129,9 +135,9 @@ static void assign(Spreader *s, Seat *cursor, const Op *op, size_t start, Value 
     cursor->open = NULL;
 }
 
-static void spread_block(Spreader *s, Seat *cursor, const Block *block);
+static void vectorize_block(Vectorizer *s, SegmentCursor *cursor, const Block *block);
 
-static void spread_loop(Spreader *s, Seat *cursor, const Op *op) {
+static void vectorize_loop(Vectorizer *s, SegmentCursor *cursor, const Op *op) {
     const Block *body = op_body(op);
     Value **arrays = ARENA_ARRAY(s->arena, Value *, op->result_count);
     for (size_t i = 0; i < op->result_count; i++) {
@@ -147,15 +153,15 @@ static void spread_loop(Spreader *s, Seat *cursor, const Op *op) {
                          (ValueList){0});
     op_body(loop)->args[0]->name = body->args[0]->name;
     map_put(&s->uniform, body->args[0], op_body(loop)->args[0]);
-    Seat inside = {.b = builder_at_end(s->cx, loop)};
-    spread_block(s, &inside, body);
+    SegmentCursor inside = {.b = builder_at_end(s->cx, loop)};
+    vectorize_block(s, &inside, body);
     assign(s, &inside, body->last, 0, arrays);
 }
 
-static void spread_block(Spreader *s, Seat *cursor, const Block *block) {
+static void vectorize_block(Vectorizer *s, SegmentCursor *cursor, const Block *block) {
     for (const Op *op = block->first; op != block->last; op = op->next) {
         if (op_is(op, OP_SCF_FOR)) {
-            spread_loop(s, cursor, op);
+            vectorize_loop(s, cursor, op);
         } else if (is_uniform(s, cursor, op)) {
             Builder b = cursor->open ? builder_before(s->cx, cursor->open->loop) : cursor->b;
             build_clone(&b, op, &s->uniform);
@@ -167,16 +173,21 @@ static void spread_block(Spreader *s, Seat *cursor, const Block *block) {
     }
 }
 
-void spread(Context *cx, Arena *arena, Op *loop, int64_t lanes) {
-    Spreader s = {.cx = cx,
-                  .arena = arena,
-                  .loop = loop,
-                  .lanes = lanes,
-                  .uniform.arena = arena,
-                  .array_of.arena = arena,
-                  .segment_of.arena = arena};
-    Seat cursor = {.b = builder_after(cx, loop)};
-    spread_block(&s, &cursor, op_body(loop));
+void loop_vectorize(Analysis *analysis, Value *iv) {
+    Context *cx = analysis->cx;
+    Arena *arena = analysis->arena;
+    Op *loop = value_loop(iv);
+    int64_t lanes = 0;
+    value_as_integer(op_operand(loop, 1), &lanes);
+    Vectorizer s = {.cx = cx,
+                    .arena = arena,
+                    .loop = loop,
+                    .lanes = lanes,
+                    .uniform.arena = arena,
+                    .array_of.arena = arena,
+                    .segment_of.arena = arena};
+    SegmentCursor cursor = {.b = builder_after(cx, loop)};
+    vectorize_block(&s, &cursor, op_body(loop));
     for (size_t i = 0; i < s.arrays.count; i++)
         build_op(&cursor.b, OP_MEMREF_DEALLOC, VALUES(s.arrays.items[i]));
     op_erase(loop);
