@@ -28,7 +28,7 @@ static bool accept(NpyHeader *header, const char *word) {
 }
 
 static bool read_string(NpyHeader *header, Text *string) {
-    char quote = accept(header, "'") ? '\'' : accept(header, "\"") ? '"' : 0;
+    int quote = accept(header, "'") ? '\'' : accept(header, "\"") ? '"' : 0;
     const char *end = quote ? memchr(header->rest.chars, quote, header->rest.length) : NULL;
     if (!end)
         return false;

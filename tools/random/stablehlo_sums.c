@@ -100,6 +100,7 @@ static void write_dot(Generator *g, Tensor *left) {
         if (d != summed && !(has_batch && d == batch))
             shape.sizes[shape.rank++] = left->shape.sizes[d];
     LinearSum columns = sum_symbol(g, below(g, SIZE_COUNT));
+    assert(shape.rank < MAX_RANK);
     size_t right_summed = right.rank + is_transposed;
     right.sizes[right_summed] = left->shape.sizes[summed];
     right.sizes[right.rank + !is_transposed] = shape.sizes[shape.rank++] = columns;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 FILE *fopen(const char *path, const char *mode) {
     FILE *(*next)(const char *, const char *);
     *(void **)&next = dlsym(RTLD_NEXT, "fopen");
