@@ -146,8 +146,8 @@ static bool optimize(SeedTrial *trial, bool checks_each, FiringCounts *tallies) 
     for (size_t p = 0; p < PRIMITIVE_COUNT; p++)
         add_program(&tallies->primitives[p], trial->context->cx.applied.of[p]);
     /* -O warns only of an op that it should have lowered. */
-    return (trial->errors.length == 0 || !is_standard(trial->pipeline)) &&
-           reads_back(trial, module);
+    bool may_warn = !can_run || !is_standard(trial->pipeline);
+    return (trial->errors.length == 0 || may_warn) && reads_back(trial, module);
 }
 
 static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {

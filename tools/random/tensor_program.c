@@ -74,8 +74,9 @@ static void write_main(const Generator *callee, const TensorKernel *kernel) {
         arguments[p] = write_argument(g, callee, callee->tensor_parameters.items[p]);
         list = joined(g, list, arguments[p]);
     }
-    line(g, "%%results:%zu = func.call @kernel(%s) : (%s) -> (%s)", kernel->result_count + 1, list,
-         kernel->parameter_types, kernel->result_types);
+    line(g, "%%results:%zu = func.call @kernel(%s)%s : (%s) -> (%s)", kernel->result_count + 1,
+         list, g->module->scale ? " {no_inline}" : "", kernel->parameter_types,
+         kernel->result_types);
     main_absorb(g, "%results#0");
     for (size_t r = 0; r < kernel->result_count; r++)
         main_absorb_array(g, FORMAT(g, "%%results#%zu", r + 1), kernel->results[r]->type,
