@@ -35,6 +35,8 @@ static const char unusual_syntax[] =
     "  constant 0.12345678901234567890\n"
     "  br ^use\n"
     "}\n"
+    "func.func @text(%m: !row) { demo.custom @f(%m, %m) return }\n"
+    "%old = \"vector.step\"() {older} : () -> index\n"
     "{-# dialect_resources: {builtin: {r: \"0x0100000007\"}} #-}\n";
 
 static bool hash_output(void *data, const char *bytes, size_t length) {
@@ -239,6 +241,34 @@ static void inputs_last_until_they_are_cleared(void **state) {
     assert_int_equal(ploopt_execute(module, "f", expect_output, "9\n"), PLOOPT_OK);
 }
 
+static void count_call(void *count, const char *pass, const ploopt_module *module) {
+    (void)pass, (void)module;
+    ++*(int *)count;
+}
+
+static void a_pipeline_is_limited_to_what_is_selected(void **state) {
+    ploopt_module *module;
+    ploopt_pipeline *pipeline;
+    ploopt_statistics lowering;
+    const char *text;
+    int passes_begun = 0;
+    assert_int_equal(parse(*state, program, &module), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_create(*state, &pipeline), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_add(pipeline, "convert-linalg-to-loops, cse"), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_text(pipeline, &text), PLOOPT_OK);
+    assert_string_equal(text, "lower{sequential},simplify");
+    ploopt_pipeline_observe_before(pipeline, count_call, &passes_begun);
+    assert_int_equal(ploopt_pipeline_select_function(pipeline, "main"), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_select_loop(pipeline, 0), PLOOPT_BAD_USAGE);
+    assert_int_equal(ploopt_pipeline_select_loop(pipeline, 6), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_run(pipeline, module), PLOOPT_OK);
+    assert_int_equal(passes_begun, 2);
+    assert_true(ploopt_pipeline_statistics(pipeline, 0, &lowering));
+    assert_int_equal(lowering.changes, 1);
+    assert_int_equal(ploopt_pipeline_select_function(pipeline, "missing"), PLOOPT_OK);
+    assert_int_equal(ploopt_pipeline_run(pipeline, module), PLOOPT_BAD_USAGE);
+}
+
 static int create(void **state) { return !(*state = ploopt_context_create()); }
 
 static int destroy(void **state) {
@@ -252,6 +282,7 @@ int main(void) {
         cmocka_unit_test(contexts_work_on_separate_threads),
         cmocka_unit_test_setup_teardown(a_context_outlives_bad_input, create, destroy),
         cmocka_unit_test_setup_teardown(a_bad_pipeline_adds_no_pass, create, destroy),
+        cmocka_unit_test_setup_teardown(a_pipeline_is_limited_to_what_is_selected, create, destroy),
         cmocka_unit_test_setup_teardown(misuse_is_refused, create, destroy),
         cmocka_unit_test_setup_teardown(printing_c_leaves_the_module_alone, create, destroy),
         cmocka_unit_test_setup_teardown(functions_are_listed_with_their_signatures, create,
