@@ -34,12 +34,41 @@ static bool divides_evenly(const BlockedAxis *axis, const AxisCut *cut) {
     return value_as_integer(axis->size, &size) && size % cut->tile == 0;
 }
 
-static BlockedAxis cut_axis(Builder *b, Value *size, const AxisCut *cut) {
-    BlockedAxis axis = {.size = size, .tile_count = count_ceil_div(b, size, cut->tile)};
-    Value *blocks = count_ceil_div(b, axis.tile_count, cut->block_tiles);
-    blocks = count_times(b, count_ceil_div(b, blocks, cut->block_multiple), cut->block_multiple);
-    axis.block_count = cut->block_multiple > 1 ? count_min(b, blocks, axis.tile_count) : blocks;
-    return axis;
+static BlockedAxis tile_axis(Builder *b, Value *size, const AxisCut *cut) {
+    return (BlockedAxis){.size = size, .tile_count = count_ceil_div(b, size, cut->tile)};
+}
+
+/* `is_large` is NULL, or says at run time whether there is enough work to cut it up for threads. */
+static Value *count_blocks(Builder *b, const BlockedAxis *axis, const AxisCut *cut,
+                           Value *is_large) {
+    Value *fewest = count_ceil_div(b, axis->tile_count, cut->block_tiles);
+    if (cut->block_multiple == 1)
+        return fewest;
+    Value *blocks =
+        count_times(b, count_ceil_div(b, fewest, cut->block_multiple), cut->block_multiple);
+    blocks = count_min(b, blocks, axis->tile_count);
+    return is_large ? count_max(b, build_select(b, is_large, blocks, fewest), fewest) : blocks;
+}
+
+/* NULL where the plan has settled it. The sums' sizes count only if the levels do not shape them.
+ */
+static Value *has_work_for_threads(Tiler *tiler, Builder *b) {
+    const Product *product = tiler->product;
+    Value *steps = tiler->one;
+    bool is_static = true;
+    for (int i = 0; i < product->loop_count; i++) {
+        bool is_level = i < product->level_count;
+        if (!is_level && !loop_set_has(product->sums[0].loops, i))
+            continue;
+        is_static &= !is_level || product_loop_is_static(&product->loops[i]);
+        steps = count_mul(b, steps,
+                          is_level || !product->bounding_levels
+                              ? iteration_trips(&tiler->task, b, i)
+                              : build_index(b, product->loops[i].trips));
+    }
+    return is_static ? NULL
+                     : build_cmpi(b, CMPI_UGE, steps,
+                                  build_index(b, product->analysis->machine->thread_work));
 }
 
 /* Block n of m starts at tile n * tiles / m, which spreads the larger blocks evenly. */
@@ -55,7 +84,9 @@ static void enter_block(Builder *b, BlockedAxis *axis, const AxisCut *cut, Value
     Value *start = count_div(b, count_mul(b, block, axis->tile_count), axis->block_count);
     Value *next = count_mul(b, count_plus(b, block, 1), axis->tile_count);
     Value *count = count_sub(b, count_div(b, next, axis->block_count), start);
-    /* The minimum changes nothing, but lets later passes see the bound. */
+    /* These change nothing, but let later passes see the size of a block. */
+    if (!is_static)
+        count = count_max(b, count, count_div(b, axis->tile_count, axis->block_count));
     axis->tiles = (BlockRange){start, count_min(b, count, capacity), capacity};
 }
 
@@ -346,9 +377,12 @@ static void build_tasks(Tiler *tiler, Builder b) {
         counts[i] = is_tile_level(tiler, i) ? tiler->one : trips;
         rows = loop_set_has(plan->kernel.axes.rows, i) ? count_mul(&b, rows, trips) : rows;
     }
-    tiler->rows = cut_axis(&b, rows, &plan->rows);
-    counts[levels] = tiler->rows.block_count;
-    counts[levels + 1] = tiler->columns.block_count;
+    tiler->rows = tile_axis(&b, rows, &plan->rows);
+    Value *is_large = has_work_for_threads(tiler, &b);
+    counts[levels] = tiler->rows.block_count =
+        count_blocks(&b, &tiler->rows, &plan->rows, is_large);
+    counts[levels + 1] = tiler->columns.block_count =
+        count_blocks(&b, &tiler->columns, &plan->columns, is_large);
     enter_parallel_nest(&b, tiler->arena, (ValueList){counts, (size_t)levels + 2}, variables);
     for (int i = 0; i < levels + 2; i++) {
         if (i < levels && !is_tile_level(tiler, i))
@@ -389,7 +423,7 @@ void tiles_replace_nest(const Product *product, const TilePlan *plan) {
                    .packed = ARENA_ARRAY(analysis->arena, Value *, plan->kernel.operands.count),
                    .sums.arena = analysis->arena};
     int column = plan->kernel.axes.column;
-    tiler.columns = cut_axis(&b, iteration_trips(&tiler.task, &b, column), &plan->columns);
+    tiler.columns = tile_axis(&b, iteration_trips(&tiler.task, &b, column), &plan->columns);
     pack_invariant_operands(&tiler);
     if (!plan_overlaps_tiles(product, plan) ||
         product->loops[column].least_trips >= plan->columns.tile) {
