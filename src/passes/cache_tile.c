@@ -98,8 +98,11 @@ static bool tile_for(Tiler *t, double cache_bytes, double least_reuse, const cha
     pass_explain(t->run, t->outer, "tiled for the %s cache: %s", cache, list);
     ValueVec tiles = nest_tile(analysis, &plan);
     Value *innermost = VEC_LAST(&t->ivs);
+    /* One thread would run the partial tiles alone, so there must be many full ones. */
     if (sizes[t->ivs.count - 1] && op_is_flat(value_loop(innermost)) &&
-        !iv_is_parallel(VEC_LAST(&tiles)))
+        (!iv_is_parallel(VEC_LAST(&tiles)) ||
+         cost_iterations(analysis, value_loop(VEC_LAST(&tiles))).value >=
+             2 * (double)t->run->machine->threads))
         separate_full_tiles(analysis, VEC_LAST(&tiles), innermost);
     t->outer = value_loop(t->ivs.items[0]);
     t->accesses = footprint_of(analysis, t->outer).accesses;

@@ -20,6 +20,11 @@
 /* With a larger skew the rows of a strip are too far apart to share their cache lines. */
 enum { MAX_SKEW = 16 };
 
+/* An op in a chain takes several times as long as one that overlaps others. But the wavefront has
+ * no vectors and longer subscripts, so it only gains if the chain is more than this part of the
+ * work. */
+enum { LEAST_CHAIN_SHARE = 4 };
+
 /* The cost of the costliest chain of ops from `start` to `end` in one block, or 0. */
 static int64_t chain_cost(Analysis *analysis, const Op *start, const Op *end) {
     Map reached = {.arena = analysis->arena};
@@ -40,8 +45,6 @@ static int64_t chain_cost(Analysis *analysis, const Op *start, const Op *end) {
     return cost ? *cost : 0;
 }
 
-/* An op on floats takes as long as ops_in_flight of them would if they were independent. The
- * wavefront has no vectors and longer subscripts, so the chain must be at least twice the work. */
 static bool waits_on_itself(const DependenceGraph *graph, const Op *inner) {
     Analysis *analysis = graph->analysis;
     double work = work_total(cost_iteration_work(analysis, inner));
@@ -52,8 +55,7 @@ static bool waits_on_itself(const DependenceGraph *graph, const Op *inner) {
             !op_is_load(load) || load->block != store->block ||
             op_operand(store, 0)->type->kind != TYPE_FLOAT)
             continue;
-        double chain = (double)chain_cost(analysis, load, store);
-        if (chain * (double)analysis->machine->ops_in_flight >= 2 * work)
+        if ((double)(chain_cost(analysis, load, store) * LEAST_CHAIN_SHARE) > work)
             return true;
     }
     return false;
