@@ -111,5 +111,6 @@ void separate_full_tiles(Analysis *analysis, Value *tile, Value *iv) {
     if (linear_of(linears, tile) == span.lower || !point || cut_check(analysis, tile, point).reason)
         return;
     if (loop_cut(analysis, tile, point).before)
-        loop_tighten(analysis, iv);
+        loop_set_span(analysis, iv, NULL,
+                      linear_tighten(linears, loop_span(analysis, iv).upper, END_LEAST));
 }
