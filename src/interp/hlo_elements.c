@@ -202,6 +202,7 @@ static uint64_t reduce_precision(const HloFunction *function, uint64_t bits) {
         if (2 * rest > unit || (2 * rest == unit && size / unit % 2))
             size += unit;
     }
+    assert(function->exponent_bits > 0);
     if (function->exponent_bits < exponent) {
         int64_t power = (int64_t)(size >> mantissa) - (INT64_C(1) << (exponent - 1)) + 1;
         int64_t most = (INT64_C(1) << (function->exponent_bits - 1)) - 1;

@@ -198,7 +198,7 @@ void run_hlo_scatter(Interpreter *m, const Instruction *in) {
     DimList order = dim_list_others(updates->rank, &x.window, NULL);
     for (int i = 0; i < x.window.count; i++)
         order.items[order.count++] = x.window.items[i];
-    int64_t sizes[MAX_RANK], at[MAX_RANK];
+    int64_t sizes[MAX_RANK], at[MAX_RANK] = {0};
     for (int d = 0; d < order.count; d++)
         sizes[d] = updates->dims[order.items[d]].size;
     ArenaMark mark = arena_mark(&m->stack);

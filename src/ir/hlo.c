@@ -131,6 +131,7 @@ static bool is_boolean(const Type *type) { return type->kind == TYPE_INTEGER && 
 
 const char *lmhlo_function_fault(const Op *op) {
     HloFunction f = hlo_function(op);
+    assert(f.kind != OP_UNKNOWN && f.operand && f.result);
     bool fits = hlo_is_test(f.kind) ? is_boolean(f.result)
                                     : op_is(op, OP_LMHLO_CONVERT) || f.result == f.operand;
     for (size_t i = 0; i + 1 < op->operand_count; i++) {

@@ -104,6 +104,7 @@ static bool is_only_read_in_parts(Expression *e, const Value *tensor) {
 static void add_cut(Expression *e, int dimension, int64_t at) {
     int64_t *cuts = e->cuts[dimension];
     size_t count = e->cut_counts[dimension], place = 0;
+    assert(count > 0);
     while (place < count && cuts[place] < at)
         place++;
     if (place < count && cuts[place] == at)

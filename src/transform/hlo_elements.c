@@ -306,6 +306,7 @@ static Value *build_reduced_precision(Builder *b, const HloFunction *function, V
         bits = build_with_bits(b, OP_ARITH_ADDI, bits, last / 2 - 1);
         bits = build_with_bits(b, OP_ARITH_ANDI, bits, ~(last - 1));
     }
+    assert(function->exponent_bits > 0);
     if (function->exponent_bits < exponent) {
         uint64_t bias = (UINT64_C(1) << (exponent - 1)) - 1, infinity = (2 * bias + 1) << mantissa;
         uint64_t reach = (UINT64_C(1) << (function->exponent_bits - 1)) - 1;

@@ -23,6 +23,12 @@ LoopSubscripts generic_identity(const Generic *g) {
     return subscripts;
 }
 
+/* The loop whose variable alone is the subscript, or -1. */
+static int64_t loop_of(const AffineExpr *subscript) {
+    assert(subscript);
+    return subscript->kind == AFFINE_DIM ? subscript->value : -1;
+}
+
 static const Attr *indexing_map(const Generic *g, int rank, const LoopSubscripts *subscripts) {
     return attr_affine_map(g->l->cx, (AffineMap){.dim_count = (size_t)g->extents.count,
                                                  .result_count = (size_t)rank,
@@ -32,7 +38,7 @@ static const Attr *indexing_map(const Generic *g, int rank, const LoopSubscripts
 static Value *add_operand(Generic *g, Value *tensor, const LoopSubscripts *subscripts) {
     Legalizer *l = g->l;
     for (int d = 0; d < tensor->type->rank; d++)
-        if (subscripts->at[d]->kind == AFFINE_DIM)
+        if (loop_of(subscripts->at[d]) >= 0)
             g->has_extent[subscripts->at[d]->value] = true;
     VEC_PUSH(l->arena, &g->operands, tensor);
     VEC_PUSH(l->arena, &g->maps, indexing_map(g, tensor->type->rank, subscripts));
@@ -40,7 +46,7 @@ static Value *add_operand(Generic *g, Value *tensor, const LoopSubscripts *subsc
 }
 
 static Value *subscript_value(const Generic *g, const AffineExpr *subscript) {
-    if (subscript->kind == AFFINE_DIM)
+    if (loop_of(subscript) >= 0)
         return build_linalg_index(&g->l->b, (size_t)subscript->value);
     Value *indices[MAX_RANK];
     size_t count = (size_t)g->extents.count;
@@ -56,7 +62,7 @@ static Value *trimmed(Generic *g, Value *tensor, const LoopSubscripts *subscript
     Legalizer *l = g->l;
     TensorPart part = whole_part(tensor->type);
     for (int d = 0; d < tensor->type->rank; d++)
-        if (subscripts->at[d]->kind == AFFINE_DIM)
+        if (loop_of(subscripts->at[d]) >= 0)
             part.sizes[d].constant = g->extents.items[subscripts->at[d]->value];
     Builder body = l->b;
     l->b = g->outside;

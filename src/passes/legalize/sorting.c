@@ -169,6 +169,7 @@ static void build_selection(Legalizer *l, Op *op) {
     Value *operand = op_operand(op, 0), *at[MAX_RANK] = {0};
     DimList shape = dim_list_of_shape(op_result(op, 0)->type);
     int last = shape.count - 1;
+    assert(last >= 0);
     ValueVec best = {0};
     for (size_t i = 0; i < BEST_SLOT; i++)
         VEC_PUSH(l->arena, &best,

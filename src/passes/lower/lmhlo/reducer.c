@@ -83,7 +83,7 @@ const char *reducer_refusal(Arena *arena, const Op *reduction) {
 
 /* `values` maps each cell to what it holds, and each scalar to its copy. */
 static void build_body_op(Builder *b, const Op *op, Map *values) {
-    Value *inputs[HLO_MAX_INPUTS];
+    Value *inputs[HLO_MAX_INPUTS] = {0};
     if (op_is_pointwise(op)) {
         for (size_t i = 0; i < lmhlo_first_output(op); i++)
             inputs[i] = map_get(values, op_operand(op, i));

@@ -13,7 +13,7 @@ static inline bool op_is_pointwise(const Op *op) {
 static inline Value *build_pointwise(Builder *b, const Op *op, Value *const *inputs) {
     HloFunction function = hlo_function(op);
     Value *signless[HLO_MAX_INPUTS] = {0};
-    for (size_t i = 0; i + 1 < op->operand_count; i++)
+    for (size_t i = 0; i + 1 < op->operand_count && i < HLO_MAX_INPUTS; i++)
         signless[i] = build_without_sign(b, inputs[i]);
     return build_sign_cast(b, build_hlo_function(b, &function, signless), function.result);
 }
