@@ -48,12 +48,13 @@ static bool gather(Analysis *analysis, const Footprint *footprint, const Op *loo
 }
 
 /* Then a load and a store of the cell can neither trap nor race, even if the loop does not run. */
-static bool is_stored_just_before(Analysis *analysis, const Op *loop, const Access *cell) {
-    const Op *op = loop->prev;
-    for (size_t i = 0; op && i < MAX_LOOKBACK; i++, op = op->prev) {
+static bool is_stored_nearby(Analysis *analysis, const Op *loop, const Access *cell,
+                             bool is_after) {
+    const Op *op = is_after ? loop->next : loop->prev;
+    for (size_t i = 0; op && i < MAX_LOOKBACK; i++, op = is_after ? op->next : op->prev) {
         if (op_is_store(op)) {
-            Access earlier = access_of(analysis, op);
-            if (access_same_element(&earlier, cell))
+            Access other = access_of(analysis, op);
+            if (access_same_element(&other, cell))
                 return true;
         } else if (!op_has(op, PURE | LOADS)) {
             return false;
@@ -174,7 +175,8 @@ static void carry_in_loop(PassRun *run, Analysis *analysis, Op *op) {
         /* The new load and store may run only where the program touches the cell anyway. */
         bool always_stores = cells[count].always_stores;
         bool is_safe = (always_stores && linear_loop_runs(&analysis->linears, &loop)) ||
-                       is_stored_just_before(analysis, op, store);
+                       is_stored_nearby(analysis, op, store, false) ||
+                       is_stored_nearby(analysis, op, store, true);
         if (!is_safe && (!always_stores || op->result_count || !affine_is_convertible(op)))
             continue;
         if (run->settings.explain)
