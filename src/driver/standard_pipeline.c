@@ -2,9 +2,10 @@
 
 const char *standard_pipeline(void) {
     return /* From tensors to buffers. */
-        "inline{tensors},legalize,precompute,piecewise,bufferize,"
+        "inline{tensors},legalize,precompute,bufferize,"
         /* Plain loops in one form, and their rectangular blocks apart from the rest. */
-        "lower{warn},simplify{plain},normalize,simplify,partition,"
+        "lower{warn},simplify{plain},forward{moves},linearize{reshapes},normalize,simplify,"
+        "partition,"
         /* Each is marked parallel if it can be, and ordered as memory is. */
         "parallelize,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
@@ -12,7 +13,8 @@ const char *standard_pipeline(void) {
         /* Stencils, and sums across the rows that another loop goes through. */
         "time-tile,fuse{for-speed shift},forward{keep-sums},simplify,parallelize{sums},"
         /* What is left of the temporaries goes into registers and the cache. */
-        "shrink,cache-tile,interleave,forward,simplify,block,simplify,forward,licm,simplify,"
+        "shrink,cache-tile,interleave,forward,simplify,swap,linearize,simplify,block,simplify,"
+        "forward,licm,simplify,"
         /* How the final loops run. */
         "threads,simd";
 }

@@ -92,3 +92,8 @@ void timeline_postpone(Timeline *timeline, const OpVec *frees, Op *last) {
         moment_of(timeline, frees->items[i])->start = moment_of(timeline, last)->end + 1;
     }
 }
+
+void timeline_advance(Timeline *timeline, Op *allocation, Op *earlier) {
+    op_move_before(allocation, earlier);
+    moment_of(timeline, allocation)->start = moment_of(timeline, earlier)->start;
+}

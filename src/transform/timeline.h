@@ -20,4 +20,7 @@ bool timeline_is_quiet(Timeline *timeline, const Access *access, const Op *first
 /* Moves deallocations to just after `last`. */
 void timeline_postpone(Timeline *timeline, const OpVec *frees, Op *last);
 
+/* Moves an allocation to just before an earlier one. From then on neither precedes the other. */
+void timeline_advance(Timeline *timeline, Op *allocation, Op *earlier);
+
 #endif

@@ -3,7 +3,6 @@
 
 #include "analysis/effects.h"
 #include "transform/dead_code.h"
-#include "transform/repair.h"
 
 /* Whether the op does nothing but write, free or view this buffer, and read others. */
 static bool only_fills(const Op *user, const Value *buffer) {
@@ -68,32 +67,59 @@ void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function) {
     }
 }
 
-enum { OPTION_KEEP_SUMS };
+enum { OPTION_KEEP_SUMS, OPTION_MOVES };
 
 typedef void (*Part)(PassRun *run, Analysis *analysis, Op *function);
 
-static void forward_function(PassRun *run, Op *function) {
-    static const Part parts[] = {bypass_copies,      forward_cells, drop_unread_buffers,
-                                 inline_producers,   forward_cells, drop_unread_buffers,
-                                 carry_accumulators, forward_cells, drop_unread_buffers};
+/* NULL ends the list. Returns whether any changed something. */
+static bool run_parts(PassRun *run, Op *function, const Part *parts) {
     size_t at_start = run->changes;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i] == carry_accumulators && run->options[OPTION_KEEP_SUMS].is_set)
-            break;
+    for (; *parts; parts++) {
         size_t before = run->changes;
         ArenaMark mark = arena_mark(run->arena);
-        parts[i](run, analysis_create(run->cx, run->arena, run->facts, function), function);
+        (*parts)(run, analysis_create(run->cx, run->arena, run->facts, function), function);
         if (run->changes != before)
             erase_dead_ops(run->arena, function);
         arena_release(run->arena, mark);
     }
-    if (run->changes != at_start)
-        function_repair(run->cx, run->arena, function);
+    return run->changes != at_start;
+}
+
+/* A cheap test, which spares most functions three analyses. */
+static bool has_twice_stored_allocation(Arena *arena, const Op *function) {
+    Map is_stored = {.arena = arena};
+    for (const Op *op = function; op; op = walk_next(function, op)) {
+        Value *root = op_is_store(op) ? memref_root(op_memref(op)) : NULL;
+        if (!root || !value_op(root) || !op_has(value_op(root), ALLOCATES))
+            continue;
+        if (map_get(&is_stored, root))
+            return true;
+        map_put(&is_stored, root, root);
+    }
+    return false;
+}
+
+static void forward_function(PassRun *run, Op *function) {
+    static const Part moves[] = {inline_pieces, adopt_pieces, inline_pieces_into_products, NULL};
+    static const Part cells[] = {bypass_copies, forward_cells, drop_unread_buffers, NULL};
+    static const Part formulas[] = {inline_producers, forward_cells, drop_unread_buffers, NULL};
+    static const Part sums[] = {carry_accumulators, forward_cells, drop_unread_buffers, NULL};
+    if (run->options[OPTION_MOVES].is_set) {
+        if (has_twice_stored_allocation(run->arena, function) && run_parts(run, function, moves))
+            run_parts(run, function, (const Part[]){inline_around_wraps, NULL});
+    } else {
+        run_parts(run, function, cells);
+        run_parts(run, function, formulas);
+        if (!run->options[OPTION_KEEP_SUMS].is_set && run_parts(run, function, sums))
+            run_parts(run, function, formulas);
+    }
 }
 
 static const OptionInfo options[] = {
     [OPTION_KEEP_SUMS] = {"keep-sums", OPTION_FLAG,
                           "leaves accumulators in memory, where loops can still be reordered", 0},
+    [OPTION_MOVES] = {"moves", OPTION_FLAG,
+                      "takes out pads, concatenations and rolls, and does nothing else", 0},
 };
 
 const PassInfo forward_pass = {

@@ -16,6 +16,16 @@ void carry_accumulators(PassRun *run, Analysis *analysis, Op *function);
  */
 void inline_producers(PassRun *run, Analysis *analysis, Op *function);
 
+/* The same, only for those that are read through a roll, or are made from one. */
+void inline_around_wraps(PassRun *run, Analysis *analysis, Op *function);
+
+/* For temporaries that are filled piece by piece with copies. The first has their readers choose
+ * the piece, where cutting their loops will settle the choice. The second has a copied temporary
+ * computed in its place. The third is the first for products, which choose as they pack. */
+void inline_pieces(PassRun *run, Analysis *analysis, Op *function);
+void adopt_pieces(PassRun *run, Analysis *analysis, Op *function);
+void inline_pieces_into_products(PassRun *run, Analysis *analysis, Op *function);
+
 /* Reads the source of a copy in place of a temporary that is nothing but that copy. */
 void bypass_copies(PassRun *run, Analysis *analysis, Op *function);
 

@@ -1,57 +1,76 @@
 /* Weighs a producer's formula, run at each load, against one run and a trip through memory. */
 #include "passes/forward/producer.h"
 
-#include "analysis/locality.h"
+#include "analysis/cost.h"
+#include "analysis/nest.h"
+#include "analysis/stride.h"
+#include "analysis/wraps.h"
+#include "ir/limits.h"
 
-/* A sum in its written order can't use vectors, but waits long enough to hide a few ops. */
-enum { NEAR_STORE_COST = 2, FAR_LOAD_COST = 8, HIDDEN_BY_LATENCY = 4, LANES = 4 };
+/* A sum in its written order can't use vectors, but each step waits long enough to hide a few ops.
+ */
+enum { HIDDEN_BY_LATENCY = 4, LANES = 4 };
 
-static double runs_in(Analysis *analysis, const Op *op, const Block *block) {
-    double runs = 1;
-    while (op->block != block) {
-        op = op_parent(op);
-        if (!op_is_loop(op)) {
-            runs *= op_iterates(op) ? ASSUMED_SIZE : 1;
-            continue;
-        }
-        Loop loop = loop_view(analysis->arena, op);
-        for (size_t d = 0; d < loop.dim_count; d++) {
-            Span span = linear_span(&analysis->linears, &loop, d);
-            Level level = {.trips = span_trip_count(&analysis->linears, span)};
-            runs *= (double)level_estimated_trips(&level);
-        }
-    }
-    return runs;
+/* A subscript that wraps around once is as good as a straight one, when its loop has been cut. */
+static const Linear *without_wraps(Linears *linears, const Linear *subscript) {
+    const Linear *straight = subscript;
+    for (size_t i = 0; subscript && i < subscript->count; i++)
+        if (quotient_steps_once(subscript->terms[i].atom))
+            straight = linear_without(linears, straight, subscript->terms[i].atom);
+    return straight;
 }
 
-static double access_cost(const Access *access, const Op *place) {
+static bool divides(const Linear *form) {
+    for (size_t i = 0; form && i < form->count; i++)
+        if (form->terms[i].atom->kind == ATOM_QUOTIENT)
+            return true;
+    return false;
+}
+
+static double access_cost(Analysis *analysis, Access access, const Op *place) {
     const Op *loop = op_enclosing_loop(place);
     if (!loop || loop_dim_count(loop) == 0)
         return 1;
-    Stride stride = access_stride(access, op_body(loop)->args[loop_dim_count(loop) - 1]);
-    return stride == STRIDE_FAR ? FAR_LOAD_COST : stride == STRIDE_UNIT ? 1 : 0;
+    const Linear *straight[MAX_RANK];
+    for (size_t d = 0; access.subscripts && d < access_rank(&access); d++)
+        straight[d] = without_wraps(&analysis->linears, access.subscripts[d]);
+    access.subscripts = access.subscripts ? straight : NULL;
+    Stride stride = access_stride(&access, op_body(loop)->args[loop_dim_count(loop) - 1]);
+    return stride == STRIDE_FAR ? (double)analysis->machine->gather_cost : stride == STRIDE_UNIT;
 }
 
-/* Of an op of the formula, at a consumer, or where it stands if that is NULL. */
-static double formula_op_cost(Analysis *analysis, const Producer *p, const Op *op,
-                              const Consumer *consumer) {
-    if (!op_is_load(op))
-        return (double)op_arithmetic_cost(op);
+/* A load that would give way to the formula, and the producer's variables there. */
+typedef struct {
+    const Access *load;
+    const Linear *const *point;
+} Consumer;
+
+static double load_cost(Analysis *analysis, const Producer *p, const Op *op,
+                        const Consumer *consumer) {
     Access access = access_of(analysis, op);
     if (!consumer || !access.subscripts)
-        return access_cost(&access, op);
-    const Linear **moved = ARENA_ARRAY(analysis->arena, const Linear *, access_rank(&access));
+        return access_cost(analysis, access, op);
+    const Linear *moved[MAX_RANK];
     for (size_t d = 0; d < access_rank(&access); d++) {
         moved[d] = linear_substitute(&analysis->linears, access.subscripts[d], LIST_OF(p->ivs),
                                      consumer->point);
-        for (size_t i = 0; moved[d] && i < moved[d]->count; i++)
-            if (moved[d]->terms[i].atom->kind == ATOM_QUOTIENT)
-                return FUNCTION_COST;
+        if (divides(without_wraps(&analysis->linears, moved[d])))
+            return (double)analysis->machine->function_cost;
         if (!moved[d] || !linear_is_invariant(moved[d], p->nest))
-            return FAR_LOAD_COST;
+            return (double)analysis->machine->gather_cost;
     }
     access.subscripts = moved;
-    return access_cost(&access, consumer->load.op);
+    return access_cost(analysis, access, consumer->load->op);
+}
+
+/* Of an op of the formula, at a consumer, or where it stands if that is NULL. */
+static double formula_op_cost(Analysis *analysis, const Producer *p, const Op *root,
+                              const Consumer *consumer) {
+    double cost = 0;
+    for (const Op *op = root; op; op = walk_next(root, op))
+        cost += op_is_load(op) ? load_cost(analysis, p, op, consumer)
+                               : (double)cost_arithmetic(analysis->machine, op);
+    return cost;
 }
 
 /* Of the ops that would go from the producer, as nothing else there needs them. */
@@ -61,12 +80,14 @@ static double saved_cost(Analysis *analysis, const Producer *p) {
     map_put(&goes, p->store.op, p->store.op);
     for (size_t i = p->formula.count; i-- > 0;) {
         Op *op = p->formula.items[i];
-        const Use *use = op_result(op, 0)->uses;
-        while (use && map_get(&goes, use->user))
-            use = use->next;
+        const Use *use = NULL;
+        for (size_t r = 0; !use && r < op->result_count; r++)
+            for (use = op_result(op, r)->uses; use && map_get(&goes, use->user);)
+                use = use->next;
         if (use)
             continue;
-        map_put(&goes, op, op);
+        for (Op *inner = op; inner; inner = walk_next(op, inner))
+            map_put(&goes, inner, inner);
         cost += formula_op_cost(analysis, p, op, NULL);
     }
     return cost;
@@ -77,30 +98,92 @@ static bool is_scalar_loop(const Op *loop, bool fast_math) {
 }
 
 /* A small copy of part of a large buffer is there to stay in the cache. */
-static bool gathers(const Producer *p) {
+static bool gathers(Analysis *analysis, const Producer *p) {
     return p->formula.count == 1 && op_is_load(p->formula.items[0]) &&
-           estimated_bytes(op_memref(p->formula.items[0])->type) >
-               estimated_bytes(p->store.base->type);
+           cost_bytes(analysis, op_memref(p->formula.items[0])).value >
+               cost_bytes(analysis, p->store.base).value;
 }
 
-bool inlining_pays(Analysis *analysis, const Producer *p, bool fast_math) {
-    double runs = runs_in(analysis, p->store.op, p->nest->block), added = 0;
-    double bytes = runs * (double)type_byte_size(p->store.base->type->element);
-    bool was_scalar = is_scalar_loop(op_enclosing_loop(p->store.op), fast_math);
-    for (size_t i = 0; i < p->consumers.count; i++) {
-        const Consumer *consumer = &p->consumers.items[i];
-        const Op *load = consumer->load.op;
-        double cost = 0;
-        for (size_t k = 0; k < p->formula.count; k++)
-            cost += formula_op_cost(analysis, p, p->formula.items[k], consumer);
-        if (!was_scalar && cost > HIDDEN_BY_LATENCY &&
-            is_scalar_loop(op_enclosing_loop(load), fast_math))
-            cost += (cost - HIDDEN_BY_LATENCY) * (LANES - 1);
-        /* Blocking may change which loop is innermost, so what looks free here is not. */
-        double least = (double)(p->formula.count > 1 || gathers(p));
-        cost -= access_cost(&consumer->load, load);
-        added += (cost > least ? cost : least) * runs_in(analysis, load, p->nest->block);
+/* Whether a tile of the product still finds a few whole vectors side by side. */
+static bool keeps_columns(Analysis *analysis, const Producer *p, const Linear *coordinate) {
+    double lanes = (double)machine_lanes(analysis->machine, p->store.base->type->element);
+    for (size_t i = 0; i < coordinate->count; i++) {
+        const LinearTerm *term = &coordinate->terms[i];
+        if (term->atom->kind != ATOM_IV ||
+            (coordinate->count == 1
+                 ? term->factor != 1
+                 : term->factor == 1 && cost_trips(analysis, term->atom->span).value < 2 * lanes))
+            return false;
     }
-    double store_cost = bytes > NEAR_CACHE_BYTES ? MEMORY_COST : NEAR_STORE_COST;
+    return true;
+}
+
+/* Whether no operand of the sum is used again along the variable, so that tiles lose nothing if it
+ * runs sequentially. */
+static bool is_batch(const Producer *p, const Consumer *consumer, const Value *iv) {
+    for (const Op *op = p->nest; op; op = walk_next(p->nest, op)) {
+        bool varies = !op_is_load(op);
+        for (size_t v = 0; !varies && v < p->ivs.count; v++)
+            varies = linear_mentions(consumer->point[v], iv) &&
+                     value_varies_with(op_result(op, 0), p->ivs.items[v]);
+        if (!varies)
+            return false;
+    }
+    return true;
+}
+
+/* A sum moves to its one reader if it runs there no more often, and is as good to tile: the reader
+ * becomes its epilogue, in whatever shape and order. */
+static bool sum_may_move(Analysis *analysis, const Temporary *t, const Consumer *consumer) {
+    const Producer *p = t->producers.items;
+    const Op *load = consumer->load->op;
+    Op *reader = op_ancestor_in(load, t->block), *place = op_parent(load);
+    if (t->loads.count > 1 || !op_starts_band(reader) ||
+        cost_runs(analysis, load, t->block).value >
+            cost_runs(analysis, p->store.op, t->block).value)
+        return false;
+    for (const Op *op = p->nest; op; op = walk_next(p->nest, op))
+        if (op_is_store(op) && op != p->store.op)
+            return false;
+    if (op_is(place, OP_SCF_FOR) && is_batch(p, consumer, op_body(place)->args[0]))
+        place = op_parent(place);
+    Band band = band_of(analysis, reader);
+    for (size_t i = 0; i < band.count; i++)
+        if (!op_is(band.levels[i].op, OP_SCF_PARALLEL) || band.levels[i].op->result_count)
+            return false;
+    for (size_t v = 0; v < p->ivs.count; v++)
+        if (!keeps_columns(analysis, p, consumer->point[v]))
+            return false;
+    return place == band.inner;
+}
+
+static double added_cost(Analysis *analysis, const Producer *p, const Consumer *consumer,
+                         bool fast_math) {
+    const Op *load = consumer->load->op;
+    double cost = 0;
+    for (size_t k = 0; k < p->formula.count; k++)
+        cost += formula_op_cost(analysis, p, p->formula.items[k], consumer);
+    if (cost > HIDDEN_BY_LATENCY && !is_scalar_loop(op_enclosing_loop(p->store.op), fast_math) &&
+        is_scalar_loop(op_enclosing_loop(load), fast_math))
+        cost += (cost - HIDDEN_BY_LATENCY) * (LANES - 1);
+    /* Blocking may change which loop is innermost, so what looks free here is not. */
+    double least = (double)(p->formula.count > 1 || gathers(analysis, p));
+    cost -= access_cost(analysis, *consumer->load, load);
+    return cost > least ? cost : least;
+}
+
+bool inlining_pays(Analysis *analysis, const Temporary *t, const Linear **const *points,
+                   bool fast_math) {
+    const Producer *p = t->producers.items;
+    if (p->has_loop)
+        return sum_may_move(analysis, t, &(Consumer){t->loads.items, points[0]});
+    double runs = cost_runs(analysis, p->store.op, t->block).value, added = 0;
+    for (size_t i = 0; i < t->loads.count; i++)
+        added += added_cost(analysis, p, &(Consumer){&t->loads.items[i], points[i]}, fast_math) *
+                 cost_runs(analysis, t->loads.items[i].op, t->block).value;
+    bool is_near =
+        runs * cost_element_bytes(t->buffer->type) <= (double)machine_near_bytes(analysis->machine);
+    double store_cost =
+        (double)(is_near ? analysis->machine->cache_cost : analysis->machine->memory_cost);
     return added <= runs * (saved_cost(analysis, p) + store_cost);
 }

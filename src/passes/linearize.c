@@ -1,0 +1,281 @@
+/* The linearize pass: splits loops so that their subscripts need no division, and their bodies no
+ * test of the loop's variable. The order of the iterations does not change.
+ *
+ *   for i in 0..n                           for i in 0..n-1: y[i] = x[i+1]
+ *     y[i] = x[(i + 1) mod n]        ->     y[n-1] = x[0]
+ *
+ *   for i in 0..6*32                        for a in 0..6
+ *     y[i] = t[i / 32, i mod 32]     ->       for b in 0..32: y[32a + b] = t[a, b]
+ */
+#include "analysis/contraction.h"
+#include "analysis/wraps.h"
+#include "ir/limits.h"
+#include "passes/pass.h"
+#include "support/checked.h"
+#include "transform/dead_code.h"
+#include "transform/indices.h"
+#include "transform/primitives/split.h"
+
+enum { OPTION_RESHAPES };
+
+/* Cutting both edges off three dimensions makes 27 copies of a body. Past that, or past what a C
+ * compiler takes in its stride, the tests stay. */
+enum { MAX_COPIES = 32, MAX_ADDED_OPS = 8192 };
+
+typedef struct {
+    PassRun *run;
+    Analysis *analysis;
+    size_t ops_left; /* that the nest at hand may still grow by */
+} Linearizer;
+
+static size_t size_of(const Op *root) {
+    size_t size = 0;
+    for (const Op *op = root; op; op = walk_next(root, op))
+        size++;
+    return size;
+}
+
+static bool is_innermost(const Value *iv) {
+    const Op *loop = value_loop(iv);
+    for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op))
+        if (op_is_loop(op))
+            return false;
+    return (size_t)iv->index + 1 == loop_dim_count(loop);
+}
+
+/* Cuts */
+
+/* Where `form` >= 0 starts or stops holding, if the variable alone decides that. */
+static bool find_crossing(const Linear *form, const Value *iv, int64_t *point) {
+    if (!form || form->count != 1 || form->terms->atom->kind != ATOM_IV ||
+        form->terms->atom->value != iv)
+        return false;
+    Interval range = linear_interval(form);
+    if (range.min >= 0 || range.max < 0 || range.min < -MAX_EXTENT || range.max > MAX_EXTENT ||
+        magnitude(form->constant) > MAX_EXTENT || magnitude(form->terms->factor) > MAX_EXTENT)
+        return false;
+    int64_t factor = form->terms->factor;
+    *point =
+        factor > 0 ? -floor_div(form->constant, factor) : floor_div(form->constant, -factor) + 1;
+    return true;
+}
+
+static bool find_wrap(Linears *linears, const Linear *form, const Value *iv, int64_t *point) {
+    for (size_t i = 0; form && i < form->count; i++) {
+        const Atom *atom = form->terms[i].atom;
+        if (!quotient_steps_once(atom))
+            continue;
+        const Linear *step =
+            linear_scale(linears, linear_constant(linears, atom->interval.max), atom->number);
+        if (find_crossing(linear_sub(linears, atom->left, step), iv, point) ||
+            find_wrap(linears, atom->left, iv, point))
+            return true;
+    }
+    return false;
+}
+
+static bool find_in_comparison(Linears *linears, const Op *op, const Value *iv, int64_t *point) {
+    int64_t predicate = op_attr(op, "predicate")->integer;
+    if (predicate > CMPI_SGE || !type_is_integer_or_index(op_operand(op, 0)->type))
+        return false;
+    const Linear *excess = linear_sub(linears, linear_of(linears, op_operand(op, 0)),
+                                      linear_of(linears, op_operand(op, 1)));
+    bool minds_less = predicate != CMPI_SLE && predicate != CMPI_SGT;
+    bool minds_greater = predicate != CMPI_SLT && predicate != CMPI_SGE;
+    return (minds_less && find_crossing(excess, iv, point)) ||
+           (minds_greater && find_crossing(linear_offset(linears, excess, -1), iv, point)) ||
+           find_wrap(linears, excess, iv, point);
+}
+
+/* Conjunctions are followed no further than a test of every dimension of a buffer needs. */
+enum { MAX_CONJUNCTS = 16 };
+
+static bool find_in_condition(Linears *linears, const Value *condition, const Value *iv,
+                              int64_t *point, int *looks_left) {
+    const Op *op = value_op(condition);
+    if (op_is(op, OP_ARITH_CMPI))
+        return find_in_comparison(linears, op, iv, point);
+    return (op_is(op, OP_ARITH_ANDI) || op_is(op, OP_ARITH_ORI)) && --*looks_left > 0 &&
+           (find_in_condition(linears, op_operand(op, 0), iv, point, looks_left) ||
+            find_in_condition(linears, op_operand(op, 1), iv, point, looks_left));
+}
+
+/* A wrap in an outer loop costs the inner ones nothing, so it stays. */
+static bool find_cut(Analysis *analysis, const Value *iv, int64_t *point) {
+    Linears *linears = &analysis->linears;
+    const Op *loop = value_loop(iv);
+    bool minds_wraps = is_innermost(iv);
+    for (const Op *op = loop; op; op = walk_next(loop, op)) {
+        if (op_is(op, OP_SCF_IF) &&
+            find_in_condition(linears, op_operand(op, 0), iv, point, &(int){MAX_CONJUNCTS}))
+            return true;
+        if (!minds_wraps || (!op_is_load(op) && !op_is_store(op)))
+            continue;
+        for (int d = 0; d < op_memref(op)->type->rank; d++)
+            if (find_wrap(linears, op_subscript(linears, op, (size_t)d), iv, point))
+                return true;
+    }
+    return false;
+}
+
+/* Builds the subscripts anew, since their divisions may have become constants. */
+static void rebuild_subscripts(Analysis *analysis, const Op *loop) {
+    for (Op *op = (Op *)loop; op; op = walk_next(loop, op)) {
+        if (!op_is_load(op) && !op_is_store(op))
+            continue;
+        const Linear *subscripts[MAX_RANK];
+        bool is_known = true;
+        for (int d = 0; d < op_memref(op)->type->rank; d++) {
+            subscripts[d] = op_subscript(&analysis->linears, op, (size_t)d);
+            is_known &= subscripts[d] != NULL;
+        }
+        if (is_known)
+            access_redirect(analysis->cx, analysis->arena, op, op_memref(op), subscripts);
+    }
+}
+
+static void cut_within(Linearizer *l, Value *iv);
+
+static void cut_loop(Linearizer *l, Value *iv, bool is_part) {
+    Analysis *analysis = l->analysis;
+    int64_t point;
+    size_t size = size_of(value_loop(iv));
+    if (size <= l->ops_left && find_cut(analysis, iv, &point) &&
+        !cut_check(analysis, iv, linear_constant(&analysis->linears, point)).reason) {
+        Cut cut = loop_cut(analysis, iv, linear_constant(&analysis->linears, point));
+        if (cut.before && cut.after) {
+            pass_explain(l->run, value_loop(iv), "cut where a subscript wraps or a test changes");
+            l->run->changes++;
+            l->ops_left -= size;
+            cut_loop(l, cut.before, true);
+            cut_loop(l, cut.after, true);
+            return;
+        }
+    }
+    if (is_part && is_innermost(iv))
+        rebuild_subscripts(analysis, value_loop(iv));
+    cut_within(l, iv);
+}
+
+static void cut_within(Linearizer *l, Value *iv) {
+    Op *loop = value_loop(iv);
+    if ((size_t)iv->index + 1 < loop_dim_count(loop)) {
+        cut_loop(l, op_body(loop)->args[iv->index + 1], false);
+        return;
+    }
+    OpVec inner = outermost_loops_in(l->run->arena, loop);
+    for (size_t i = 0; i < inner.count; i++)
+        if (op_starts_band(inner.items[i]))
+            cut_loop(l, op_body(inner.items[i])->args[0], false);
+}
+
+/* Reshapes */
+
+/* By what the variable is divided in the subscripts of a temporary, or 0. */
+static int64_t find_divisor(Analysis *analysis, Value *iv) {
+    const Op *loop = value_loop(iv);
+    const Linear *variable = linear_of(&analysis->linears, iv);
+    for (const Op *op = loop; op; op = walk_next(loop, op)) {
+        Access access = op_is_load(op) || op_is_store(op) ? access_of(analysis, op) : (Access){0};
+        if (!access.subscripts || !op_is(value_op(access.base), OP_MEMREF_ALLOC))
+            continue;
+        for (size_t d = access_rank(&access); d-- > 0;)
+            for (size_t i = 0; i < access.subscripts[d]->count; i++) {
+                const Atom *atom = access.subscripts[d]->terms[i].atom;
+                if (atom->kind == ATOM_QUOTIENT && atom->left == variable)
+                    return atom->number;
+            }
+    }
+    return 0;
+}
+
+/* Returns the variable of the new outer loop, or NULL. An inner loop must still fill vectors. */
+static Value *split_by_divisor(Linearizer *l, Value *iv) {
+    Analysis *analysis = l->analysis;
+    Linears *linears = &analysis->linears;
+    int64_t trips, divisor = find_divisor(analysis, iv);
+    if (divisor <= 1 || value_loop(iv)->result_count || loop_check_plain(analysis, iv).reason)
+        return NULL;
+    Span span = loop_span(analysis, iv);
+    int64_t lanes = machine_lanes(analysis->machine, type_float(analysis->cx, FLOAT_F32));
+    if (!linear_is(span.lower, 0) || !linear_is(span.step, 1) || iv->type->kind != TYPE_INDEX ||
+        !linear_as_constant(span.upper, &trips) || trips <= divisor || trips % divisor != 0 ||
+        (is_innermost(iv) && divisor < lanes))
+        return NULL;
+    pass_explain(l->run, value_loop(iv), "split to follow the shape of a temporary");
+    l->run->changes++;
+    Op *loop = loop_isolate(analysis, iv);
+    span.upper = linear_constant(linears, trips / divisor);
+    Value *outer =
+        loop_wrap(analysis, loop, span, loop_view(analysis->arena, loop).dims->is_parallel,
+                  strip_name(analysis, iv));
+    loop_set_span(analysis, iv, NULL, linear_constant(linears, divisor));
+    Builder b = builder_at_start(analysis->cx, value_loop(iv));
+    Value *start = build_binary(&b, OP_ARITH_MULI, outer, build_index(&b, divisor));
+    Value *whole = build_binary(&b, OP_ARITH_ADDI, start, start);
+    value_replace_uses(iv, whole);
+    use_set(&value_op(whole)->operands[1], iv);
+    linears_forget(linears, value_loop(outer));
+    return outer;
+}
+
+/* A product reads any shape as it packs, and is tiled best with long loops. */
+static void split_nest(Linearizer *l, Op *root) {
+    ValueVec ivs = loop_variables_in(l->run->arena, root);
+    Nest nest = nest_summarise(l->analysis, root);
+    if (nest_is_contraction(l->analysis, &nest))
+        return;
+    for (size_t i = 0; i < ivs.count; i++)
+        for (Value *iv = ivs.items[i]; iv;)
+            iv = split_by_divisor(l, iv);
+}
+
+static bool may_have_work(const Op *function, bool for_reshapes) {
+    for (const Op *op = function; op; op = walk_next(function, op))
+        if (for_reshapes
+                ? op_is(op, OP_MEMREF_COLLAPSE_SHAPE)
+                : op_is(op, OP_SCF_IF) || op_is(op, OP_AFFINE_APPLY) || op_is(op, OP_AFFINE_LOAD))
+            return true;
+    return false;
+}
+
+/* A sequential loop around several nests, such as one over time, is no nest itself. */
+static void linearize_loops_in(Linearizer *l, const Op *root) {
+    OpVec loops = outermost_loops_in(l->run->arena, root);
+    for (size_t i = 0; i < loops.count; i++) {
+        Op *loop = loops.items[i];
+        if (!op_starts_band(loop) || (!loop_view(l->run->arena, loop).dims->is_parallel &&
+                                      outermost_loops_in(l->run->arena, loop).count > 1)) {
+            linearize_loops_in(l, loop);
+        } else if (l->run->options[OPTION_RESHAPES].is_set) {
+            split_nest(l, loop);
+        } else {
+            size_t growth = MAX_COPIES * size_of(loop);
+            l->ops_left = growth < MAX_ADDED_OPS ? growth : MAX_ADDED_OPS;
+            cut_loop(l, op_body(loop)->args[0], false);
+        }
+    }
+}
+
+static void linearize_function(PassRun *run, Op *function) {
+    if (!may_have_work(function, run->options[OPTION_RESHAPES].is_set))
+        return;
+    size_t before = run->changes;
+    Linearizer l = {run, analysis_create(run->cx, run->arena, run->facts, function), 0};
+    linearize_loops_in(&l, function);
+    if (run->changes != before)
+        erase_dead_ops(run->arena, function);
+}
+
+static const OptionInfo options[] = {
+    [OPTION_RESHAPES] = {"reshapes", OPTION_FLAG,
+                         "instead splits loops to the shapes of the temporaries that they use", 0},
+};
+
+const PassInfo linearize_pass = {
+    .name = "linearize",
+    .summary = "Cuts loops where a subscript wraps around or a test of their variable changes.",
+    .change_noun = "loops split",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run = linearize_function};
