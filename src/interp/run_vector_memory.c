@@ -100,7 +100,7 @@ static void run_scattered(Interpreter *m, const Instruction *in) {
     bool has_offsets = op_is(in->op, OP_VECTOR_GATHER) || op_is(in->op, OP_VECTOR_SCATTER);
     bool loads = op_has(in->op, LOADS);
     const Array *base = operand_array(m, in, 0), *given = operand_array(m, in, count - 1);
-    if (base->rank == 0 || (!has_offsets && given->rank != 1))
+    if (base->rank < 1 || base->rank > MAX_RANK || (!has_offsets && given->rank != 1))
         interp_fault_unsupported(m);
     const Array *result = loads ? create_vector(m, in, 0) : destination(m, in, base);
     int64_t at[MAX_RANK];

@@ -107,6 +107,7 @@ static void parse_custom_form(Parser *p, Draft *d) {
         order_groups(p, d, signature->operands.count);
     if (signature->segments)
         add_segments(p, d, signature, &spelling->segments);
+    assert(signature->region_count <= MAX_REGION_PATTERNS);
     while (d->regions.count < signature->region_count &&
            signature->regions[d->regions.count].arity != ARITY_ANY)
         VEC_PUSH(&p->scratch, &d->regions, (Region){0});

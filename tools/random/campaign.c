@@ -27,6 +27,7 @@ typedef struct {
     const char *pipeline, *target;
     ProgramOptions options;
     bool fast_math, args_may_alias;
+    size_t loop_line; /* of the one loop that the pipeline is limited to, or 0 */
     RandomProgram program;
     ploopt_context *context;
     Buffer errors;
@@ -64,12 +65,13 @@ static const char *command_of(Arena *arena, const SeedTrial *trial) {
     const ProgramOptions *options = &trial->options;
     const char *fast_math = trial->fast_math ? " -fast-math" : "";
     return text_format(
-        arena, "ploopt-random -seed=%" PRIu64 "%s%s%s%s | ploopt %s -seed=%" PRIu64 "%s%s%s %s",
+        arena, "ploopt-random -seed=%" PRIu64 "%s%s%s%s | ploopt %s -seed=%" PRIu64 "%s%s%s%s %s",
         trial->seed, option_text(arena, "kind", program_kind_names[options->kind]),
         options->with_main ? " -main" : "", options->upstream ? " -upstream" : "", fast_math,
         trial->program.can_run ? "-check=strict" : "-verify-each", trial->seed, fast_math,
         trial->args_may_alias ? " -args-may-alias" : "",
         option_text(arena, "target", trial->target),
+        trial->loop_line ? text_format(arena, " -loop=%zu", trial->loop_line) : "",
         is_standard(trial->pipeline) ? "-O" : text_format(arena, "-pass='%s'", trial->pipeline));
 }
 
@@ -139,6 +141,8 @@ static bool optimize(SeedTrial *trial, bool checks_each, FiringCounts *tallies) 
     ploopt_pipeline *pipeline;
     if (!parse(trial, &module) || ploopt_pipeline_create(trial->context, &pipeline) != PLOOPT_OK ||
         ploopt_pipeline_add(pipeline, trial->pipeline) != PLOOPT_OK ||
+        (trial->loop_line &&
+         ploopt_pipeline_select_loop(pipeline, trial->loop_line) != PLOOPT_OK) ||
         ploopt_pipeline_run(pipeline, module) != PLOOPT_OK ||
         (can_run && !checks_each && !agrees_with_input(trial, module)))
         return false;
@@ -146,8 +150,21 @@ static bool optimize(SeedTrial *trial, bool checks_each, FiringCounts *tallies) 
     for (size_t p = 0; p < PRIMITIVE_COUNT; p++)
         add_program(&tallies->primitives[p], trial->context->cx.applied.of[p]);
     /* -O warns only of an op that it should have lowered. */
-    bool may_warn = !can_run || !is_standard(trial->pipeline);
+    bool may_warn = !can_run || !is_standard(trial->pipeline) || trial->loop_line;
     return (trial->errors.length == 0 || may_warn) && reads_back(trial, module);
+}
+
+/* Each loop in custom form is as likely as any other. 0 if there is none. */
+static size_t random_loop_line(Random *random, Text program) {
+    size_t line = 1, chosen = 0, count = 0;
+    for (size_t i = 0; i < program.length; i++) {
+        Text rest = {program.chars + i, program.length - i};
+        line += program.chars[i] == '\n';
+        if ((text_starts_with(rest, " scf.for ") || text_starts_with(rest, " affine.for ")) &&
+            random_below(random, ++count) == 0)
+            chosen = line;
+    }
+    return chosen;
 }
 
 static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t seed) {
@@ -171,6 +188,8 @@ static SeedTrial plan_trial(Arena *arena, const Campaign *campaign, uint64_t see
     trial.program = random_program(arena, seed, trial.options);
     if (!trial.pipeline)
         trial.pipeline = random_pipeline(arena, &random, trial.program.is_on_tensors);
+    if (!campaign->pipeline && random_chance(&random, 10))
+        trial.loop_line = random_loop_line(&random, trial.program.text);
     return trial;
 }
 

@@ -114,7 +114,9 @@ static void check_shuffle(const Verifier *v, const Type *first, const Type *resu
 }
 
 static void check_interleaving(const Verifier *v, const Type *half, const Type *whole) {
-    Shape shape = half->rank ? shape_of(half, 0) : (Shape){1, {1}, 0};
+    Shape shape = shape_of(half, 0);
+    if (shape.rank < 1)
+        shape = (Shape){1, {1}, 0};
     shape.sizes[shape.rank - 1] = dynamic_mul(shape.sizes[shape.rank - 1], 2);
     require_lanes(v, "an interleaved vector", whole, shape, half->element);
 }
@@ -291,8 +293,9 @@ static void check_mask(Verifier *v) {
 
 void verify_vector_op(Verifier *v) {
     const Op *op = v->op;
-    const Type *first = op->operand_count ? operand_type(op, 0) : NULL;
-    const Type *result = op->result_count ? result_type(op, 0) : NULL;
+    /* An op that lacks one does not look at it. */
+    const Type *first = op->operand_count ? operand_type(op, 0) : type_index(v->cx);
+    const Type *result = op->result_count ? result_type(op, 0) : type_index(v->cx);
     if (op_kind(op) <= OP_VECTOR_TYPE_CAST) {
         verify_vector_memory_op(v);
         if (op_is_transfer(op) && op_is(op_parent(op), OP_VECTOR_MASK))
