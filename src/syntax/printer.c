@@ -115,11 +115,13 @@ static void print_ops(Printer *pr, const Op *first, const Op *end) {
     for (const Op *op = first; op != end; op = op->next) {
         if (op_is_verbatim(op) && op_is(op, OP_FUNC_FUNC))
             continue;
-        print_newline(pr);
-        if (op_is_verbatim(op))
+        if (op_is_verbatim(op)) {
+            put_char(pr, '\n');
             buffer_add_text(pr->out, op->extras->verbatim->text);
-        else
+        } else {
+            print_newline(pr);
             print_op(pr, op);
+        }
         if (pr->out->length >= DRAIN_LENGTH && pr->options->drain)
             pr->options->drain(pr->options->drain_data, pr->out);
     }

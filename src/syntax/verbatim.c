@@ -127,6 +127,12 @@ static Mentions find_mentions(Parser *p, Text text) {
     return mentions;
 }
 
+static Text with_indentation(const Lexer *lex, Text text) {
+    while (text.chars > lex->start && (text.chars[-1] == ' ' || text.chars[-1] == '\t'))
+        text = (Text){text.chars - 1, text.length + 1};
+    return text;
+}
+
 static Op *append_verbatim(Parser *p, Block *block, OpSpec spec, const Attr *text) {
     Op *op = op_create(p->cx, &spec);
     op_extras(p->cx, op)->verbatim = text;
@@ -170,7 +176,7 @@ void keep_as_text(Parser *p, const Draft *d, const char *start, Text unknown_op)
     attrs = dictionary_with(cx, attrs, "repeats",
                             attr_array(cx, mentions.repeats.items, mentions.repeats.count));
     OpSpec spec = {op_info_unknown(cx, text_of("text")), offset, .attrs = attrs};
-    append_verbatim(p, d->block, spec, verbatim_text(p, text));
+    append_verbatim(p, d->block, spec, verbatim_text(p, with_indentation(&p->lex, text)));
     spec = (OpSpec){op_info(OP_FUNC_FUNC), offset, .attrs = declared, .region_count = 1};
     if (declared)
         append_verbatim(p, d->block, spec, attr_string(cx, text_of("")));
