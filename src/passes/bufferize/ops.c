@@ -1,5 +1,6 @@
 /* The rewrites of the ops that make, read and view tensors. */
 #include "ir/linalg.h"
+#include "ir/vector.h"
 #include "passes/bufferize/bufferize.h"
 #include "transform/decompose.h"
 
@@ -69,6 +70,34 @@ static Value *build_slice_view(Bufferizer *z, const Op *op, Value *whole) {
     Slice slice = slice_describe(op);
     return build_reduced_subview(&z->b, whole, slice.offsets, slice.sizes, slice.strides,
                                  slice.is_dropped);
+}
+
+/* A vector.mask holds nothing but its op, so it is rewritten with that. */
+static Op *transfer_in(const Op *op) {
+    return op_is(op, OP_VECTOR_MASK) ? op_body(op)->first : (Op *)op;
+}
+
+static void bufferize_transfer(Bufferizer *z, Op *op) {
+    Op *transfer = transfer_in(op);
+    z->position = position_of(z, transfer);
+    if (op_is(transfer, OP_VECTOR_TRANSFER_READ)) {
+        use_set(&transfer->operands[0], readable(z, op_operand(transfer, 0)).memref);
+        return;
+    }
+    Placement result = writable(z, op_operand(transfer, 1), true);
+    Builder b = z->b;
+    if (transfer != op) {
+        OpSpec spec = {.info = op->info, .operands = VALUES(op_operand(op, 0)), .region_count = 1};
+        Op *mask = build(&b, spec);
+        region_append(op_region(mask, 0), block_create(z->cx));
+        b = builder_at_start(z->cx, mask);
+        b.before = build_op(&b, OP_VECTOR_YIELD, (ValueList){0});
+    }
+    OpSpec spec = {.info = transfer->info,
+                   .operands = operands_from(z, transfer, 0),
+                   .attrs = transfer->attrs};
+    use_set(&build(&b, spec)->operands[1], result.memref);
+    finish_tensor(z, op, result);
 }
 
 static void bufferize_extract_slice(Bufferizer *z, Op *op) {
@@ -304,6 +333,9 @@ static Rewrite *rewrite_of_kind(const Op *op) {
         return bufferize_extract;
     case OP_TENSOR_INSERT:
         return bufferize_insert;
+    case OP_VECTOR_TRANSFER_READ:
+    case OP_VECTOR_TRANSFER_WRITE:
+        return bufferize_transfer;
     case OP_TENSOR_EXTRACT_SLICE:
         return bufferize_extract_slice;
     case OP_TENSOR_INSERT_SLICE:
@@ -336,6 +368,8 @@ static Rewrite *rewrite_of_kind(const Op *op) {
 Rewrite *rewrite_for(const Op *op) {
     if (op_has(op, TERMINATOR) || !has_simple_regions(op))
         return NULL;
+    if (op_is(op, OP_VECTOR_MASK))
+        return op_is_transfer(transfer_in(op)) ? rewrite_for(transfer_in(op)) : NULL;
     if (op_works_on_tensors(op) || op_is(op, OP_BUFFERIZATION_TO_BUFFER)) {
         bool needs_no_rank =
             op_is(op, OP_TENSOR_CAST) || op_is(op, OP_TENSOR_DIM) || op_is(op, OP_TENSOR_RANK);
