@@ -1,5 +1,6 @@
-/* The shapes of real kernels, which chance alone seldom finds: chains of stencils, rows that are
- * scaled by their own totals, and products of matrices. They stand in no loop, so nothing races. */
+/* The shapes of real kernels, which chance alone seldom finds: time steps, chains of stencils, rows
+ * that are scaled by their own totals, and products of matrices. They stand in no loop, so nothing
+ * races. */
 #include "generator.h"
 
 static const char *load_at(Generator *g, NamedArray *array, const OpenNest *nest,
@@ -102,12 +103,43 @@ static void write_matrix_product(Generator *g, NamedArray *left) {
     array_written(g, product);
 }
 
+/* Each step computes a new state from the old and its periodic neighbours, and copies it back. */
+static void write_steps_with_copy(Generator *g, NamedArray *state) {
+    if (!claim_array(g, state, true))
+        return;
+    NestDomain domain = domain_of_shape(state->shape);
+    LinearSum count = chance(g, 50) ? sum_symbol(g, STEP_SYMBOL) : sum_constant(between(g, 0, 3));
+    NestDomain time = domain_of_shape((SymbolicShape){1, {sum_plus(count, 2)}});
+    OpenNest steps = {.sequential = 1}, sweep = {0};
+    nest_open(g, &steps, &time);
+    NamedArray *next = array_allocate(g, state->shape);
+    nest_open(g, &sweep, &domain);
+    ArrayCell neighbour = cell_at(g, state, &sweep, NULL);
+    for (size_t d = 0; d < domain.rank; d++)
+        if (sum_is_constant(state->shape.sizes[d]) && state->shape.sizes[d].constant > 0)
+            neighbour.subscripts[d] =
+                (Subscript){sum_plus(neighbour.subscripts[d].sum, between(g, -1, 1)), WRAP_MOD,
+                            state->shape.sizes[d].constant};
+    const char *own = load_at(g, state, &sweep, NULL, NULL);
+    const char *value = mix(g, own, write_load(g, neighbour));
+    write_store(g, cell_at(g, next, &sweep, NULL), value);
+    nest_close(g, &sweep, NULL);
+    array_written(g, next);
+    write_statements(g, chance(g, 20));
+    line(g, "memref.copy %s, %s : %s to %s", next->name, state->name, next->type, state->type);
+    write_statements(g, chance(g, 30));
+    nest_close(g, &steps, NULL);
+    array_written(g, state);
+}
+
 void write_known_kernel(Generator *g) {
     NamedArray *source = pick_whole_array(g);
     if (!source)
         return;
     if (source->shape.rank == 2 && chance(g, 35))
         write_matrix_product(g, source);
+    else if (chance(g, 15))
+        write_steps_with_copy(g, source);
     else if (chance(g, 40))
         write_normalization(g, source);
     else

@@ -74,23 +74,27 @@ static void write_element_access(Generator *g, Tensor *source) {
     }
 }
 
-static void write_pad(Generator *g, Tensor *source) {
+Tensor *write_padded(Generator *g, const Tensor *source, const int64_t *low, const int64_t *high) {
     SymbolicShape shape = source->shape;
-    if (!shape_may_grow(g, shape))
-        return;
-    int64_t low[MAX_RANK], high[MAX_RANK];
-    for (size_t d = 0; d < shape.rank; d++) {
-        low[d] = chance(g, 50) ? between(g, 0, 2) : 0;
-        high[d] = chance(g, 50);
+    for (size_t d = 0; d < shape.rank; d++)
         shape.sizes[d].constant += low[d] + high[d];
-    }
     const char *value = any_scalar(g), *last;
     const char *name = let(g, "tensor.pad %s low[%s] high[%s] {", source->name,
                            number_list(g, low, shape.rank), number_list(g, high, shape.rank));
     open_index_block(g, shape.rank, &last);
     line(g, "tensor.yield %s : %s", chance(g, 20) ? index_as_element(g, last) : value, element(g));
     end_region(g, FORMAT(g, "} : %s to %s", source->type, tensor_type(g, shape)));
-    tensor_declare(g, name, shape);
+    return tensor_declare(g, name, shape);
+}
+
+static void write_pad(Generator *g, Tensor *source) {
+    int64_t low[MAX_RANK] = {0}, high[MAX_RANK] = {0};
+    for (size_t d = 0; d < source->shape.rank; d++) {
+        low[d] = chance(g, 50) ? between(g, 0, 2) : 0;
+        high[d] = chance(g, 50);
+    }
+    if (shape_may_grow(g, source->shape))
+        write_padded(g, source, low, high);
 }
 
 static void write_concat(Generator *g, Tensor *source) {

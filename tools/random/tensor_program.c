@@ -11,6 +11,8 @@ void write_tensor_statements(Generator *g, size_t count) {
         size_t before = g->tensors.count;
         if (chance(g, 8 + g->theme->oddness / 2))
             write_tensor_control(g, source);
+        else if (chance(g, g->indent > 1 ? 25 : 8))
+            write_tensor_stencil(g, source);
         else if (chance(g, g->theme->stablehlo))
             (chance(g, 65) ? write_stablehlo : write_stablehlo_sum)(g, source);
         else

@@ -39,12 +39,15 @@ const char *open_index_block(Generator *g, size_t rank, const char **last);
 void write_tensor_linalg(Generator *g, Tensor *source);   /* tensor_linalg.c */
 void write_tensor_movement(Generator *g, Tensor *source); /* tensor_movement.c */
 void write_tensor_control(Generator *g, Tensor *source);  /* tensor_control.c */
+void write_tensor_stencil(Generator *g, Tensor *source);  /* tensor_stencils.c */
 void write_stablehlo(Generator *g, Tensor *source);       /* stablehlo.c */
 void write_stablehlo_sum(Generator *g, Tensor *source);   /* stablehlo_sums.c */
 
 /* tensor_movement.c: `[offsets] [sizes] [strides]` for all of a shape but one dimension. */
 const char *slice_clause(Generator *g, SymbolicShape shape, size_t dimension, const char *offset,
                          LinearSum size, int64_t stride);
+
+Tensor *write_padded(Generator *g, const Tensor *source, const int64_t *low, const int64_t *high);
 
 /* stablehlo.c */
 const char *hlo_scalar_type(Generator *g);
