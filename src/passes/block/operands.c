@@ -277,6 +277,20 @@ static bool read_columns_in_place(KernelSearch *search, TileOperand operand, con
     return add_operand(search, operand, SOURCE_FORMULA);
 }
 
+/* Whether the value goes through loops of the sum that none of its loads along the columns does, as
+ * x[column, k] - c[j, k] goes through j. Those loads then make a smaller panel than it would. */
+static bool outgrows_its_loads(const KernelSearch *search, const TileOperand *operand,
+                               const OpVec *formula) {
+    LoopSet loaded = 0;
+    for (size_t i = 0; i < formula->count; i++) {
+        if (!op_is_load(formula->items[i]))
+            continue;
+        LoopSet loops = product_variation(search->product, op_result(formula->items[i], 0)).loops;
+        loaded |= loop_set_has(loops, search->kernel->axes.column) ? loops : 0;
+    }
+    return loaded && operand->loops & search->product->sums[search->sum].loops & ~loaded;
+}
+
 static bool visit(KernelSearch *search, Value *value) {
     if (map_get(&search->is_visited, value))
         return true;
@@ -311,7 +325,8 @@ static bool visit(KernelSearch *search, Value *value) {
     }
     const Op *op = value_op(value);
     bool can_stay = op && (op_is_load(op) ? !has_regions(&formula) : op_has(op, ELEMENTWISE));
-    if (!has_rows && (axes.packs_columns || !can_stay || !(operand.loops & sum_loops)))
+    bool is_packed = axes.packs_columns && !outgrows_its_loads(search, &operand, &formula);
+    if (!has_rows && (is_packed || !can_stay || !(operand.loops & sum_loops)))
         return add_operand(search, operand, SOURCE_PANELS);
     if (!can_stay)
         return false;
