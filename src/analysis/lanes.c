@@ -32,6 +32,13 @@ static LanesReason vector_form_of(const Op *op, bool fast_math) {
     case OP_MATH_LOG:
     case OP_MATH_TANH:
     case OP_MATH_ERF:
+    case OP_MATH_ERFC:
+    case OP_MATH_EXPM1:
+    case OP_MATH_LOG1P:
+    case OP_MATH_SIN:
+    case OP_MATH_COS:
+    case OP_MATH_SINCOS:
+    case OP_MATH_POWF:
     case OP_MATH_SQRT:
     case OP_MATH_RSQRT:
         return fast_math ? LANES_OK : LANES_EXACT_MATH;

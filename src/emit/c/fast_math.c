@@ -12,6 +12,15 @@ const Helper fast_math_helpers[] = {
                       "#else\n"
                       "#define PLOOPT_INLINE static inline\n"
                       "#endif"},
+    {"PLOOPT_UNLESS_FOUND",
+     "/* gcc keeps the lanes of a declared reduction in memory. Where it may reassociate, it finds "
+     "the\n"
+     " * reduction by itself, and keeps them in a register. */\n"
+     "#if defined(__GNUC__) && !defined(__clang__) && defined(__FAST_MATH__)\n"
+     "#define PLOOPT_UNLESS_FOUND(words)\n"
+     "#else\n"
+     "#define PLOOPT_UNLESS_FOUND(words) words\n"
+     "#endif"},
     {"ploopt_fast_maximum_$N",
      "static inline $T ploopt_fast_maximum_$N($T a, $T b) { return a > b || a != a ? a : b; }"},
     {"ploopt_fast_minimum_$N",
@@ -63,13 +72,18 @@ const Helper fast_math_helpers[] = {
      "    p = (p * r + 1.0000000000000009) * r + 1.0;\n"
      "    return p * ploopt_from_bits_f64(ploopt_to_bits_f64(n + (0x1.8p52 + 1023)) << 52);\n"
      "}"},
-    {"ploopt_log_f32",
-     "/* x is 2^n * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). */\n"
-     "PLOOPT_INLINE float ploopt_log_f32(float x) {\n"
+    {"ploopt_log_$N",
+     "PLOOPT_INLINE $T ploopt_log_$N($T x) { return ploopt_logarithm_$N(x, false); }"},
+    {"ploopt_log1p_$N",
+     "PLOOPT_INLINE $T ploopt_log1p_$N($T x) { return ploopt_logarithm_$N(x, true); }"},
+    {"ploopt_logarithm_f32",
+     "/* Of x or of 1 + x. That is 2^n * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). */\n"
+     "PLOOPT_INLINE float ploopt_logarithm_f32(float x, bool adds_one) {\n"
      "    const uint32_t root_half = 0x3f3504f3, infinity = 0x7f800000, sign = 0x80000000;\n"
-     "    uint32_t bits = ploopt_to_bits_f32(x), above = bits - root_half;\n"
+     "    uint32_t bits = ploopt_to_bits_f32(adds_one ? 1.0f + x : x), above = bits - root_half;\n"
      "    float n = (float)((int32_t)above >> 23);\n"
      "    float f = ploopt_from_bits_f32((above & 0x7fffff) + root_half) - 1.0f;\n"
+     "    f = adds_one && above >> 23 == 0 ? x : f;\n"
      "    float p = (8.73169648e-2f * f - 1.43061907e-1f) * f + 1.49184847e-1f;\n"
      "    p = (p * f - 1.65707113e-1f) * f + 1.99620439e-1f;\n"
      "    p = (p * f - 2.50017470e-1f) * f + 3.33339508e-1f;\n"
@@ -79,14 +93,15 @@ const Helper fast_math_helpers[] = {
      "    result = bits < infinity ? result : infinity_or_nan;\n"
      "    return ploopt_from_bits_f32(bits & infinity ? result : sign | infinity);\n"
      "}"},
-    {"ploopt_log_f64",
-     "/* x is 2^n * m, with m between sqrt(1/2) and sqrt(2), and log m is 2 atanh s. */\n"
-     "PLOOPT_INLINE double ploopt_log_f64(double x) {\n"
+    {"ploopt_logarithm_f64",
+     "/* Of x or of 1 + x. That is 2^n * (1 + f) with a small f, and log(1 + f) is 2 atanh s. */\n"
+     "PLOOPT_INLINE double ploopt_logarithm_f64(double x, bool adds_one) {\n"
      "    const uint64_t root_half = 0x3fe6a09e667f3bcd, infinity = 0x7ff0000000000000;\n"
-     "    uint64_t bits = ploopt_to_bits_f64(x), above = bits - root_half;\n"
+     "    uint64_t bits = ploopt_to_bits_f64(adds_one ? 1.0 + x : x), above = bits - root_half;\n"
      "    double n = (int32_t)(above >> 32) >> 20;\n"
-     "    double m = ploopt_from_bits_f64((above & 0xfffffffffffff) + root_half);\n"
-     "    double s = (m - 1.0) / (m + 1.0), z = s * s;\n"
+     "    double f = ploopt_from_bits_f64((above & 0xfffffffffffff) + root_half) - 1.0;\n"
+     "    f = adds_one && above >> 52 == 0 ? x : f;\n"
+     "    double s = f / (f + 2.0), z = s * s;\n"
      "    double p = 1.4795520070553083e-1 * z + 1.5314093968531989e-1;\n"
      "    p = (p * z + 1.8183562614210255e-1) * z + 2.2222198606280162e-1;\n"
      "    p = (p * z + 2.8571428742065942e-1) * z + 3.9999999999416101e-1;\n"

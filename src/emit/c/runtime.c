@@ -267,8 +267,9 @@ static void list_needs(Arena *arena, Definition *definition) {
 }
 
 bool runtime_definition(Arena *arena, Text name, Definition *definition) {
-    static const Helper *const lists[] = {integer_helpers,   float_helpers,  memory_helpers,
-                                          interface_helpers, vector_helpers, fast_math_helpers};
+    static const Helper *const lists[] = {integer_helpers,      float_helpers,  memory_helpers,
+                                          interface_helpers,    vector_helpers, fast_math_helpers,
+                                          fast_function_helpers};
     *definition = (Definition){0};
     for (size_t i = 0; i < COUNT_OF(lists) && !definition->text; i++)
         for (const Helper *helper = lists[i]; helper->name && !definition->text; helper++)

@@ -17,7 +17,8 @@ typedef struct {
 } Helper;
 
 /* A NULL name ends each list. */
-extern const Helper fast_math_helpers[], memory_helpers[], interface_helpers[], vector_helpers[];
+extern const Helper fast_math_helpers[], fast_function_helpers[], memory_helpers[],
+    interface_helpers[], vector_helpers[];
 
 typedef struct {
     const char *text;
