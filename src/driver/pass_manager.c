@@ -5,6 +5,7 @@
 #include "driver/summary.h"
 #include "ir/clone.h"
 #include "ir/execution.h"
+#include "ir/placement.h"
 #include "ir/symbols.h"
 #include "ir/verifier.h"
 #include "syntax/syntax.h"
@@ -166,6 +167,8 @@ static void run_steps(void *data) {
             options->before_pass(options->observer_data, step->pass);
         if (!step->pass->keeps_execution && (i == 0 || step[-1].pass->keeps_execution))
             execution_clear(m->cx, m->module);
+        if (i == 0 || step[-1].pass->keeps_execution) /* they hold only until another pass runs */
+            buffer_locations_clear(m->cx, m->module);
         run_step(m, step,
                  verify_each || pipeline->count == 1 ? VERIFY_PASS
                  : i + 1 == pipeline->count          ? VERIFY_PIPELINE

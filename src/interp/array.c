@@ -2,6 +2,7 @@
 #include "interp/array.h"
 
 #include "interp/race.h"
+#include "interp/workspace.h"
 #include "ir/scalar.h"
 
 #include <inttypes.h>
@@ -121,6 +122,7 @@ void array_fill(Interpreter *m, const Array *array, Slot value) {
 
 void storage_free(Interpreter *m, Allocation *storage) {
     race_forget(m, storage);
+    workspace_forget(storage);
     interp_release(m, storage->cells, storage->count, sizeof(Slot));
     storage->cells = NULL;
     storage->count = 0;

@@ -16,7 +16,14 @@ typedef enum {
 
 typedef struct History History;
 
+/* Bytes of the workspace of one call of a function. */
 typedef struct {
+    const Slot *owner; /* the slots of that call */
+    bool is_of_thread;
+    uint64_t start, end;
+} WorkspaceRange;
+
+typedef struct Allocation {
     Slot *cells;
     uint64_t count;     /* 0 once it is freed, so that the bounds check covers that too */
     History *histories; /* one for each cell, from its first access in a parallel loop */
@@ -25,6 +32,9 @@ typedef struct {
     unsigned depth; /* the interpreter's, when it was made */
     bool is_freed;
     SourceOffset freed_at;
+    WorkspaceRange range;
+    struct Allocation *next_in_workspace,
+        **workspace_link; /* the link is NULL unless it is in one */
 } Allocation;
 
 typedef struct {

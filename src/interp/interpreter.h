@@ -78,6 +78,7 @@ typedef struct {
     Arena stack, arena;
     Map globals; /* memref.global -> Array */
     OpVec used_globals;
+    struct Allocation *in_workspaces; /* a list of the live buffers that have an offset */
 } Interpreter;
 
 /* The interpreter points into itself, so it must not move afterwards. */

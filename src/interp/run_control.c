@@ -1,6 +1,7 @@
 /* Runs blocks, branches, conditionals and calls. */
 #include "interp/formula.h"
 #include "interp/program.h"
+#include "interp/workspace.h"
 
 /* Regions and calls within one another. Each takes a few frames of the C stack. */
 enum { MAX_DEPTH = 1500 };
@@ -197,7 +198,10 @@ static void call(Interpreter *m, const Instruction *in, const Op *callee, size_t
     arena_release(&m->stack, mark);
 }
 
-static void run_call(Interpreter *m, const Instruction *in) { call(m, in, in->data, 0); }
+static void run_call(Interpreter *m, const Instruction *in) {
+    workspace_lend(m, in->op, in->data);
+    call(m, in, in->data, 0);
+}
 
 static void run_call_indirect(Interpreter *m, const Instruction *in) {
     operand_integer(m, in, 0, "a callee");

@@ -3,6 +3,7 @@
 #include "interp/constants.h"
 #include "interp/formula.h"
 #include "interp/program.h"
+#include "interp/workspace.h"
 
 Array *create_result(Interpreter *m, const Instruction *in, AllocationKind kind,
                      size_t first_size) {
@@ -15,7 +16,8 @@ Array *create_result(Interpreter *m, const Instruction *in, AllocationKind kind,
 }
 
 static void run_alloc(Interpreter *m, const Instruction *in) {
-    create_result(m, in, op_is(in->op, OP_MEMREF_ALLOC) ? STORAGE_HEAP : STORAGE_STACK, 0);
+    AllocationKind kind = op_is(in->op, OP_MEMREF_ALLOC) ? STORAGE_HEAP : STORAGE_STACK;
+    workspace_admit(m, in->op, create_result(m, in, kind, 0)->storage);
 }
 
 static void run_dealloc(Interpreter *m, const Instruction *in) {

@@ -44,6 +44,15 @@ void workspace_set(Context *cx, Op *function, Workspace workspace) {
                 workspace.per_thread ? attr_i64(cx, workspace.per_thread) : NULL);
 }
 
+void buffer_locations_clear(Context *cx, Op *root) {
+    for (Op *op = root; op && cx->has_own_attrs; op = walk_next(root, op)) {
+        if (op_has(op, ALLOCATES) || op_is(op, OP_FUNC_CALL))
+            buffer_location_set(cx, op, (BufferLocation){PLACE_HEAP, 0});
+        else if (op_is(op, OP_FUNC_FUNC) && !workspace_is_empty(workspace_of(op)))
+            workspace_set(cx, op, (Workspace){0});
+    }
+}
+
 int64_t stored_element_bytes(const Type *element) {
     if (element->kind == TYPE_VECTOR)
         return dynamic_mul(lane_count(element), stored_element_bytes(element->element));

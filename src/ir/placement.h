@@ -36,6 +36,9 @@ typedef struct {
 Workspace workspace_of(const Op *function);
 void workspace_set(Context *cx, Op *function, Workspace workspace);
 
+/* Takes these marks, and those above, off every op in `root`. */
+void buffer_locations_clear(Context *cx, Op *root);
+
 static inline bool workspace_is_empty(Workspace workspace) {
     return !workspace.shared && !workspace.per_thread;
 }

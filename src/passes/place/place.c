@@ -135,7 +135,6 @@ static void place_buffer(Placer *p, Op *op, Surroundings *around) {
 static void place_call(Placer *p, Op *call, const Surroundings *around) {
     const CallNode *callee = callee_of(p, call);
     Workspace workspace = callee && callee->is_placed ? workspace_of(callee->op) : (Workspace){0};
-    buffer_location_set(p->run->cx, call, (BufferLocation){PLACE_HEAP, 0});
     if (workspace_is_empty(workspace) || around->in_threads || around->in_team ||
         (around->is_conditional && workspace.shared > LARGEST_IF_CONDITIONAL))
         return;
@@ -169,9 +168,6 @@ static void place_in_region(Placer *p, const Region *region, Surroundings around
 /* A returned tensor is computed where the caller wants it. With several blocks, another return
  * might need the buffer's old contents, or that place for another value. */
 static void place_results(Placer *p, Op *function) {
-    for (Op *op = function; op; op = walk_next(function, op))
-        if (op_is(op, OP_MEMREF_ALLOC) || op_is(op, OP_MEMREF_ALLOCA))
-            buffer_location_set(p->run->cx, op, (BufferLocation){PLACE_HEAP, 0});
     const Block *body = op_body(function);
     for (size_t i = 0; !body->next && i < body->last->operand_count; i++) {
         Op *allocation = tensor_allocation(op_operand(body->last, i));
