@@ -99,7 +99,7 @@ static void add_c(OutputCall *call, Op *given, ploopt_format format) {
     bool may_check = format != PLOOPT_FORMAT_BENCH;
     Op *module = as_loops(call, given, may_check);
     module = module == given ? copy_of(call, module) : module;
-    run_passes(call, module, "threads,simd,place", may_check);
+    run_passes(call, module, "threads,simd,outline,place", may_check);
     ModuleFacts *facts =
         module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);
     emit_c(cx, &call->arena, module, facts,
