@@ -38,6 +38,7 @@ features = {
                      'return\n}'),
     "openmp": succeeds([params["cc"], "-fopenmp", "-xc", "-", "-o", os.devnull],
                        "#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }"),
+    "cpp": shutil.which("c++", path=path),
     "graphviz": shutil.which("dot", path=path),
     "dev-full": os.path.exists("/dev/full"),
     "sanitizers": params["sanitize"],

@@ -121,7 +121,7 @@ static CTerm packed(Emitter *e, const Value *value, bool is_result) {
         CTerm room = term_word("ploopt_descriptor");
         room = is_result ? CALL(e, "ploopt_allocate", CALL(e, "sizeof", room),
                                 number(e, BUFFER_ALIGNMENT))
-                         : PATTERN(e, "&($){0}", room);
+                         : PATTERN(e, "&($){.numbers = {0}}", room);
         return PATTERN(e, "($){$.rank, $}", type, memref->layout,
                        CALL(e, "ploopt_pack", room, allocated, aligned, memref->layout));
     }

@@ -2,6 +2,7 @@
  * overflow it, the loop counts its trips instead. */
 #include "analysis/loop.h"
 #include "analysis/reduction.h"
+#include "emit/c/entry.h"
 #include "emit/c/memory.h"
 #include "ir/execution.h"
 #include "ir/reduction.h"
@@ -208,13 +209,14 @@ static CTerm reduction_clauses(Emitter *e, const CLoop *nest) {
     CTermVec clauses = {0};
     for (size_t i = 0; i < nest->carried.count; i++)
         VEC_PUSH(e->arena, &clauses,
-                 PATTERN(e, " reduction($ : $)", term_word(openmp_operator(combiner_of(nest, i))),
+                 PATTERN(e, "reduction($ : $)", term_word(openmp_operator(combiner_of(nest, i))),
                          term_variable(nest->carried.items[i])));
-    return join(e, clauses, "");
+    return join(e, clauses, " ");
 }
 
-/* In floating point, where the product of the trip counts cannot overflow. */
-static CTerm condition_clause(Emitter *e, const CLoop *nest) {
+/* Whether there is work enough for threads; missing if there always is. It is in floating point,
+ * where the product of the trip counts cannot overflow. */
+static CTerm thread_test(Emitter *e, const CLoop *nest) {
     double needed = (double)nest->execution.min_trips;
     CTermVec factors = {0};
     for (const Dimension *dim = nest->dims; dim < nest->dims + nest->count; dim++)
@@ -223,28 +225,46 @@ static CTerm condition_clause(Emitter *e, const CLoop *nest) {
         else
             VEC_PUSH(e->arena, &factors, cast(e, "double", dim->trips));
     if (needed <= 1)
-        return term_word("");
-    return PATTERN(e, " if (parallel : $ >= $)",
-                   factors.count ? join(e, factors, " * ") : number(e, 1),
-                   WORD(e, "%.0f", ceil(needed)));
+        return (CTerm){0};
+    return infix(e, factors.count ? join(e, factors, " * ") : number(e, 1),
+                 ">=", WORD(e, "%.0f", ceil(needed)));
+}
+
+static CTerm condition_clause(Emitter *e, const CLoop *nest) {
+    CTerm test = thread_test(e, nest);
+    return is_missing(test) ? term_word("") : PATTERN(e, " if (parallel : $)", test);
+}
+
+/* The words that tell of a reduction in lanes, which gcc does better without under -ffast-math. */
+static CTerm unless_found(Emitter *e, const CLoop *nest, CTerm words) {
+    return nest->carried.count && e->fast_math
+               ? PATTERN(e, " $", CALL(e, "PLOOPT_UNLESS_FOUND", words))
+               : PATTERN(e, " $", words);
+}
+
+static void write_thread_pragma(Emitter *e, const CLoop *nest) {
+    Execution execution = nest->execution;
+    CTerm none = term_word("");
+    const char *schedule = execution.is_dynamic  ? " schedule(dynamic)"
+                           : execution.is_cyclic ? " schedule(static, 1)"
+                                                 : "";
+    bool is_simd = execution.is_simd && execution.threaded == nest->count;
+    LINE(e, "#pragma omp $for$$$$$", term_word(e->in_team ? "" : "parallel "),
+         is_simd ? unless_found(e, nest, term_word("simd")) : none,
+         execution.threaded > 1 ? WORD(e, " collapse(%zu)", execution.threaded) : none,
+         term_word(schedule),
+         nest->carried.count ? PATTERN(e, " $", reduction_clauses(e, nest)) : none,
+         e->in_team ? none : condition_clause(e, nest));
 }
 
 static void write_pragma(Emitter *e, const CLoop *nest, size_t at) {
     Execution execution = nest->execution;
-    if (at == 0 && execution.threaded) {
-        const char *schedule = execution.is_dynamic  ? " schedule(dynamic)"
-                               : execution.is_cyclic ? " schedule(static, 1)"
-                                                     : "";
-        CTerm directive =
-            WORD(e, "%sfor%s%s%s", e->in_team ? "" : "parallel ",
-                 execution.is_simd && execution.threaded == nest->count ? " simd" : "",
-                 execution.threaded > 1 ? FORMAT(e, " collapse(%zu)", execution.threaded) : "",
-                 schedule);
-        LINE(e, "#pragma omp $$$", directive, reduction_clauses(e, nest),
-             e->in_team ? term_word("") : condition_clause(e, nest));
-    } else if (execution.is_simd && at + 1 == nest->count && at >= execution.threaded) {
-        LINE(e, "#pragma omp simd$", reduction_clauses(e, nest));
-    }
+    if (at == 0 && execution.threaded)
+        write_thread_pragma(e, nest);
+    else if (execution.is_simd && at + 1 == nest->count && at >= execution.threaded)
+        LINE(e, "#pragma omp simd$",
+             nest->carried.count ? unless_found(e, nest, reduction_clauses(e, nest))
+                                 : term_word(""));
 }
 
 static Variable *declare_counter(Emitter *e, const Dimension *dim) {
@@ -326,6 +346,34 @@ static void emit_with_scratch(Emitter *e, const CLoop *nest) {
     leave_scope(e, scope, "}");
 }
 
+static bool may_run_often(const Emitter *e, const Op *op) {
+    for (op = op_parent(op); op; op = op_parent(op))
+        if (op_iterates(op))
+            return true;
+    return e->entry->is_static;
+}
+
+/* A parallel region costs a third of a microsecond even if its condition fails. So a loop that may
+ * be entered often is written twice. The plain one is first, as it uses the scratch from outside.
+ */
+static void emit_versions(Emitter *e, const CLoop *nest) {
+    CTerm test = nest->execution.threaded ? thread_test(e, nest) : (CTerm){0};
+    if (is_missing(test) || !may_run_often(e, nest->op)) {
+        emit_with_scratch(e, nest);
+        return;
+    }
+    CLoop plain = *nest, threaded = *nest;
+    plain.execution = (Execution){.is_simd = nest->execution.is_simd};
+    threaded.execution.min_trips = 0;
+    LINE(e, "if ($) {", prefix(e, "!", test));
+    size_t scope = enter_scope(e);
+    emit_with_scratch(e, &plain);
+    leave_scope(e, scope, "} else {");
+    scope = enter_scope(e);
+    emit_with_scratch(e, &threaded);
+    leave_scope(e, scope, "}");
+}
+
 void emit_loop(Emitter *e, const Op *op) {
     CLoop nest = {.op = op,
                   .execution = execution_of(op),
@@ -347,5 +395,5 @@ void emit_loop(Emitter *e, const Op *op) {
     e->uses_openmp |= has_pragma(&nest);
     declare_carried(e, &nest, initial_terms(e, op, loop.inits));
     if (!nest.never_runs)
-        emit_with_scratch(e, &nest);
+        emit_versions(e, &nest);
 }

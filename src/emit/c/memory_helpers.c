@@ -77,13 +77,13 @@ const Helper memory_helpers[] = {
                         "#define PLOOPT_NOINLINE\n"
                         "#endif"},
     {"PLOOPT_THREADS", "#ifdef _OPENMP\n"
-                       "#include <omp.h>\n"
+                       "int omp_get_max_threads(void);\n"
                        "#define PLOOPT_THREADS omp_get_max_threads()\n"
                        "#else\n"
                        "#define PLOOPT_THREADS 1\n"
                        "#endif"},
-    {"PLOOPT_THREAD", "/* Below PLOOPT_THREADS. */\n"
-                      "#ifdef _OPENMP\n"
+    {"PLOOPT_THREAD", "#ifdef _OPENMP\n"
+                      "int omp_get_thread_num(void);\n"
                       "#define PLOOPT_THREAD (size_t)omp_get_thread_num()\n"
                       "#else\n"
                       "#define PLOOPT_THREAD (size_t)0\n"

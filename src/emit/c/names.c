@@ -47,6 +47,17 @@ static const struct {
      "strncasecmp strndup strnlen strsep strsignal tempnam u_char u_int u_long u_short uint ulong "
      "unsetenv ushort valloc close execl execv execve execvp fork mmap munmap open read sleep "
      "syscall sysconf write"},
+    {NAME_OF_LIBRARY, /* what else the headers of glibc declare, unless the standard is strict */
+     "WEXITSTATUS WIFCONTINUED WIFEXITED WIFSIGNALED WIFSTOPPED WSTOPSIG WTERMSIG arc4random_buf "
+     "arc4random_uniform be16toh be32toh be64toh clearerr_unlocked drand48_r ecvt_r erand48_r "
+     "explicit_bzero fcvt_r feof_unlocked ferror_unlocked fflush_unlocked fgetc_unlocked "
+     "fileno_unlocked flockfile fputc_unlocked fread_unlocked ftrylockfile funlockfile "
+     "fwrite_unlocked getc_unlocked getchar_unlocked htobe16 htobe32 htobe64 htole16 htole32 "
+     "htole64 initstate_r jrand48_r lcong48 lcong48_r le16toh le32toh le64toh lgamma_r lgammaf_r "
+     "lgammal_r lrand48_r mkstemps mrand48_r nrand48_r open_memstream putc_unlocked "
+     "putchar_unlocked qecvt qecvt_r qfcvt qfcvt_r qgcvt random_r renameat seed48_r setstate_r "
+     "srand48_r srandom_r strcasecmp_l strcoll_l strerror_l strerror_r strncasecmp_l strtok_r "
+     "strtoq strtouq strxfrm_l tmpnam_r va_copy va_end va_start vdprintf"},
 };
 
 static const char *const macro_prefixes[] = {

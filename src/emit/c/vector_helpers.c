@@ -217,7 +217,7 @@ const Helper vector_helpers[] = {
      "    $T lanes[ploopt_part_lanes_$V], sum = 0;\n"
      "    PLOOPT_EACH(k, $L / ploopt_part_lanes_$V - 1) v.parts[0] += v.parts[k + 1];\n"
      "    memcpy(lanes, &v.parts[0], sizeof lanes);\n"
-     "#pragma omp simd reduction(+ : sum)\n"
+     "#pragma omp simd PLOOPT_UNLESS_FOUND(reduction(+ : sum))\n"
      "    for (int i = 0; i < ploopt_part_lanes_$V; i++)\n"
      "        sum += lanes[i];\n"
      "    return sum;\n"
