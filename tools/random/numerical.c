@@ -76,6 +76,10 @@ static const char *const stencils[] = {
     "A:nm for s 0 t { for i 1 n-1 { for j 1 m-1 {"
     "  A[i,j] = %*(A[i-1,j+1]+A[i-1,j]+A[i,j-1]+A[i,j+1]+A[i+1,j-1]); } } }",
     "A:nm X:n Y:m for i 1 n { for j 1 m { A[i,j] = A[i-1,j-1]+X[i]*Y[j]^A[i-1,j]^A[i,j-1]; } }",
+    /* Rows that every step comes back to */
+    "A:nm X:m Y:m Z:m for i 0 n { for j 1 m-1 { Y[j] = %*Y[j]+A[i,j]*X[j]^Z[j]; Z[j] = %*Y[j-1]; } "
+    "}",
+    "A:nm X:m Y:m Z:m for i 0 n { for j 1 m-1 { Y[j] = %*Y[j+1]+A[i,j]*X[j]+Z[j]; } }",
     /* Staggered fields with a source at the edge */
     "E:nm F:nm H:nm S:m for s 0 t { for j 0 m { F[0,j] = S[j]; }"
     "  for i 1 n { for j 0 m { F[i,j] -= %*(H[i,j]-H[i-1,j]); } }"

@@ -57,12 +57,24 @@ static const char *random_pass(Arena *arena, Random *random) {
     return text;
 }
 
+/* The first passes of -O. */
+static const char *standard_prefix(Arena *arena, Random *random) {
+    const char *text = ploopt_standard_pipeline();
+    size_t end = (size_t)random_below(random, strlen(text));
+    while (text[end] && (text[end] != ',' || text[end + strcspn(text + end, "{}")] == '}'))
+        end++;
+    return text_copy(arena, (Text){text, end}).chars;
+}
+
 /* Chance alone would seldom put passes in the order in which the later ones find work. */
 static const char *random_start(Arena *arena, Random *random, bool is_on_tensors) {
     static const char *const on_tensors[] = {
-        "legalize,bufferize", "legalize,bufferize,lower", "inline,legalize,bufferize",
-        "legalize,precompute,bufferize,lower,simplify{plain}", "legalize,simplify"};
+        "legalize,bufferize",           "legalize,bufferize,lower",
+        "inline,legalize,bufferize",    "legalize,precompute,bufferize,lower,simplify{plain}",
+        "legalize,piecewise,bufferize", "legalize,simplify"};
     static const char *const on_buffers[] = {"group,lower", "lower,simplify{plain},parallelize"};
+    if (random_chance(random, 12))
+        return standard_prefix(arena, random);
     if (is_on_tensors && random_chance(random, 85))
         return on_tensors[random_below(random, COUNT_OF(on_tensors))];
     if (random_chance(random, 20))

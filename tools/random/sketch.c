@@ -258,13 +258,12 @@ static NamedArray *choose_array(Sketch *s, SymbolicShape shape, bool is_argument
     return array;
 }
 
-static void read_arrays(Sketch *s, const size_t *symbols) {
+static void read_arrays(Sketch *s, const LinearSum *extents) {
     while (peek(s) && s->at[1] == ':') {
         unsigned char name = take(s);
         SymbolicShape shape = {0};
         for (s->at++; *s->at != ' '; s->at++)
-            shape.sizes[shape.rank++] =
-                extent_of(s->g, symbols[strchr(size_names, *s->at) - size_names]);
+            shape.sizes[shape.rank++] = extents[strchr(size_names, *s->at) - size_names];
         s->arrays[name] = choose_array(s, shape, isupper(name));
     }
 }
@@ -273,16 +272,20 @@ void write_sketch(Generator *g, const char *text) {
     Sketch *s = ARENA_NEW(g->arena, Sketch);
     s->g = g;
     s->at = text;
-    size_t symbols[SIZE_COUNT];
+    LinearSum extents[SIZE_COUNT];
     for (size_t i = 0; i < SIZE_COUNT; i++) {
-        symbols[i] = chance(g, 70) ? i : 0;
-        s->sums[(unsigned char)size_names[i]] = sum_symbol(g, symbols[i]);
+        size_t symbol = chance(g, 70) ? i : 0;
+        s->sums[(unsigned char)size_names[i]] = sum_symbol(g, symbol);
+        extents[i] = extent_of(g, symbol);
     }
+    /* Rows that outgrow even the tiny machine's caches. */
+    if (!g->module->scale && chance(g, 12))
+        s->sums['m'] = extents[1] = sum_constant(between(g, 24, 48));
     int64_t steps = between(g, 1, g->module->scale ? 24 : 5);
     s->sums['t'] = sum_plus(chance(g, 50) ? sum_symbol(g, STEP_SYMBOL) : sum_constant(1), steps);
     s->scalar = any_scalar(g);
     /* A fifth keeps a sum of five neighbours bounded. An even integer would lose its low bits. */
     s->small = element_constant(g, g->theme->element.is_float ? 2 : 3);
-    read_arrays(s, symbols);
+    read_arrays(s, extents);
     read_statements(s);
 }
