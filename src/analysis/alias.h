@@ -31,6 +31,9 @@ bool facts_arguments_may_overlap(ModuleFacts *facts, const Op *function);
  * recursive, holds an unknown op, or touches a global that is not constant. */
 const uint8_t *facts_call_effects(ModuleFacts *facts, const Op *call);
 
+/* The global of this memref.get_global, if it is a private constant that no other op names. */
+Op *facts_unshared_constant(Context *cx, ModuleFacts *facts, const Op *get);
+
 /* A class of memrefs. Those of different classes never overlap. */
 typedef struct Storage {
     struct Storage *merged_into;

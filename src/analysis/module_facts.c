@@ -24,10 +24,12 @@ struct FunctionFacts {
 struct ModuleFacts {
     Arena *arena;
     Op *module;
-    bool args_may_alias, knows_overlaps, knows_escapes;
+    bool args_may_alias, knows_overlaps, knows_escapes, knows_references;
     Symbols symbols;
     Map of_function;
     Map escaped_globals; /* a set of the defining Ops */
+    Map sole_users; /* a symbol's name -> the one op that names it, or the module if several do */
+    bool has_text;  /* unread text, which may name any symbol */
     unsigned depth;
 };
 
@@ -39,12 +41,47 @@ ModuleFacts *module_facts_compute(Context *cx, Arena *arena, Op *module, bool ar
                            .knows_overlaps = !cx->has_function_users,
                            .symbols.tables.arena = arena,
                            .of_function.arena = arena,
-                           .escaped_globals.arena = arena};
+                           .escaped_globals.arena = arena,
+                           .sole_users.arena = arena};
     return facts;
 }
 
 Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference) {
     return symbols_find(&facts->symbols, user, reference);
+}
+
+static void note_users(Context *cx, ModuleFacts *facts, const Op *op, const Attr *attr) {
+    if (attr && attr->kind == ATTR_SYMBOL) {
+        void **user = map_slot(&facts->sole_users, context_name(cx, attr->text));
+        *user = *user ? facts->module : (Op *)op;
+    }
+    /* Another dialect's attribute may hold a symbol too. */
+    facts->has_text |=
+        attr && attr->kind == ATTR_OPAQUE && memchr(attr->text.chars, '@', attr->text.length);
+    for (size_t i = 0; attr && i < attr->count; i++)
+        if (attr->kind == ATTR_DICTIONARY)
+            note_users(cx, facts, op, attr->entries[i].value);
+        else if (attr->kind == ATTR_ARRAY || attr->kind == ATTR_SYMBOL)
+            note_users(cx, facts, op, attr->items[i]);
+        else
+            break;
+}
+
+Op *facts_unshared_constant(Context *cx, ModuleFacts *facts, const Op *get) {
+    for (const Op *op = facts->module; !facts->knows_references && op;
+         op = walk_next(facts->module, op)) {
+        facts->has_text |= op_is_verbatim(op);
+        note_users(cx, facts, op, op->attrs);
+        note_users(cx, facts, op, op->extras ? op->extras->properties : NULL);
+    }
+    facts->knows_references = true;
+    const Attr *name = op_attr(get, "name");
+    Op *global = facts_find_symbol(facts, get, name);
+    bool is_unshared =
+        !facts->has_text && map_get(&facts->sole_users, context_name(cx, name->text)) == get;
+    return is_unshared && global && symbol_is_private(global) && op_attr(global, "constant")
+               ? global
+               : NULL;
 }
 
 static void find_escaped_globals(ModuleFacts *facts) {

@@ -2,6 +2,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
+#include "ir/scalar.h"
 
 Variation product_variation(const Product *product, const Value *value) {
     const Variation *variation = map_get(&product->variations, value);
@@ -98,7 +99,7 @@ static Variation describe_op(Product *product, const Op *op) {
             variation = joined(variation, describe_op(product, inner));
     }
     for (size_t i = 0; i < op->result_count; i++)
-        variation.is_fixed |= !type_is_scalar(op_result(op, i)->type);
+        variation.is_fixed |= !scalar_type_is_supported(op_result(op, i)->type);
     for (size_t i = 0; i < op->result_count; i++)
         set_variation(product, op_result(op, i), variation);
     return variation;
@@ -117,7 +118,7 @@ static bool describe_sum_loop(Product *product, Op *loop, LoopSet enclosing) {
         return false;
     const ProductLoop *added = &product->loops[product->loop_count - 1];
     for (size_t i = 0; i < loop->result_count; i++) {
-        if (!type_is_scalar(op_result(loop, i)->type) ||
+        if (!scalar_type_is_supported(op_result(loop, i)->type) ||
             product_variation(product, op_operand(loop, 3 + i)).is_fixed)
             return false;
         set_variation(product, op_body(loop)->args[1 + i], (Variation){.is_carried = true});

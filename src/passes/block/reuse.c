@@ -1,6 +1,7 @@
 #include "passes/block/reuse.h"
 
 #include "analysis/cost.h"
+#include "passes/block/constants.h"
 
 /* A copy that outgrows the shared cache is read from memory like the original, and saves little. */
 static bool may_pack_whole(const Product *product, const TileOperand *operand) {
@@ -72,7 +73,10 @@ static Op *outermost_invariant_loop(const Product *product, const TileOperand *o
 void reuse_find(const Product *product, TileKernel *kernel) {
     for (size_t i = 0; i < kernel->operands.count; i++) {
         TileOperand *operand = &kernel->operands.items[i];
-        if (operand->source == SOURCE_PANELS && may_pack_whole(product, operand))
+        if (operand->source != SOURCE_PANELS)
+            continue;
+        operand->is_constant = constant_can_pack(product, operand);
+        if (!operand->is_constant && may_pack_whole(product, operand))
             operand->packed_before = outermost_invariant_loop(product, operand);
     }
 }

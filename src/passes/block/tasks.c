@@ -16,6 +16,7 @@
 #include "passes/block/tiler.h"
 
 #include "ir/clone.h"
+#include "passes/block/constants.h"
 #include "support/checked.h"
 #include "transform/dead_code.h"
 
@@ -400,6 +401,8 @@ static void build_tasks(Tiler *tiler, Builder b) {
 static void pack_invariant_operands(Tiler *tiler) {
     for (size_t i = 0; i < tiler->plan->kernel.operands.count; i++) {
         const TileOperand *operand = &tiler->plan->kernel.operands.items[i];
+        if (operand->is_constant)
+            tiler->packed[i] = constant_pack(tiler->product, tiler->plan, operand);
         if (!operand->packed_before)
             continue;
         Builder b = builder_before(tiler->cx, operand->packed_before);
