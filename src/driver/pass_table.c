@@ -56,6 +56,8 @@ Text pass_option_named(Text name) {
     static const char *const renamed[][2] = {
         {"parallel-loop-tile-sizes", "sizes"},
         {"tile-size", "size"},
+        {"parallel-reductions", "sums"},
+        {"cleanup-unroll", "rest"},
         {"tile-sizes", "sizes"},
         {"unroll-factor", "factor"},
         {"unroll-full", "full"},

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { OPTION_FACTOR, OPTION_FULL, OPTION_UP_TO, OPTION_MAX_TRIPS, OPTION_DEPTH };
+enum { OPTION_FACTOR, OPTION_FULL, OPTION_UP_TO, OPTION_MAX_TRIPS, OPTION_DEPTH, OPTION_REST };
 
 /* Both as in mlir-opt. */
 enum { DEFAULT_FACTOR = 4, WHOLE = -1 };
@@ -37,6 +37,15 @@ static void finish(PassRun *run, Analysis *analysis, Cut cut, const char *done, 
     run->changes++;
 }
 
+static Cut unroll_rest(Analysis *analysis, Cut cut) {
+    int64_t factor = WHOLE, trips = 0;
+    if (!cut.after || choose_factor(analysis, cut.after, false, &factor, &trips).reason ||
+        unroll_check(analysis, cut.after, factor).reason)
+        return cut;
+    loop_dissolve(analysis, loop_unroll(analysis, cut.after, trips).before);
+    return (Cut){.before = cut.before};
+}
+
 static void unroll_loop(PassRun *run, Analysis *analysis, const Op *function, Value *iv) {
     const OptionValue *options = run->options;
     int64_t max_trips = pass_integer(run, OPTION_MAX_TRIPS, INT64_MAX), trips = 0;
@@ -52,12 +61,15 @@ static void unroll_loop(PassRun *run, Analysis *analysis, const Op *function, Va
         refusal = refuse("the factor is less than 2");
     if (!refusal.reason)
         refusal = unroll_check(analysis, iv, factor);
-    if (refusal.reason)
+    if (refusal.reason) {
         pass_refuse(run, function, value_loop(iv), "not unrolled",
                     refusal_describe(analysis, refusal));
-    else
-        finish(run, analysis, loop_unroll(analysis, iv, factor), "unrolled", factor,
-               factor == trips);
+        return;
+    }
+    Cut cut = loop_unroll(analysis, iv, factor);
+    if (options[OPTION_REST].is_set)
+        cut = unroll_rest(analysis, cut);
+    finish(run, analysis, cut, "unrolled", factor, factor == trips);
 }
 
 static bool holds_loop(const Op *loop) {
@@ -135,6 +147,8 @@ static const OptionInfo options[] = {
                           "unrolls only loops this short, in full unless there is a factor", 0},
     [OPTION_DEPTH] = {"depth", OPTION_INTEGER,
                       "goes on with the new innermost loops, this many times in all", 1},
+    [OPTION_REST] = {"rest", OPTION_FLAG,
+                     "unrolls a constant number of iterations left over in full", 0},
 };
 
 const PassInfo unroll_pass = {.name = "unroll",

@@ -19,13 +19,44 @@ static bool is_picked(const PassRun *run, const Op *nest) {
            (run->options[OPTION_LOOPS].is_set || !holds_linalg_op(nest));
 }
 
+/* The greatest power of two for which a tile touches at most these bytes. Each buffer counts once,
+ * with a side of the tile for each of its dimensions that the tile moves along. */
+static int64_t size_for_cache(Analysis *analysis, ValueVec ivs, double bytes) {
+    enum { LARGEST_SIZE = 1 << 20 };
+    Footprint footprint = footprint_of(analysis, value_loop(ivs.items[0]));
+    for (int64_t size = LARGEST_SIZE; size > 2; size /= 2) {
+        Map counted = {.arena = analysis->arena};
+        double touched = 0;
+        for (size_t i = 0; i < footprint.accesses.count; i++) {
+            const Access *access = &footprint.accesses.items[i];
+            if (!access->subscripts || !type_is_scalar(access->base->type->element) ||
+                map_get(&counted, access->base))
+                continue;
+            map_put(&counted, access->base, access->base);
+            double box = (double)type_byte_size(access->base->type->element);
+            for (size_t d = 0; d < access_rank(access); d++)
+                box *= linear_is_invariant(access->subscripts[d], value_loop(ivs.items[0]))
+                           ? 1
+                           : (double)size;
+            touched += box;
+        }
+        if (touched <= bytes)
+            return size;
+    }
+    return 2;
+}
+
 /* Returns how many loops there are down to the last that is cut. */
 static size_t choose_sizes(const PassRun *run, Analysis *analysis, ValueVec ivs, int64_t *sizes) {
     size_t count = 0;
+    int64_t cache_kib = pass_integer(run, OPTION_CACHE_SIZE, 0);
+    int64_t fitting =
+        cache_kib && ivs.count ? size_for_cache(analysis, ivs, 1024 * (double)cache_kib) : 0;
     for (size_t i = 0; i < ivs.count; i++) {
         const Linear *trips =
             span_trip_count(&analysis->linears, loop_span(analysis, ivs.items[i]));
-        sizes[i] = tile_size_at(run, i);
+        sizes[i] =
+            fitting && i >= run->options[OPTION_SIZES].count ? fitting : tile_size_at(run, i);
         if (trips && linear_interval(trips).max <= sizes[i])
             sizes[i] = 0;
         count = sizes[i] ? i + 1 : count;

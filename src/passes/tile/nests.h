@@ -4,7 +4,15 @@
 
 #include "passes/pass.h"
 
-enum { OPTION_SIZES, OPTION_OP, OPTION_FROM, OPTION_TO, OPTION_SIZE, OPTION_LOOPS };
+enum {
+    OPTION_SIZES,
+    OPTION_OP,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_SIZE,
+    OPTION_LOOPS,
+    OPTION_CACHE_SIZE
+};
 
 /* The tile size that the options give the loop at this depth, or 0. */
 static inline int64_t tile_size_at(const PassRun *run, size_t depth) {

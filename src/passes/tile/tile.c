@@ -115,6 +115,8 @@ static const OptionInfo options[] = {
     [OPTION_TO] = {"to", OPTION_WORD, "gives the tiled ops this mark", 0},
     [OPTION_SIZE] = {"size", OPTION_INTEGER, "the tile size of the loops that sizes leaves out", 0},
     [OPTION_LOOPS] = {"loops", OPTION_FLAG, "tiles plain loops alone, whatever they hold", 0},
+    [OPTION_CACHE_SIZE] = {"cache-size", OPTION_INTEGER,
+                           "in the place of size, one for which a nest's tiles fit in N KiB", 1},
 };
 
 const PassInfo tile_pass = {.name = "tile",
