@@ -28,7 +28,7 @@ static void mark_slice(Arena *arena, Statements *s, Op *writer, StatementSet own
                 VEC_PUSH(arena, &pending, value_op(operand));
         }
         for (size_t r = 0; r < op->region_count; r++)
-            if (op_region(op, r)->first)
+            if (op_region(op, r)->first && op_region(op, r)->first->last)
                 VEC_PUSH(arena, &pending, op_region(op, r)->first->last);
     }
 }
