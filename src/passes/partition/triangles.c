@@ -159,6 +159,7 @@ static OpVec block_copy(Blocker *b, Op *nest, size_t depth, int64_t size, Refusa
     Value *outermost = op_body(nest)->args[0];
     Value *iv = perfect_nest_of(b->run->arena, nest).items[depth];
     carried_values_to_cells(analysis, nest);
+    shared_values_to_cells(analysis, nest);
     Op *root = hoist_strips(b, outermost, loop_split(analysis, iv, size), iv);
     if (!root)
         return (OpVec){0};

@@ -1,5 +1,6 @@
 #include "transform/primitives/expand.h"
 
+#include "analysis/cost.h"
 #include "analysis/extremes.h"
 #include "ir/limits.h"
 #include "transform/indices.h"
@@ -156,4 +157,40 @@ void carried_values_to_cells(Analysis *analysis, Op *nest) {
         if (loops.items[i] != nest && carries_scalars(loops.items[i]))
             carry_in_cells(analysis, loops.items[i]);
     linears_forget(&analysis->linears, nest);
+}
+
+static bool is_used_in_inner_loop(const Use *use) {
+    return op_enclosing_loop(use->user) != op_enclosing_loop(value_op(use->value));
+}
+
+static void pass_through_cell(Analysis *analysis, Op *maker) {
+    Value *value = op_result(maker, 0), *cell = NULL;
+    for (Use *use = value->uses, *next; use; use = next) {
+        next = use->next;
+        if (!is_used_in_inner_loop(use))
+            continue;
+        Builder b = builder_after(analysis->cx, maker);
+        if (!cell) {
+            cell = build_temporary(&b, analysis, value->type, NULL, 0, maker->block->last->prev);
+            cell->name = value->name;
+            build_store(&b, value, cell, (ValueList){0});
+        }
+        b = builder_before(analysis->cx, use->user);
+        use_set(use, build_load(&b, cell, (ValueList){0}));
+    }
+}
+
+/* Integers stay values, since subscripts may be made of them. */
+void shared_values_to_cells(Analysis *analysis, Op *nest) {
+    Statements statements = statements_of(analysis, nest);
+    OpVec shared = {0};
+    for (Op *op = nest; op && !statements.obstacle; op = walk_next(nest, op)) {
+        StatementSet owners = statements_owning(&statements, op);
+        if ((owners & (owners - 1)) && op->result_count == 1 &&
+            op_result(op, 0)->type->kind == TYPE_FLOAT &&
+            cost_arithmetic(analysis->machine, op) > 0)
+            VEC_PUSH(analysis->arena, &shared, op);
+    }
+    for (size_t i = 0; i < shared.count; i++)
+        pass_through_cell(analysis, shared.items[i]);
 }

@@ -22,4 +22,8 @@ void buffer_expand(Analysis *analysis, Op *nest, Value *buffer);
  * the form in which loops can be distributed and reordered. */
 void carried_values_to_cells(Analysis *analysis, Op *nest);
 
+/* The same for each computed scalar that several statements share across the head of a loop, which
+ * would otherwise keep them together. */
+void shared_values_to_cells(Analysis *analysis, Op *nest);
+
 #endif

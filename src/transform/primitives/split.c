@@ -62,7 +62,7 @@ static Value *split_directly(Analysis *analysis, Value *iv, int64_t size) {
     const Linear *start = linear_of(linears, strip);
     const Linear *end = linear_add(linears, start, strips.step);
     if (!has_whole_strips(linears, span, size))
-        end = linear_tight_extreme(linears, end, span.upper, END_LEAST);
+        end = linear_tighten(linears, linear_min(linears, end, span.upper), END_LEAST);
     loop_set_span(analysis, iv, start, end);
     return strip;
 }
@@ -150,9 +150,10 @@ Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point) {
         return (Cut){.before = iv};
     if (linear_proves_at_most(linears, point, span.lower))
         return (Cut){.after = iv};
-    const Linear *end = linear_tighten(linears, linear_min(linears, point, span.upper), END_LEAST);
-    const Linear *start =
-        linear_tighten(linears, linear_max(linears, point, span.lower), END_GREATEST);
+    /* Both parts name the point by one form where they can, which is how the solver tells them
+     * apart. */
+    const Linear *end = linear_tight_extreme(linears, point, span.upper, END_LEAST);
+    const Linear *start = linear_tight_extreme(linears, point, span.lower, END_GREATEST);
     Cut cut = {iv, add_sequel(analysis, iv)};
     loop_set_span(analysis, cut.after, start, NULL);
     loop_set_span(analysis, cut.before, NULL, end);
