@@ -13,6 +13,12 @@ static Span shifted_span(Analysis *analysis, Value *iv, const Linear *offset) {
     return (Span){linear_add(linears, span.lower, offset), upper, span.step};
 }
 
+/* What the variable was, in terms of what it becomes. */
+static const Linear *old_value(Linears *linears, Value *iv, Span shifted, const Linear *offset) {
+    Atom variable = {.kind = ATOM_IV, .value = iv, .span = shifted};
+    return linear_sub(linears, linear_of_atom(linears, variable), offset);
+}
+
 Refusal shift_check(Analysis *analysis, Value *iv, const Linear *offset) {
     Linears *linears = &analysis->linears;
     Refusal refusal = loop_check_plain(analysis, iv);
@@ -21,7 +27,8 @@ Refusal shift_check(Analysis *analysis, Value *iv, const Linear *offset) {
     Span span = loop_span(analysis, iv), shifted = shifted_span(analysis, iv, offset);
     if (!linear_fits(linears, shifted.lower, &span, 1) ||
         !linear_fits(linears, shifted.upper, &span, 1) ||
-        !linear_fits(linears, linear_add(linears, shifted.upper, span.step), &span, 1))
+        !linear_fits(linears, linear_add(linears, shifted.upper, span.step), &span, 1) ||
+        !old_value(linears, iv, shifted, offset))
         return refuse("its new bounds may overflow");
     return (Refusal){0};
 }
@@ -36,10 +43,8 @@ void loop_shift(Analysis *analysis, Value *iv, const Linear *offset) {
     VEC(Use *) uses = {0};
     for (Use *use = iv->uses; use; use = use->next)
         VEC_PUSH(analysis->arena, &uses, use);
-    const Linear *variable =
-        linear_of_atom(&analysis->linears, (Atom){.kind = ATOM_IV, .value = iv, .span = shifted});
     Value *old =
-        build_linear(&b, analysis->arena, linear_sub(&analysis->linears, variable, offset));
+        build_linear(&b, analysis->arena, old_value(&analysis->linears, iv, shifted, offset));
     for (size_t i = 0; i < uses.count; i++)
         use_set(uses.items[i], old);
     loop_set_span(analysis, iv, shifted.lower, shifted.upper);
