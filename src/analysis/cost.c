@@ -135,6 +135,9 @@ int64_t cost_arithmetic(const Machine *machine, const Op *op) {
     case OP_MATH_ABSI:
     case OP_MATH_COPYSIGN:
     case OP_MATH_FMA:
+    case OP_VECTOR_FMA:
+    case OP_VECTOR_OUTERPRODUCT:
+    case OP_VECTOR_CONTRACT:
     case OP_MATH_FLOOR:
     case OP_MATH_CEIL:
         return 1;

@@ -13,6 +13,7 @@
     X(DISTRIBUTE, "distribute")                                                                    \
     X(FUSE, "fuse")                                                                                \
     X(SHIFT, "shift")                                                                              \
+    X(OVERLAP, "overlap")                                                                          \
     X(SKEW, "skew")                                                                                \
     X(COALESCE, "coalesce")                                                                        \
     X(UNROLL, "unroll")                                                                            \

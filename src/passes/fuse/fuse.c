@@ -8,9 +8,10 @@
 #include "passes/fuse/sweep.h"
 
 #include "passes/fuse/profit.h"
+#include "passes/fuse/tiles.h"
 #include "transform/primitives/fuse.h"
 
-enum { OPTION_SHIFT, OPTION_FOR_SPEED, OPTION_MAXIMAL };
+enum { OPTION_SHIFT, OPTION_FOR_SPEED, OPTION_MAXIMAL, OPTION_TILES };
 
 static bool leaves_levels(const FusionPlan *plan) {
     size_t count = 0;
@@ -101,6 +102,18 @@ static void fuse_regions(Fuser *fuser, Op *op) {
         }
 }
 
+/* Not inside a parallel loop, which has the threads and works on a part of the data already. */
+static void tile_regions(Fuser *fuser, Op *op) {
+    for (size_t r = 0; r < op->region_count; r++)
+        for (Block *block = op_region(op, r)->first; block; block = block->next) {
+            if (has_two_loops(block))
+                fuser->run->changes += fuse_by_tiles(fuser->run, fuser->analysis, block);
+            for (Op *inner = block->first; inner; inner = inner->next)
+                if (inner->region_count && !op_has(inner, ISOLATED) && !loop_is_parallel(inner))
+                    tile_regions(fuser, inner);
+        }
+}
+
 static void fuse_function(PassRun *run, Op *function) {
     Fuser fuser = {.run = run,
                    .analysis = analysis_create(run->cx, run->arena, run->facts, function),
@@ -109,6 +122,8 @@ static void fuse_function(PassRun *run, Op *function) {
                    .may_shift = run->options[OPTION_SHIFT].is_set,
                    .for_speed = run->options[OPTION_FOR_SPEED].is_set};
     fuse_regions(&fuser, function);
+    if (run->options[OPTION_TILES].is_set)
+        tile_regions(&fuser, function);
 }
 
 static const OptionInfo options[] = {
@@ -116,6 +131,10 @@ static const OptionInfo options[] = {
                       "may delay a consumer, repeat work and make a parallel loop sequential", 0},
     [OPTION_FOR_SPEED] = {"for-speed", OPTION_FLAG,
                           "only where the result is expected to run faster", 0},
+    [OPTION_TILES] =
+        {"tiles", OPTION_FLAG,
+         "runs what is left, such as contractions, strip by strip where that keeps data in cache",
+         0},
     [OPTION_MAXIMAL] = {"maximal", OPTION_FLAG, "also any neighbours that share no data", 0},
 };
 

@@ -13,6 +13,7 @@
 #include "passes/fuse/chain.h"
 
 #include "transform/loops.h"
+#include "transform/primitives/overlap.h"
 
 /* Iterations that a strip may compute again. Stencils need a few. */
 enum { MAX_WARM_UP = 32 };
@@ -113,17 +114,6 @@ bool strips_plan(Analysis *analysis, Chain *members, const Op *holder, StripPlan
     return true;
 }
 
-static void make_private(Context *cx, Value *buffer, Op *strips) {
-    for (Use *use = buffer->uses, *next; use; use = next) {
-        next = use->next;
-        if (op_is(use->user, OP_MEMREF_DEALLOC))
-            op_erase(use->user);
-    }
-    op_move_before(value_op(buffer), op_body(strips)->first);
-    Builder b = builder_at_end(cx, strips);
-    build_op(&b, OP_MEMREF_DEALLOC, VALUES(buffer));
-}
-
 void strips_cut(Analysis *analysis, Stage *stages, size_t count, const StripPlan *plan,
                 int64_t length) {
     Linears *linears = &analysis->linears;
@@ -154,5 +144,5 @@ void strips_cut(Analysis *analysis, Stage *stages, size_t count, const StripPlan
                                 linear_min(linears, end, stage->end));
     }
     for (size_t i = 0; i < plan->buffers.count; i++)
-        make_private(b.cx, plan->buffers.items[i], strips);
+        buffer_move_into(b.cx, plan->buffers.items[i], strips);
 }

@@ -135,10 +135,15 @@ Shares shares_of(const ThreadPolicy *policy, const Op *loop) {
     else
         shares.pays_in_team = shares.pays_alone && !shares.execution.min_trips;
     shares.pays_in_team &= loop->result_count == 0;
+    if (!is_fixed && shares.execution.min_trips < 2)
+        shares.execution.min_trips = 2;
 
-    /* Taking an iteration from a common counter costs about as much as a barrier. */
+    /* Taking an iteration from a common counter costs about as much as a barrier. Even
+     * iterations keep their thread, and so its cache, unless they are so long that it matters more
+     * that another program may slow one thread down. */
     bool is_uneven = cost_is_uneven(analysis, loop);
-    shares.execution.is_dynamic = is_uneven && each >= policy->barrier_work;
+    shares.execution.is_dynamic =
+        each >= (is_uneven ? policy->barrier_work : 4 * policy->start_work);
     shares.execution.is_cyclic = is_uneven && !shares.execution.is_dynamic;
     return shares;
 }

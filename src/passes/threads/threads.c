@@ -111,7 +111,7 @@ static void give_threads(Threader *t, Op *loop, Execution execution) {
     execution_set(t->run->cx, loop, execution);
     t->run->changes++;
     const char *manner = execution.is_cyclic    ? ", which take its uneven iterations in turn"
-                         : execution.is_dynamic ? ", which take its uneven iterations as they come"
+                         : execution.is_dynamic ? ", which take its iterations as they come"
                                                 : "";
     if (execution.min_trips)
         pass_explain(t->run, loop, "given threads%s, when it has %" PRId64 " iterations or more",
