@@ -11,7 +11,7 @@ const char *standard_pipeline(void) {
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
         "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"
         /* Stencils, and sums across the rows that another loop goes through. */
-        "time-tile,fuse{for-speed shift},forward{keep-sums},simplify,parallelize{sums},"
+        "time-tile,fuse{for-speed shift tiles},forward{keep-sums},simplify,parallelize{sums},"
         /* What is left of the temporaries goes into registers and the cache. */
         "shrink,cache-tile,interleave,forward,simplify,swap,linearize,simplify,block,simplify,"
         "forward,licm,simplify,"

@@ -108,6 +108,7 @@ static bool is_closed(const Tiler *t, size_t first, size_t last) {
 /* What one nest of a group costs and saves. */
 typedef struct {
     double trips;
+    double lanes; /* of a vector, if the loop goes along the rows of what it writes; otherwise 1 */
     double cut_work;     /* in the loop that is cut */
     double strip_work;   /* that each strip does anew: the rest, and fetching what does not move */
     double passed_bytes; /* that it is the first to write, and later nests read */
@@ -123,6 +124,10 @@ static Share share_of(const Tiler *t, const Demand *demand, bool is_last) {
                                cost_runs(analysis, loop, nest->block).value};
     share.strip_work = fmax(cost_work(analysis, nest).arithmetic - share.cut_work, 0);
     const AccessVec *accesses = &demand->nest->footprint.accesses;
+    share.lanes = 1;
+    for (const Access *a = accesses->items; a < accesses->items + accesses->count; a++)
+        if (access_writes(a) && access_stride(a, demand->iv) == STRIDE_UNIT)
+            share.lanes = ceil((double)machine->vector_bytes / cost_element_bytes(a->base->type));
     for (Access *a = accesses->items; a < accesses->items + accesses->count; a++)
         if (access_stride(a, demand->iv) == STRIDE_NONE)
             share.strip_work +=
@@ -170,16 +175,19 @@ static double gain_with(const Machine *machine, const Group *group, const Share 
     return saved * part_saved(machine, bytes, all_bytes, length) - added;
 }
 
-/* Tries lengths that give each thread 1, 2, 3, 4, 6, 9... strips. */
+/* Tries lengths that give each thread 1, 2, 3, 4, 6, 9... strips, in whole vectors. */
 static void choose_length(const Machine *machine, Group *group, const Share *shares) {
+    const Share *last = &shares[group->count - 1];
     group->gain = 0;
-    for (int64_t each = 1, length = INT64_MAX; length > 1; each += each < 4 ? 1 : each / 2) {
-        length = (int64_t)ceil(shares[group->count - 1].trips / (double)(each * machine->threads));
-        double gain = gain_with(machine, group, shares, (double)length);
+    for (int64_t each = 1;; each += each < 4 ? 1 : each / 2) {
+        double vectors = ceil(last->trips / last->lanes / (double)(each * machine->threads));
+        double gain = gain_with(machine, group, shares, vectors * last->lanes);
         if (gain > group->gain) {
             group->gain = gain;
-            group->length = length;
+            group->length = (int64_t)(vectors * last->lanes);
         }
+        if (vectors <= 1)
+            return;
     }
 }
 
