@@ -3,7 +3,7 @@
 #define PLOOPT_PASSES_FUSE_CHAIN_H
 
 #include "passes/fuse/sweep.h"
-#include "transform/primitives/interleave.h"
+#include "transform/primitives/stages.h"
 
 typedef struct {
     Nest nest;

@@ -130,7 +130,7 @@ static bool is_lockstep(Analysis *analysis, Chain *chain) {
  * their bounds, and the empty reason says so. */
 static const char *object_to_chain(Fuser *fuser, Chain *chain) {
     const Stage *stages = stages_of(fuser->analysis, chain);
-    Refusal refusal = interleave_check(fuser->analysis, stages, chain->count);
+    Refusal refusal = stages_check(fuser->analysis, stages, chain->count);
     if (refusal.reason)
         return refusal.reason;
     if (!mostly_overlap(stages, chain->count))
@@ -258,7 +258,7 @@ static const char *rewrite(Fuser *fuser, Chain *chain, const Op *holder) {
     for (size_t i = 0; keeps_vectors && i < chain->count; i++)
         stage_set_bounds(analysis, &stages[i]);
     if (!keeps_vectors)
-        stages_interleave(analysis, stages, chain->count, is_parallel);
+        stages_fuse(analysis, stages, chain->count, is_parallel);
     return NULL;
 }
 

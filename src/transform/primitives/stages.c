@@ -1,4 +1,4 @@
-#include "transform/primitives/interleave.h"
+#include "transform/primitives/stages.h"
 
 #include "analysis/extremes.h"
 #include "ir/clone.h"
@@ -36,7 +36,7 @@ Stage stage_of(Analysis *analysis, Op *loop, Span span, int64_t delay) {
                    linear_offset(linears, upper, delay), span};
 }
 
-Refusal interleave_check(Analysis *analysis, const Stage *stages, size_t count) {
+Refusal stages_check(Analysis *analysis, const Stage *stages, size_t count) {
     size_t unrelated = 0;
     for (const Stage *stage = stages; stage < stages + count; stage++) {
         if (!is_small(stage->start) || !is_small(stage->end))
@@ -88,7 +88,7 @@ static Op *build_shared_loop(Analysis *analysis, Builder *b, const Stage *all, b
     return loop;
 }
 
-void stages_interleave(Analysis *analysis, const Stage *stages, size_t count, bool is_parallel) {
+void stages_fuse(Analysis *analysis, const Stage *stages, size_t count, bool is_parallel) {
     Linears *linears = &analysis->linears;
     primitive_count(analysis, PRIMITIVE_SHIFT);
     Stage all = stages[count - 1];

@@ -7,8 +7,8 @@
  *   for j in 0..n-1  (delay 1)  ->    S(j + 1)
  *     T(j)                            T(j)
  */
-#ifndef PLOOPT_TRANSFORM_PRIMITIVES_INTERLEAVE_H
-#define PLOOPT_TRANSFORM_PRIMITIVES_INTERLEAVE_H
+#ifndef PLOOPT_TRANSFORM_PRIMITIVES_STAGES_H
+#define PLOOPT_TRANSFORM_PRIMITIVES_STAGES_H
 
 #include "transform/primitives/primitive.h"
 
@@ -25,10 +25,10 @@ enum { MAX_STAGE_MARGIN = 1 << 28 };
 Stage stage_of(Analysis *analysis, Op *loop, Span span, int64_t delay);
 
 /* Whether their bounds allow it. That the delays keep every dependence is the caller's to show. */
-Refusal interleave_check(Analysis *analysis, const Stage *stages, size_t count);
+Refusal stages_check(Analysis *analysis, const Stage *stages, size_t count);
 
 /* The loops stand together, in this order. The result takes their place. */
-void stages_interleave(Analysis *analysis, const Stage *stages, size_t count, bool is_parallel);
+void stages_fuse(Analysis *analysis, const Stage *stages, size_t count, bool is_parallel);
 
 /* Only gives the loop the bounds of its stage. */
 void stage_set_bounds(Analysis *analysis, const Stage *stage);
