@@ -15,7 +15,9 @@ static bool is_constant_global(Bufferizer *z, const Value *memref) {
 void import_tensor(Bufferizer *z, Value *tensor, bool needs_copy) {
     TensorInfo *info = tensor_info(z, tensor);
     info->is_kept = true;
-    if (!info->needs_buffer)
+    info->has_copy = needs_copy && tensor->type->rank != UNRANKED &&
+                     op_has_plain_tensors(value_op(tensor), true);
+    if (!info->needs_buffer && !(info->is_returned && info->has_copy))
         return;
     const Op *definition = value_op(tensor);
     const Type *type = buffer_type(z->cx, tensor->type);
@@ -65,8 +67,10 @@ void bufferize_around(Bufferizer *z, Op *op) {
 void bufferize_return(Bufferizer *z, Op *op) {
     for (size_t i = 0; i < op->operand_count; i++) {
         Value *tensor = op_operand(op, i);
-        if (!is_tensor(tensor) || (tensor_info(z, tensor)->is_kept && !value_constant(tensor)) ||
-            !tensor_info(z, tensor)->block)
+        if (!is_tensor(tensor) || !tensor_info(z, tensor)->block)
+            continue;
+        const TensorInfo *info = tensor_info(z, tensor);
+        if (info->is_kept && !info->has_copy && !value_constant(tensor))
             continue;
         Placement placement = placement_of(z, tensor);
         Value *result = build_to_tensor(z, hand_over(z, &placement), tensor->type);

@@ -53,7 +53,8 @@ typedef struct {
     VEC(TensorRead) reads; /* in the order of the text */
     bool needs_buffer;     /* an op that is lowered uses it */
     bool is_returned;
-    bool is_kept; /* its definition stays, so ops that stay can go on using it */
+    bool is_kept;  /* its definition stays, so ops that stay can go on using it */
+    bool has_copy; /* which is what a return takes, though it is kept */
     Placement placement;
     Block *block; /* where the placement is valid */
 } TensorInfo;

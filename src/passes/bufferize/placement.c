@@ -101,16 +101,29 @@ Value *hand_over(Bufferizer *z, const Placement *source) {
     return given.memref;
 }
 
-/* The last op of the buffer's own block in which it, a view of it or a tensor of it is used. */
+/* What a use of a buffer, or of what may share its memory, makes that may share it too. An op that
+ * stays may give back its operand, until that has been copied. */
+static void add_aliases(Arena *arena, const Use *use, ValueVec *aliases) {
+    const Op *user = use->user;
+    bool is_lent = op_is(value_op(use->value), OP_BUFFERIZATION_TO_TENSOR);
+    bool shares = op_has(user, VIEW) || op_is(user, OP_BUFFERIZATION_TO_TENSOR) ||
+                  op_is(user, OP_BUFFERIZATION_TO_BUFFER);
+    for (size_t i = 0; i < user->result_count; i++)
+        if (shares ? i == 0 : is_lent && is_tensor(op_result(user, i)))
+            VEC_PUSH(arena, aliases, op_result(user, i));
+}
+
+/* The last op of the buffer's own block, short of the terminator, in which it may be used. */
 static Op *last_user(Arena *arena, Value *buffer) {
     Op *last = value_op(buffer);
     ValueVec aliases = {0};
     VEC_PUSH(arena, &aliases, buffer);
     for (size_t i = 0; i < aliases.count; i++)
         for (const Use *use = aliases.items[i]->uses; use; use = use->next) {
-            if (op_has(use->user, VIEW) || op_is(use->user, OP_BUFFERIZATION_TO_TENSOR))
-                VEC_PUSH(arena, &aliases, op_result(use->user, 0));
+            add_aliases(arena, use, &aliases);
             Op *user = op_ancestor_in(use->user, last->block);
+            if (op_has(user, TERMINATOR) && user->region_count == 0)
+                user = user->prev;
             last = op_is_before(last, user) ? user : last;
         }
     return last;

@@ -85,41 +85,48 @@ static bool run_parts(PassRun *run, Op *function, const Part *parts) {
     return run->changes != at_start;
 }
 
-/* A cheap test, which spares most functions three analyses. */
-static bool has_twice_stored_allocation(Arena *arena, const Op *function) {
+/* The most stores to one allocation, up to 2. It spares many functions several analyses. */
+static int count_stores_to_allocation(Arena *arena, const Op *function) {
     Map is_stored = {.arena = arena};
     for (const Op *op = function; op; op = walk_next(function, op)) {
         Value *root = op_is_store(op) ? memref_root(op_memref(op)) : NULL;
         if (!root || !value_op(root) || !op_has(value_op(root), ALLOCATES))
             continue;
         if (map_get(&is_stored, root))
-            return true;
+            return 2;
         map_put(&is_stored, root, root);
     }
-    return false;
+    return is_stored.count > 0;
+}
+
+static void forward_moves(PassRun *run, Op *function) {
+    static const Part pieces[] = {inline_pieces, adopt_pieces, inline_pieces_into_products, NULL};
+    int stores = count_stores_to_allocation(run->arena, function);
+    if (stores > 1 && run_parts(run, function, pieces))
+        run_parts(run, function, (const Part[]){inline_around_wraps, NULL});
+    if (stores > 0)
+        run_parts(run, function, (const Part[]){trim_producers, NULL});
 }
 
 static void forward_function(PassRun *run, Op *function) {
-    static const Part moves[] = {inline_pieces, adopt_pieces, inline_pieces_into_products, NULL};
     static const Part cells[] = {bypass_copies, forward_cells, drop_unread_buffers, NULL};
     static const Part formulas[] = {inline_producers, forward_cells, drop_unread_buffers, NULL};
     static const Part sums[] = {carry_accumulators, forward_cells, drop_unread_buffers, NULL};
     if (run->options[OPTION_MOVES].is_set) {
-        if (has_twice_stored_allocation(run->arena, function) && run_parts(run, function, moves))
-            run_parts(run, function, (const Part[]){inline_around_wraps, NULL});
-    } else {
-        run_parts(run, function, cells);
-        run_parts(run, function, formulas);
-        if (!run->options[OPTION_KEEP_SUMS].is_set && run_parts(run, function, sums))
-            run_parts(run, function, formulas);
+        forward_moves(run, function);
+        return;
     }
+    run_parts(run, function, cells);
+    run_parts(run, function, formulas);
+    if (!run->options[OPTION_KEEP_SUMS].is_set && run_parts(run, function, sums))
+        run_parts(run, function, formulas);
 }
 
 static const OptionInfo options[] = {
     [OPTION_KEEP_SUMS] = {"keep-sums", OPTION_FLAG,
                           "leaves accumulators in memory, where loops can still be reordered", 0},
     [OPTION_MOVES] = {"moves", OPTION_FLAG,
-                      "takes out pads, concatenations and rolls, and does nothing else", 0},
+                      "instead takes out pads, concatenations, rolls and unread parts", 0},
 };
 
 const PassInfo forward_pass = {

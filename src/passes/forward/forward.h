@@ -19,6 +19,9 @@ void inline_producers(PassRun *run, Analysis *analysis, Op *function);
 /* The same, only for those that are read through a roll, or are made from one. */
 void inline_around_wraps(PassRun *run, Analysis *analysis, Op *function);
 
+/* Narrows the loops that fill a temporary to the part of it that is read. */
+void trim_producers(PassRun *run, Analysis *analysis, Op *function);
+
 /* For temporaries that are filled piece by piece with copies. The first has their readers choose
  * the piece, where cutting their loops will settle the choice. The second has a copied temporary
  * computed in its place. The third is the first for products, which choose as they pack. */
