@@ -71,7 +71,7 @@ static const char *random_start(Arena *arena, Random *random, bool is_on_tensors
     static const char *const on_tensors[] = {
         "legalize,bufferize",           "legalize,bufferize,lower",
         "inline,legalize,bufferize",    "legalize,precompute,bufferize,lower,simplify{plain}",
-        "legalize,piecewise,bufferize", "legalize,simplify"};
+        "legalize,bufferize,lower,forward{moves},linearize,swap", "legalize,simplify"};
     static const char *const on_buffers[] = {"group,lower", "lower,simplify{plain},parallelize"};
     if (random_chance(random, 12))
         return standard_prefix(arena, random);
