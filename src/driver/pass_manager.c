@@ -71,6 +71,10 @@ static void run_on_module(Manager *m, const PassInfo *pass, PassRun *run,
     Shield shield = shield_create(m->cx, &m->pass_arena);
     if (selection_shield_module(&m->selection, pass, &shield))
         pass->run_module(run, m->module);
+    bool needs_repair = run->changes > 0 && !pass->keeps_execution;
+    OpVec functions = needs_repair ? functions_with_bodies(run->arena, m->module) : (OpVec){0};
+    for (size_t i = 0; i < functions.count; i++)
+        function_repair(m->cx, run->arena, functions.items[i]);
     shield_restore(&shield, m->module);
     finish_part(m, m->module, pass, verification);
 }

@@ -11,7 +11,6 @@
 #include "ir/limits.h"
 #include "ir/symbols.h"
 #include "passes/pass.h"
-#include "transform/repair.h"
 
 #include <ctype.h>
 
@@ -206,10 +205,8 @@ static void inline_calls(Inliner *inliner, Callee *caller) {
         run->changes++;
         op = replace_call(run->cx, run->arena, op, op_body(callee->function));
     }
-    if (run->changes == before)
-        return;
-    function_repair(run->cx, run->arena, function);
-    measure(caller);
+    if (run->changes != before)
+        measure(caller);
 }
 
 static void inline_module(PassRun *run, Op *module) {

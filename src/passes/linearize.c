@@ -14,6 +14,7 @@
 #include "support/checked.h"
 #include "transform/dead_code.h"
 #include "transform/indices.h"
+#include "transform/primitives/factor.h"
 #include "transform/primitives/split.h"
 
 enum { OPTION_RESHAPES };
@@ -192,31 +193,13 @@ static int64_t find_divisor(Analysis *analysis, Value *iv) {
 /* Returns the variable of the new outer loop, or NULL. An inner loop must still fill vectors. */
 static Value *split_by_divisor(Linearizer *l, Value *iv) {
     Analysis *analysis = l->analysis;
-    Linears *linears = &analysis->linears;
-    int64_t trips, divisor = find_divisor(analysis, iv);
-    if (divisor <= 1 || value_loop(iv)->result_count || loop_check_plain(analysis, iv).reason)
-        return NULL;
-    Span span = loop_span(analysis, iv);
+    int64_t divisor = find_divisor(analysis, iv);
     int64_t lanes = machine_lanes(analysis->machine, type_float(analysis->cx, FLOAT_F32));
-    if (!linear_is(span.lower, 0) || !linear_is(span.step, 1) || iv->type->kind != TYPE_INDEX ||
-        !linear_as_constant(span.upper, &trips) || trips <= divisor || trips % divisor != 0 ||
-        (is_innermost(iv) && divisor < lanes))
+    if (factor_check(analysis, iv, divisor).reason || (is_innermost(iv) && divisor < lanes))
         return NULL;
     pass_explain(l->run, value_loop(iv), "split to follow the shape of a temporary");
     l->run->changes++;
-    Op *loop = loop_isolate(analysis, iv);
-    span.upper = linear_constant(linears, trips / divisor);
-    Value *outer =
-        loop_wrap(analysis, loop, span, loop_view(analysis->arena, loop).dims->is_parallel,
-                  strip_name(analysis, iv));
-    loop_set_span(analysis, iv, NULL, linear_constant(linears, divisor));
-    Builder b = builder_at_start(analysis->cx, value_loop(iv));
-    Value *start = build_binary(&b, OP_ARITH_MULI, outer, build_index(&b, divisor));
-    Value *whole = build_binary(&b, OP_ARITH_ADDI, start, start);
-    value_replace_uses(iv, whole);
-    use_set(&value_op(whole)->operands[1], iv);
-    linears_forget(linears, value_loop(outer));
-    return outer;
+    return loop_factor(analysis, iv, divisor);
 }
 
 /* A product reads any shape as it packs, and is tiled best with long loops. */
@@ -244,8 +227,8 @@ static void linearize_loops_in(Linearizer *l, const Op *root) {
     OpVec loops = outermost_loops_in(l->run->arena, root);
     for (size_t i = 0; i < loops.count; i++) {
         Op *loop = loops.items[i];
-        if (!op_starts_band(loop) || (!loop_view(l->run->arena, loop).dims->is_parallel &&
-                                      outermost_loops_in(l->run->arena, loop).count > 1)) {
+        if (!op_starts_band(loop) ||
+            (!loop_is_parallel(loop) && outermost_loops_in(l->run->arena, loop).count > 1)) {
             linearize_loops_in(l, loop);
         } else if (l->run->options[OPTION_RESHAPES].is_set) {
             split_nest(l, loop);

@@ -168,7 +168,6 @@ static void try_loop(PassRun *run, Analysis *analysis, Op *loop) {
     for (size_t i = 0; i < copies.count; i++)
         if (is_chosen[i])
             swap_roles(&both.items[i], &both.items[copies.count + i]);
-    linears_forget(&analysis->linears, loop);
 }
 
 static bool allocates_directly(const Op *loop) {
@@ -181,7 +180,7 @@ static bool allocates_directly(const Op *loop) {
 static void swap_function(PassRun *run, Op *function) {
     OpVec loops = {0};
     for (Op *op = function; op; op = walk_next(function, op))
-        if ((op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)) && allocates_directly(op))
+        if (loop_is_sequential(op) && allocates_directly(op))
             VEC_PUSH(run->arena, &loops, op);
     if (loops.count == 0)
         return;

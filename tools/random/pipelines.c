@@ -69,9 +69,12 @@ static const char *standard_prefix(Arena *arena, Random *random) {
 /* Chance alone would seldom put passes in the order in which the later ones find work. */
 static const char *random_start(Arena *arena, Random *random, bool is_on_tensors) {
     static const char *const on_tensors[] = {
-        "legalize,bufferize",           "legalize,bufferize,lower",
-        "inline,legalize,bufferize",    "legalize,precompute,bufferize,lower,simplify{plain}",
-        "legalize,bufferize,lower,forward{moves},linearize,swap", "legalize,simplify"};
+        "legalize,bufferize",
+        "legalize,bufferize,lower",
+        "inline,legalize,bufferize",
+        "legalize,precompute,bufferize,lower,simplify{plain}",
+        "legalize,bufferize,lower,forward{moves},linearize,swap",
+        "legalize,simplify"};
     static const char *const on_buffers[] = {"group,lower", "lower,simplify{plain},parallelize"};
     if (random_chance(random, 12))
         return standard_prefix(arena, random);

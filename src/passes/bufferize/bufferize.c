@@ -11,7 +11,6 @@
 
 #include "transform/dead_code.h"
 #include "transform/decompose.h"
-#include "transform/repair.h"
 
 void bufferizer_move_to(Bufferizer *z, Op *op) {
     z->b = builder_before(z->cx, op);
@@ -69,7 +68,6 @@ static void bufferize_function(PassRun *run, Globals *globals, Op *function) {
     bufferize_regions(&z, function);
     free_buffers(&z);
     erase_dead_ops(run->arena, function);
-    function_repair(run->cx, run->arena, function);
 }
 
 static void bufferize_module(PassRun *run, Op *module) {

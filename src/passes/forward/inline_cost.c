@@ -94,7 +94,7 @@ static double saved_cost(Analysis *analysis, const Producer *p) {
 }
 
 static bool is_scalar_loop(const Op *loop, bool fast_math) {
-    return !fast_math && (op_is(loop, OP_SCF_FOR) || op_is(loop, OP_AFFINE_FOR));
+    return !fast_math && loop_is_sequential(loop);
 }
 
 /* A small copy of part of a large buffer is there to stay in the cache. */
@@ -145,11 +145,11 @@ static bool sum_may_move(Analysis *analysis, const Temporary *t, const Consumer 
     for (const Op *op = p->nest; op; op = walk_next(p->nest, op))
         if (op_is_store(op) && op != p->store.op)
             return false;
-    if (op_is(place, OP_SCF_FOR) && is_batch(p, consumer, op_body(place)->args[0]))
+    if (loop_is_sequential(place) && is_batch(p, consumer, op_body(place)->args[0]))
         place = op_parent(place);
     Band band = band_of(analysis, reader);
     for (size_t i = 0; i < band.count; i++)
-        if (!op_is(band.levels[i].op, OP_SCF_PARALLEL) || band.levels[i].op->result_count)
+        if (!loop_is_parallel(band.levels[i].op) || band.levels[i].op->result_count)
             return false;
     for (size_t v = 0; v < p->ivs.count; v++)
         if (!keeps_columns(analysis, p, consumer->point[v]))

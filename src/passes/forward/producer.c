@@ -108,7 +108,7 @@ static bool lists_op(const OpVec *ops, const Op *op) {
 }
 
 static bool may_run_again(const Op *op) {
-    return op_is_load(op) || op_is(op, OP_SCF_IF) || op_is(op, OP_SCF_FOR) ||
+    return op_is_load(op) || op_is(op, OP_SCF_IF) || loop_is_sequential(op) ||
            (op_has(op, PURE) && op->region_count == 0);
 }
 

@@ -3,7 +3,6 @@
 
 #include "analysis/lmhlo.h"
 #include "transform/decompose.h"
-#include "transform/repair.h"
 #include "transform/scf_to_affine.h"
 
 enum { OPTION_SEQUENTIAL, OPTION_WARN, OPTION_AFFINE };
@@ -118,7 +117,6 @@ static void lower_ops(PassRun *run, Op *function) {
             run->changes++;
     }
     lmhlo_finish(&lowering);
-    function_repair(run->cx, run->arena, function);
 }
 
 static bool stands_for_loops(const Op *op) {
