@@ -24,6 +24,7 @@ static const PassAlias aliases[] = {
     {"affine-scalrep", "forward", ""},
     {"affine-simplify-structures", "simplify", ""},
     {"canonicalize", "simplify", ""},
+    {"convert-linalg-to-affine-loops", "lower", "affine"},
     {"convert-linalg-to-loops", "lower", "sequential"},
     {"convert-linalg-to-parallel-loops", "lower", ""},
     {"cse", "simplify", ""},
