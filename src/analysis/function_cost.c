@@ -23,7 +23,7 @@ static Op *next_nest(const Op *root, const Op *op) {
 static bool writes_in_place(Analysis *analysis, const Op *nest, const Op *loop) {
     AccessVec accesses = footprint_of(analysis, nest).accesses;
     for (size_t i = 0; i < accesses.count; i++) {
-        const Access *access = &accesses.items[i];
+        const Access *access = access_by_lane(&accesses.items[i]);
         const Value *iv = op_body(loop)->args[0];
         if (access_writes(access) && !value_varies_with(access->memref, iv) &&
             (!access->subscripts || access_stride(access, iv) == STRIDE_NONE))

@@ -20,6 +20,7 @@ typedef struct {
     Sample lengths;   /* for what makes the answer larger, and so less certain */
     Sample positions; /* for what only moves a box */
     /* Of the access at hand: */
+    const Op *op;
     int steps_left;
     bool is_indirect;
 } Sweep;
@@ -55,6 +56,8 @@ static Reach iv_reach(Sweep *sweep, const Atom *iv) {
 }
 
 static Reach symbol_reach(Sweep *sweep, const Atom *symbol) {
+    if (value_op(symbol->value) == sweep->op) /* the number of a lane */
+        return (Reach){(double)symbol->interval.min, (double)symbol->interval.max};
     const Op *parent = block_parent(value_block(symbol->value));
     if (parent && loop_moves(sweep, op_is_loop(parent) ? parent : op_enclosing_loop(parent))) {
         sweep->is_indirect = true;
@@ -122,7 +125,7 @@ static double most_elements(Sweep *sweep, const Access *access) {
             if (!atom || atom->kind != ATOM_IV || atom->value != iv)
                 continue;
             runs = estimate_mul(runs, (Estimate){.value = steps_taken(sweep, iv, atom->span)});
-            if (access_mentions(access, iv))
+            if (!sweep->is_indirect && access_mentions(access, iv))
                 combinations = estimate_mul(combinations,
                                             (Estimate){.value = length_of(iv_reach(sweep, atom))});
         }
@@ -156,19 +159,22 @@ typedef struct {
 static void add_access(Sweep *sweep, Touched *touched, const Access *access) {
     Analysis *analysis = sweep->analysis;
     const Type *type = access->base->type;
+    double lanes = cost_lanes(access->op), line = (double)analysis->machine->line_bytes;
+    double each = lanes * cost_element_bytes(type);
+    sweep->op = access->op;
+    sweep->steps_left = MAX_STEPS;
+    sweep->is_indirect = !access->subscripts;
     if (!access->subscripts) {
         Estimate bytes = cost_bytes(analysis, access->memref);
+        if (op_has(access->op, LOADS | STORES))
+            bytes.value = fmin(bytes.value, most_elements(sweep, access) * fmax(each, line));
         sweep->lengths.certainty = certainty_worse(sweep->lengths.certainty, bytes.certainty);
         touched->whole_bytes = fmax(touched->whole_bytes, bytes.value);
         return;
     }
-    sweep->steps_left = MAX_STEPS;
-    sweep->is_indirect = false;
-    double lanes = cost_lanes(access->op);
     Reach box[MAX_RANK];
     for (size_t d = 0; d < access_rank(access); d++) {
         box[d] = form_reach(sweep, access->subscripts[d]);
-        box[d].high += d + 1 == access_rank(access) ? lanes - 1 : 0;
         if (type->shape[d] != DYNAMIC || sweep->is_indirect)
             box[d] =
                 fit_into(box[d], sample_value(&sweep->lengths,
@@ -181,9 +187,8 @@ static void add_access(Sweep *sweep, Touched *touched, const Access *access) {
     /* Elements that fill much of their box are neighbours, as in a triangle, which fills half, or
      * the corner of a cube, which fills a sixth. Fewer are apart, each on a line of its own. */
     double in_box = box_bytes(analysis->machine, type, box), count = most_elements(sweep, access);
-    double each = lanes * cost_element_bytes(type);
     if (sweep->is_indirect || 8 * count * each < in_box)
-        each = fmax(each, (double)analysis->machine->line_bytes);
+        each = fmax(each, line);
     touched->sum_bytes += fmin(in_box, count * each);
 }
 
@@ -191,8 +196,8 @@ Estimate cost_working_set(Analysis *analysis, AccessVec accesses, Extent extent)
     Sweep sweep = {analysis, extent, {.analysis = analysis}, .positions.analysis = analysis};
     Map of_base = {.arena = analysis->arena};
     VEC(Touched *) buffers = {0};
-    for (const Access *access = accesses.items; access && access < accesses.items + accesses.count;
-         access++) {
+    for (size_t i = 0; i < accesses.count; i++) {
+        const Access *access = access_by_lane(&accesses.items[i]);
         if (!(access->effects & (EFFECT_READ | EFFECT_WRITE)))
             continue;
         Touched *touched = map_get(&of_base, access->base);

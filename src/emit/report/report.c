@@ -221,7 +221,8 @@ static void write_schedule(Report *r, const NestProfile *p) {
     else
         buffer_add(r->out, "; one thread");
     if (p->lanes.reason == LANES_EXPLICIT && p->hottest->result_count)
-        buffer_add_format(r->out, "; %u vectors of sums in registers\n", p->hottest->result_count);
+        buffer_add_format(r->out, "; vectors, with %u in registers for its sums\n",
+                          p->hottest->result_count);
     else if (p->lanes.reason == LANES_EXPLICIT || p->lanes.reason == LANES_OK)
         buffer_add(r->out, "; vectors\n");
     else

@@ -84,8 +84,12 @@ bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
         rows_share_array(nest, level) && !calls_functions(run->machine, level->op) &&
         longest_run(analysis, level->op, level->op, NULL, fast_math) >= LEAST_SHARED_TERMS;
     rows = rows ? rows : waits ? ORDERED_ROWS : SHARING_ROWS;
+    /* A few sums that wait go through the loop together, which gains as much as threads would. */
+    int64_t trips;
+    bool takes_all = waits && linear_as_constant(level->trips, &trips) && trips <= rows;
+    rows = takes_all ? trips : rows;
     if (rows < 2 || !(waits || shares) ||
-        cost_trips(analysis, level->span).value < 2 * (double)rows ||
+        (!takes_all && cost_trips(analysis, level->span).value < 2 * (double)rows) ||
         jam_check(analysis, level->dim.iv, rows, false).reason)
         return false;
     pass_explain(run, level->op, "blocked: %lld iterations share each inner loop", (long long)rows);

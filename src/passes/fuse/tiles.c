@@ -129,7 +129,7 @@ static Share share_of(const Tiler *t, const Demand *demand, bool is_last) {
         if (access_writes(a) && access_stride(a, demand->iv) == STRIDE_UNIT)
             share.lanes = ceil((double)machine->vector_bytes / cost_element_bytes(a->base->type));
     for (Access *a = accesses->items; a < accesses->items + accesses->count; a++)
-        if (access_stride(a, demand->iv) == STRIDE_NONE)
+        if (access_stride(access_by_lane(a), demand->iv) == STRIDE_NONE)
             share.strip_work +=
                 cost_working_set(analysis, (AccessVec){a, 1, 1}, (Extent){.op = nest}).value /
                 cost_element_bytes(a->base->type) * (double)machine->memory_cost;
@@ -286,7 +286,7 @@ size_t fuse_by_tiles(PassRun *run, Analysis *analysis, Block *block) {
     Tiler t = empty;
     size_t joins = 0;
     for (Op *op = block->first; op; op = op->next) {
-        if (loop_is_parallel(op) && op->result_count == 0 && !op_is(op, OP_SCF_FORALL)) {
+        if (loop_is_parallel(op) && op->result_count == 0) {
             Candidate *c = ARENA_NEW(run->arena, Candidate);
             c->nest.op = op;
             c->position = t.candidates.count;

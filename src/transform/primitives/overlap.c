@@ -37,7 +37,8 @@ ValueVec overlap_variables(Analysis *analysis, Nest *nest, bool is_last, size_t 
     if (nest->footprint.unknown || nest->footprint.accesses.count == 0)
         return ivs;
     for (Op *op = nest->op; op && ivs.count < most;) {
-        bool is_parallel = loop_is_parallel(op) && op->result_count == 0;
+        bool is_parallel =
+            loop_is_parallel(op) && op->result_count == 0 && !op_is(op, OP_SCF_FORALL);
         bool is_cuttable = is_parallel && may_cut(analysis, nest, op, is_last);
         for (size_t d = 0; is_cuttable && d < loop_dim_count(op) && ivs.count < most; d++)
             if (has_small_constant_span(analysis, op_body(op)->args[d]))
