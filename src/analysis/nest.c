@@ -146,12 +146,20 @@ static void note_pair(Analysis *analysis, Sharing *sharing, AccessPair pair) {
         sharing->shared_read = pair;
 }
 
+/* Two large nests that stay apart would be compared again whenever either grows, in quadratic time.
+ * So a large one is gone through only so often: twice for each partner that fuse offers it. */
+enum { FEW_ACCESSES = 64, MAX_COMPARISONS = 32 };
+
 Sharing nests_share(Analysis *analysis, Nest *first, Nest *second) {
     Sharing sharing = {.conflicts = analysis->pairs};
     sharing.conflicts.count = 0;
     bool first_is_larger = first->footprint.accesses.count >= second->footprint.accesses.count;
     const AccessIndex *index = nest_index(first_is_larger ? first : second);
-    const AccessVec *listed = &(first_is_larger ? second : first)->footprint.accesses;
+    Nest *smaller = first_is_larger ? second : first;
+    const AccessVec *listed = &smaller->footprint.accesses;
+    if (listed->count > FEW_ACCESSES && smaller->compared > MAX_COMPARISONS * listed->count)
+        return (Sharing){.is_cut_short = true};
+    smaller->compared += listed->count;
     size_t budget = MAX_PAIRS_PER_ACCESS * (listed->count + 4);
     for (size_t i = 0; i < listed->count; i++) {
         const Access *access = &listed->items[i];

@@ -45,6 +45,7 @@ typedef struct {
     Footprint footprint;
     AccessIndex index; /* of the first `indexed` accesses */
     size_t indexed;
+    size_t compared;       /* how many times one of its accesses was looked up in another nest */
     Band band;             /* empty until asked for */
     uint64_t known_serial; /* a bit for each level that was found to carry a dependence */
     size_t size, loop_count;

@@ -286,6 +286,14 @@ Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim 
     return top;
 }
 
+bool forall_make_plain(Context *cx, Arena *arena, Op *op) {
+    if (!op_is(op, OP_SCF_FORALL) || loop_is_opaque(op) || loop_dim_count(op) == 0)
+        return false;
+    Loop loop = loop_view(arena, op);
+    nest_rebuild(cx, arena, op, op, loop.dims, loop.dim_count, 0);
+    return true;
+}
+
 Op *loop_replace(Context *cx, Op *loop, OpKind kind, ValueList operands, TypeList results) {
     Builder b = builder_before(cx, loop);
     Op *heir = build(&b, (OpSpec){.info = op_info(kind),

@@ -40,10 +40,8 @@ OpKind loop_kind_like(const Op *loop, bool is_parallel);
 Op *nest_rebuild(Context *cx, Arena *arena, Op *outer, Op *inner, const LoopDim *dims, size_t count,
                  size_t cut);
 
-/* An scf.for or an affine.for: the loops that carry values from one iteration to the next. */
-static inline bool op_is_sequential_loop(const Op *op) {
-    return op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR);
-}
+/* Turns an scf.forall without results or mapping into an scf.parallel. False for any other op. */
+bool forall_make_plain(Context *cx, Arena *arena, Op *op);
 
 /* Replaces an scf.for or affine.for with one that also carries `inits`, and yields them unchanged
  * until the caller sets the terminator's operands. They are its last arguments and results. */

@@ -195,6 +195,6 @@ static void carry_in_loop(PassRun *run, Analysis *analysis, Op *op) {
 void carry_accumulators(PassRun *run, Analysis *analysis, Op *function) {
     OpVec loops = loops_in(run->arena, function);
     for (size_t i = loops.count; i-- > 0;)
-        if (op_is_sequential_loop(loops.items[i]))
+        if (loop_is_sequential(loops.items[i]))
             carry_in_loop(run, analysis, loops.items[i]);
 }

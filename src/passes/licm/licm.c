@@ -188,7 +188,7 @@ static void hoist(Hoister *h, LoopState *state, Op *op, bool is_guarded) {
 
 static bool try_sharing_buffer(Hoister *h, LoopState *state, Op *op, bool needs_guard) {
     bool is_while = op_is(state->loop, OP_SCF_WHILE);
-    if (!op_has(op, ALLOCATES) || needs_guard || !(is_while || op_is_sequential_loop(state->loop)))
+    if (!op_has(op, ALLOCATES) || needs_guard || !(is_while || loop_is_sequential(state->loop)))
         return false;
     BufferReuse reuse = buffer_reuse_plan(h->run->arena, op);
     if (!reuse.is_possible || trips_of(h, state) != TRIPS_SOME || barrier_before(h, state, op))

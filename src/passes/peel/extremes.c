@@ -190,7 +190,7 @@ static void settle(const PeeledLoop *part, Op *op) {
         settle_pair(part, op, 0, kind == OP_ARITH_MAXSI || kind == OP_ARITH_MAXUI, is_unsigned);
     else if (kind == OP_ARITH_SELECT)
         settle_select(part, op);
-    else if (loop_is_affine(op))
+    else if (op_is_loop(op))
         settle_bounds(part, op);
 }
 

@@ -66,9 +66,9 @@ static const char *obstacle(Peeler *p, const Loop *loop, size_t dim) {
         return "the step divides the range";
     if (linear_proves_at_most(linears, span.upper, linear_add(linears, span.lower, span.step)))
         return "it takes one step at most";
-    if (loop_is_affine(loop->op) && !span_length_fits(linears, span))
+    if (dim_has_maps(d) && !span_length_fits(linears, span))
         return "the length of the range may overflow";
-    if (op_is(loop->op, OP_AFFINE_PARALLEL) && loop->op->result_count)
+    if (loop->inits.count < loop->op->result_count)
         return "an affine.parallel cannot start from another's results";
     if ((d->lower.map.result_count > 1 || d->upper.map.result_count > 1) &&
         !affine_is_convertible(loop->op))

@@ -105,13 +105,13 @@ SplitPoint split_point_build(Context *cx, Linears *linears, const Loop *loop, si
     Span span = linear_span(linears, loop, dim);
     bool is_ordered = linear_proves_at_most(linears, span.lower, span.upper);
     bool may_wrap = !is_ordered && may_underflow(linears, span);
-    bool is_affine = loop_is_affine(loop->op);
-    if (!is_affine && (d->iv->type->kind != TYPE_INDEX || loop->is_unsigned || may_wrap ||
-                       !span_length_fits(linears, span)))
+    bool has_maps = dim_has_maps(d);
+    if (!has_maps && (d->iv->type->kind != TYPE_INDEX || loop->is_unsigned || may_wrap ||
+                      !span_length_fits(linears, span)))
         return at_value(build_with_arith(&b, loop, d, is_ordered));
     Bound all = build_with_map(&b, linears->arena, d);
     Bound lower = results_of(all, 1, is_ordered ? 1 : 2);
-    if (!is_affine)
+    if (!has_maps)
         return at_value(build_bound_value(&b, lower, BOUND_LOWER));
     return (SplitPoint){results_of(all, may_wrap ? 0 : 1, 1), lower};
 }

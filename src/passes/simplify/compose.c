@@ -107,7 +107,7 @@ static bool compose_bounds(Analysis *analysis, Op *op) {
 }
 
 bool compose_maps(Analysis *analysis, Op *op) {
-    if (loop_is_affine(op))
+    if (op_is_loop(op))
         return compose_bounds(analysis, op);
     size_t first = op_is(op, OP_AFFINE_STORE) ? 2 : op_is(op, OP_AFFINE_LOAD);
     if (!first && !op_is(op, OP_AFFINE_APPLY) && !op_is(op, OP_AFFINE_MIN) &&

@@ -69,16 +69,8 @@ bool resolve_control(Analysis *analysis, Op *op) {
     return true;
 }
 
-bool make_forall_plain(Analysis *analysis, Op *op) {
-    if (!op_is(op, OP_SCF_FORALL) || !op_starts_band(op))
-        return false;
-    Loop loop = loop_view(analysis->arena, op);
-    nest_rebuild(analysis->cx, analysis->arena, op, op, loop.dims, loop.dim_count, 0);
-    return true;
-}
-
 size_t drop_idle_carried(Analysis *analysis, Op *op) {
-    if (op->result_count == 0 || !op_is_sequential_loop(op))
+    if (op->result_count == 0 || !loop_is_sequential(op))
         return 0;
     Loop loop = loop_view(analysis->arena, op);
     bool *is_dropped = ARENA_ARRAY(analysis->arena, bool, op->result_count);

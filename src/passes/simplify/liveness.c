@@ -20,10 +20,10 @@ typedef struct {
 } Liveness;
 
 /* Whether each of its results is followed by itself, through the yields of its regions. */
-static bool is_transparent(const Op *op) { return op_is_branch(op) || op_is_sequential_loop(op); }
+static bool is_transparent(const Op *op) { return op_is_branch(op) || loop_is_sequential(op); }
 
 static size_t first_init(const Op *op) {
-    return op->operand_count - (op_is_sequential_loop(op) ? op->result_count : 0);
+    return op->operand_count - (loop_is_sequential(op) ? op->result_count : 0);
 }
 
 static void need_value(Liveness *l, Value *value) {
@@ -47,14 +47,14 @@ static void follow(Liveness *l, const Value *value) {
     Op *op = value_op(value);
     if (!op) {
         Op *owner = block_parent(value->owner.block);
-        if (op_is_sequential_loop(owner) && value->index > 0)
+        if (loop_is_sequential(owner) && value->index > 0)
             need_value(l, op_result(owner, value->index - 1u));
         return;
     }
     need_op(l, op);
     for (size_t r = 0; is_transparent(op) && r < op->region_count; r++)
         need_value(l, op_operand(op_region(op, r)->first->last, value->index));
-    if (op_is_sequential_loop(op))
+    if (loop_is_sequential(op))
         need_value(l, op_operand(op, first_init(op) + value->index));
 }
 
@@ -86,7 +86,7 @@ static bool *cut_dead_results(Liveness *l, Op *op) {
         is_dead[i] = true;
         for (size_t r = 0; r < op->region_count; r++)
             use_set(&op_region(op, r)->first->last->operands[i], NULL);
-        if (op_is_sequential_loop(op))
+        if (loop_is_sequential(op))
             use_set(&op->operands[first_init(op) + i], NULL);
     }
     return is_dead;

@@ -11,6 +11,7 @@
 #include "passes/pass.h"
 #include "transform/affine_to_scf.h"
 #include "transform/dead_code.h"
+#include "transform/loops.h"
 
 enum { OPTION_PLAIN };
 
@@ -163,7 +164,7 @@ static bool simplify_op(Simplifier *s, Op *op) {
     s->changes += compose_maps(s->analysis, op);
     if (resolve_control(s->analysis, op) ||
         (s->run->options[OPTION_PLAIN].is_set &&
-         (bypass_views(s->analysis, op) || make_forall_plain(s->analysis, op)))) {
+         (bypass_views(s->analysis, op) || forall_make_plain(s->run->cx, s->run->arena, op)))) {
         s->changes++;
         return true;
     }

@@ -22,9 +22,6 @@ bool bypass_views(Analysis *analysis, Op *op);
  * that do run, and drops the unit dimensions of a parallel loop. Returns whether it did. */
 bool resolve_control(Analysis *analysis, Op *op);
 
-/* Turns an scf.forall without results or mapping into an scf.parallel. Returns whether it did. */
-bool make_forall_plain(Analysis *analysis, Op *op);
-
 /* Drops the values that a sequential loop carries unchanged. Returns how many. */
 size_t drop_idle_carried(Analysis *analysis, Op *op);
 
