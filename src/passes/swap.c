@@ -7,9 +7,9 @@
  *
  * Both keep their names, so later passes still know that they are apart. An odd last step copies.
  */
+#include "analysis/copies.h"
 #include "analysis/cost.h"
 #include "analysis/effects.h"
-#include "analysis/nest.h"
 #include "passes/pass.h"
 #include "transform/dead_code.h"
 #include "transform/primitives/unroll.h"
@@ -17,53 +17,6 @@
 /* The code doubles, or triples with an odd step. A copy that is less of the step than this would
  * not show in any measurement. */
 enum { MAX_BODY_OPS = 4096, LEAST_SHARE = 128 };
-
-typedef struct {
-    Op *nest, *store;
-    Value *from, *to;
-} CopyBack;
-
-typedef VEC(CopyBack) CopyBacks;
-
-/* Whether the band's levels are the buffer's dimensions, in order and whole. */
-static bool covers(Analysis *analysis, const Band *band, const Op *access) {
-    const Type *type = op_memref(access)->type;
-    if (access->block != op_body(band->inner) || band->count != (size_t)type->rank)
-        return false;
-    for (size_t d = 0; d < band->count; d++) {
-        const Level *level = &band->levels[d];
-        if (!linear_is(level->span.lower, 0) || !linear_is(level->span.step, 1) ||
-            !linear_is(level->span.upper, type->shape[d]) ||
-            op_subscript(&analysis->linears, access, d) !=
-                linear_of(&analysis->linears, level->dim.iv))
-            return false;
-    }
-    return true;
-}
-
-static void find_copies_in(Analysis *analysis, Op *nest, CopyBacks *copies) {
-    Band band = band_of(analysis, nest);
-    for (Op *op = op_body(band.inner)->first; op; op = op->next) {
-        const Op *load = op_is_store(op) ? value_op(op_operand(op, 0)) : NULL;
-        if (!op_is_load(load))
-            continue;
-        CopyBack copy = {nest, op, op_memref(load), op_memref(op)};
-        const Op *allocation = value_op(copy.from);
-        if (op_is(allocation, OP_MEMREF_ALLOC) && allocation->block == nest->block &&
-            copy.from->type == copy.to->type && !copy.to->type->layout &&
-            !value_is_inside(copy.to, op_parent(nest)) && covers(analysis, &band, op) &&
-            covers(analysis, &band, load))
-            VEC_PUSH(analysis->arena, copies, copy);
-    }
-}
-
-static CopyBacks find_copies(Analysis *analysis, const Op *loop) {
-    CopyBacks copies = {0};
-    for (Op *op = op_body(loop)->first; op; op = op->next)
-        if (op_starts_band(op))
-            find_copies_in(analysis, op, &copies);
-    return copies;
-}
 
 static bool is_seen_through(const Value *memref, const Value *viewed, const Op *loop) {
     while (memref != viewed && value_is_inside(memref, loop) && value_op(memref) &&
@@ -75,7 +28,7 @@ static bool is_seen_through(const Value *memref, const Value *viewed, const Op *
 /* The loop reaches the old state by its own name alone, and is done with it before the copy. From
  * then on it only reads the new. */
 static bool can_swap(Analysis *analysis, const Op *loop, const Footprint *footprint,
-                     const CopyBack *copy) {
+                     const WholeCopy *copy) {
     if (footprint->unknown || !allocation_is_local(copy->from, analysis->arena, NULL))
         return false;
     for (size_t i = 0; i < footprint->accesses.count; i++) {
@@ -119,7 +72,7 @@ static Op *deallocation_of(const Value *buffer) {
     return use ? use->user : NULL;
 }
 
-static void redirect_later_uses(const CopyBack *first) {
+static void redirect_later_uses(const WholeCopy *first) {
     for (Use *use = first->to->uses, *next; use; use = next) {
         next = use->next;
         const Op *top = op_ancestor_in(use->user, first->nest->block);
@@ -128,7 +81,7 @@ static void redirect_later_uses(const CopyBack *first) {
     }
 }
 
-static void swap_roles(const CopyBack *first, const CopyBack *second) {
+static void swap_roles(const WholeCopy *first, const WholeCopy *second) {
     op_erase(first->store);
     op_erase(second->store);
     redirect_later_uses(first);
@@ -142,7 +95,7 @@ static void swap_roles(const CopyBack *first, const CopyBack *second) {
 
 static void try_loop(PassRun *run, Analysis *analysis, Op *loop) {
     Value *iv = op_body(loop)->args[0];
-    CopyBacks copies = find_copies(analysis, loop);
+    WholeCopies copies = whole_copies_in(analysis, op_body(loop));
     if (copies.count == 0 || must_stay_as_it_is(loop) || unroll_check(analysis, iv, 2).reason ||
         cost_iterations(analysis, loop).value < 2)
         return;
@@ -151,7 +104,7 @@ static void try_loop(PassRun *run, Analysis *analysis, Op *loop) {
     Map is_taken = {.arena = run->arena};
     double accesses = 0;
     for (size_t i = 0; i < copies.count; i++) {
-        const CopyBack *copy = &copies.items[i];
+        const WholeCopy *copy = &copies.items[i];
         is_chosen[i] =
             !map_get(&is_taken, copy->from) && can_swap(analysis, loop, &footprint, copy);
         map_put(&is_taken, copy->from, copy->from);
@@ -161,7 +114,7 @@ static void try_loop(PassRun *run, Analysis *analysis, Op *loop) {
         return;
     loop = value_loop(loop_unroll(analysis, iv, 2).before);
     run->changes++;
-    CopyBacks both = find_copies(analysis, loop);
+    WholeCopies both = whole_copies_in(analysis, op_body(loop));
     if (both.count != 2 * copies.count)
         return;
     pass_explain(run, loop, "takes two steps at a time, and swaps buffers in the place of a copy");

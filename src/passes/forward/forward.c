@@ -104,6 +104,8 @@ static void forward_moves(PassRun *run, Op *function) {
     int stores = count_stores_to_allocation(run->arena, function);
     if (stores > 1 && run_parts(run, function, pieces))
         run_parts(run, function, (const Part[]){inline_around_wraps, NULL});
+    if (stores > 1)
+        run_parts(run, function, (const Part[]){overwrite_states, NULL});
     if (stores > 0)
         run_parts(run, function, (const Part[]){trim_producers, NULL});
 }

@@ -19,6 +19,9 @@ void inline_producers(PassRun *run, Analysis *analysis, Op *function);
 /* The same, only for those that are read through a roll, or are made from one. */
 void inline_around_wraps(PassRun *run, Analysis *analysis, Op *function);
 
+/* Computes a temporary over the buffer to which it would be copied at the end of a loop's step. */
+void overwrite_states(PassRun *run, Analysis *analysis, Op *function);
+
 /* Narrows the loops that fill a temporary to the part of it that is read. */
 void trim_producers(PassRun *run, Analysis *analysis, Op *function);
 
