@@ -1,6 +1,7 @@
 /* Each rule gives a clause or NULL. They stand in the order of what they usually gain. */
 #include "emit/report/profile.h"
 
+#include "analysis/stride.h"
 #include "analysis/sums.h"
 
 typedef const char *(*Rule)(const NestProfile *p, ReportOptions options);
@@ -18,11 +19,30 @@ static const char *for_overlap(const NestProfile *p, ReportOptions options) {
                        lanes_describe(p->analysis, &p->lanes));
 }
 
+/* A nest that could walk along what it writes, but walks across it. That costs it its vectors even
+ * while the lines stay in the cache. */
+static const Op *store_across_rows(const NestProfile *p) {
+    const Op *inner = p->hottest, *outer = op_is_loop(inner) ? op_enclosing_loop(inner) : NULL;
+    if (!outer || !op_contains(p->op, outer) || !loop_dim_count(inner) || !loop_dim_count(outer))
+        return NULL;
+    for (const Op *op = op_body(inner)->first; op; op = op->next) {
+        if (!op_is_store(op))
+            continue;
+        Access access = access_of(p->analysis, op);
+        if (access_stride(&access, op_body(inner)->args[loop_dim_count(inner) - 1]) == STRIDE_FAR &&
+            access_stride(&access, op_body(outer)->args[loop_dim_count(outer) - 1]) == STRIDE_UNIT)
+            return op;
+    }
+    return NULL;
+}
+
 static const char *for_stride(const NestProfile *p, ReportOptions options) {
     (void)options;
-    if (!p->strided || p->bottleneck != BOUND_BY_MEMORY)
+    const Op *strided =
+        p->strided && p->bottleneck == BOUND_BY_MEMORY ? p->strided : store_across_rows(p);
+    if (!strided)
         return NULL;
-    Access access = access_of(p->analysis, p->strided);
+    Access access = access_of(p->analysis, strided);
     return text_format(p->analysis->arena,
                        "interchange or tile, or another layout: in the loop at line %u, %s takes "
                        "a new cache line each time",
