@@ -17,15 +17,48 @@ Estimate estimate_mul(Estimate a, Estimate b) {
                       certainty_worse(a.certainty, b.certainty)};
 }
 
+/* Ops can form long chains in which each is used twice, so a sample follows only so many. */
+enum { MAX_FORMS_FOLLOWED = 512 };
+
 static double assume(Sample *sample) {
     sample->certainty = SIZES_ASSUMED;
     return (double)sample->analysis->machine->assumed_size;
+}
+
+const Linear *symbol_likely_form(Linears *linears, const Atom *symbol) {
+    const Op *op = symbol->kind == ATOM_VALUE ? value_op(symbol->value) : NULL;
+    if (!op || op->operand_count != 2 || !op_has(op, ON_INTEGERS) ||
+        symbol->value->type->kind != TYPE_INDEX)
+        return NULL;
+    const Linear *a = linear_of(linears, op_operand(op, 0)),
+                 *b = linear_of(linears, op_operand(op, 1));
+    int64_t divisor = 0;
+    linear_as_constant(b, &divisor);
+    switch (op_kind(op)) {
+    case OP_ARITH_DIVUI:
+    case OP_ARITH_DIVSI:
+        return linear_floor_div(linears, a, divisor);
+    case OP_ARITH_CEILDIVUI:
+        return linear_ceil_div(linears, a, divisor);
+    case OP_ARITH_REMUI:
+    case OP_ARITH_REMSI:
+        return linear_mod(linears, a, divisor);
+    case OP_ARITH_MINUI:
+        return linear_min(linears, a, b);
+    case OP_ARITH_MAXUI:
+        return linear_max(linears, a, b);
+    default:
+        return NULL;
+    }
 }
 
 static double symbol_value(Sample *sample, const Atom *symbol) {
     if (symbol == sample->zero)
         return 0;
     double value;
+    const Linear *likely = symbol_likely_form(&sample->analysis->linears, symbol);
+    if (likely && sample->forms_followed++ < MAX_FORMS_FOLLOWED)
+        return sample_value(sample, likely);
     if (symbol_limit(sample->analysis, symbol, &value))
         sample->certainty = certainty_worse(sample->certainty, SIZES_BOUNDED);
     else

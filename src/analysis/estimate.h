@@ -46,8 +46,12 @@ typedef struct {
     bool has_varied;     /* whether another sample might have answered differently */
     const Atom *zero;    /* a symbol that is taken to be 0 for the moment */
     SampledVariable known[2 * MAX_SAMPLED_DEPTH]; /* the latest variables that it worked out */
-    size_t known_count, next_place, depth;
+    size_t known_count, next_place, depth, forms_followed;
 } Sample;
+
+/* What an atom of kind ATOM_VALUE is if its op's operands are not negative, as they are in bounds.
+ * NULL if that does not tell. */
+const Linear *symbol_likely_form(Linears *linears, const Atom *symbol);
 
 /* NULL gives the assumed size. */
 double sample_value(Sample *sample, const Linear *form);

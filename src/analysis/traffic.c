@@ -58,6 +58,9 @@ static Reach iv_reach(Sweep *sweep, const Atom *iv) {
 static Reach symbol_reach(Sweep *sweep, const Atom *symbol) {
     if (value_op(symbol->value) == sweep->op) /* the number of a lane */
         return (Reach){(double)symbol->interval.min, (double)symbol->interval.max};
+    const Linear *likely = symbol_likely_form(&sweep->analysis->linears, symbol);
+    if (likely && --sweep->steps_left >= 0)
+        return form_reach(sweep, likely);
     const Op *parent = block_parent(value_block(symbol->value));
     if (parent && loop_moves(sweep, op_is_loop(parent) ? parent : op_enclosing_loop(parent))) {
         sweep->is_indirect = true;

@@ -263,14 +263,15 @@ void emit_report(Context *cx, Arena *arena, Op *input, Op *result, ReportOptions
                       count, count == 1 ? "" : "s", machine->name, machine->threads,
                       machine->threads == 1 ? "" : "s");
     double rest = total;
-    for (size_t entries = 0; listed < count && entries < MAX_LISTED; entries++) {
-        const NestProfile *p = &r.profiles.items[listed];
-        size_t alike = count_alike(&r, listed);
-        if (p->cycles <= 0 || (listed > 0 && percent((double)alike * p->cycles, total) == 0))
-            break;
+    for (size_t i = 0, alike, entries = 0; i < count && entries < MAX_LISTED; i += alike) {
+        const NestProfile *p = &r.profiles.items[i];
+        alike = count_alike(&r, i);
+        if (p->cycles <= 0 || (i > 0 && percent((double)alike * p->cycles, total) == 0))
+            continue;
         write_nest(&r, p, alike, total);
         rest -= (double)alike * p->cycles;
         listed += alike;
+        entries++;
     }
     if (listed < count)
         buffer_add_format(out, "\n%3d%%  in %zu other nest%s\n", percent(rest, total),
