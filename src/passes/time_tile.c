@@ -78,9 +78,21 @@ static bool is_stencil(const TimeTiling *plan) {
     return false;
 }
 
+/* Much cheaper than the dependence graph, and false of factorizations and their like. */
+static bool has_fixed_sweeps(Analysis *analysis, const Op *loop) {
+    OpVec sweeps = outermost_loops_in(analysis->arena, loop);
+    for (size_t i = 0; i < sweeps.count; i++) {
+        Span span = loop_span(analysis, op_body(sweeps.items[i])->args[0]);
+        if (!linear_is_invariant(span.lower, loop) || !linear_is_invariant(span.upper, loop) ||
+            !linear_is(span.step, 1))
+            return false;
+    }
+    return true;
+}
+
 static bool try_tiling(PassRun *run, Analysis *analysis, Op *loop) {
     if (iv_is_parallel(op_body(loop)->args[0]) || loop->result_count ||
-        cost_iterations(analysis, loop).value < 2)
+        !has_fixed_sweeps(analysis, loop) || cost_iterations(analysis, loop).value < 2)
         return false;
     AccessVec accesses = footprint_of(analysis, loop).accesses;
     if (accesses.count > MAX_REFERENCES || !rereads_memory(analysis, loop, accesses))
