@@ -104,7 +104,6 @@ bool region_is_alloca_scope(const Region *region) {
     const Op *parent = region->op;
     if (op_is(parent, OP_FUNC_FUNC))
         return true;
-    return (op_has(parent, LOOP) || op_is(parent, OP_SCF_FORALL) ||
-            op_is(parent, OP_MEMREF_ALLOCA_SCOPE)) &&
-           region->first && region->first == region->last && !yields_buffer(region->first->last);
+    return (op_has(parent, LOOP) || op_is(parent, OP_MEMREF_ALLOCA_SCOPE)) && region->first &&
+           region->first == region->last && !yields_buffer(region->first->last);
 }

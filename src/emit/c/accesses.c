@@ -40,7 +40,8 @@ CTerm load_element(Emitter *e, const Memref *memref, const CTerm *indices) {
 }
 
 Variable *store_owner(Emitter *e, const Memref *memref) {
-    return memref->array ? memref->array : e->listing.function;
+    Variable *function = e->listing.function;
+    return memref->array && memref->array->serial > function->serial ? memref->array : function;
 }
 
 void store_element(Emitter *e, const Memref *memref, const CTerm *indices, CTerm value) {

@@ -148,6 +148,7 @@ static CTerm placed_address(Emitter *e, const Op *op, const Memref *memref) {
 static void declare_array(Emitter *e, const Op *op, Variable *array) {
     const Type *type = op_result(op, 0)->type;
     int64_t count = type_element_count(type) * lane_count(type->element);
+    array->type = pointer_type(e, type->element);
     bool is_aligned = stored_buffer_bytes(type) >= BUFFER_ALIGNMENT || op_attr(op, "alignment");
     OWNED_LINE(e, array, "$$ $[$];",
                is_aligned ? PATTERN(e, "_Alignas($) ", number(e, alignment_of(op))) : term_word(""),
@@ -158,6 +159,7 @@ static void declare_array(Emitter *e, const Op *op, Variable *array) {
 static void emit_allocation(Emitter *e, const Op *op) {
     Value *result = op_result(op, 0);
     Variable *variable = declare_for(e, result, "");
+    variable->is_allocation = true;
     Memref memref = new_memref(e, op, variable, 0);
     if (buffer_location(op).kind == PLACE_STACK)
         declare_array(e, op, memref.array = variable);

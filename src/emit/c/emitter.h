@@ -67,7 +67,7 @@ typedef struct {
     Variable *frame; /* the list of heap buffers that die with the nearest scope of allocas */
     Map scratch;     /* allocation -> Variable */
     Map labels;      /* Block -> Target */
-    unsigned label_count, loop_depth;
+    unsigned label_count, region_count, loop_depth;
     bool in_team, in_threads; /* within `omp parallel`, and within `omp for` */
 } Emitter;
 
@@ -144,18 +144,14 @@ const char *helper_suffix(Emitter *e, const Type *type);
 #define HELPER_CALL(e, stem, type, ...)                                                            \
     CALL(e, FORMAT(e, "ploopt_%s_%s", stem, helper_suffix(e, type)), __VA_ARGS__)
 
-/* A type such as `const float *restrict`. */
-typedef struct {
-    const char *name;
-    unsigned stars;
-    bool is_const, is_restrict;
-} CType;
-
 /* `name` may be missing. */
 CTerm declaration(Emitter *e, CType type, CTerm name);
 
 Variable *declare_named(Emitter *e, const char *wish);
 Variable *declare_for(Emitter *e, const Value *value, const char *suffix);
+
+/* A loop counter, which the caller declares in the header. */
+CTerm counter_term(Variable *variable, const char *type);
 
 /* Writes `type variable = term;`, and returns the variable with the term's interval. */
 CTerm initialize(Emitter *e, Variable *variable, CType type, CTerm term);

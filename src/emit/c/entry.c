@@ -89,6 +89,7 @@ const char *function_pointer_type(Emitter *e, const Type *type) {
 
 static CTerm add_parameter(Emitter *e, Parameters *all, CTermVec *declarations, CType type,
                            Variable *variable) {
+    variable->type = type;
     VEC_PUSH(e->arena, &all->variables, variable);
     VEC_PUSH(e->arena, declarations, declaration(e, type, term_variable(variable)));
     return term_variable(variable);

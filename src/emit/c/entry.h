@@ -100,6 +100,19 @@ void emit_c_interface(Emitter *e, const CFunction *function);
 /* The prototype of that wrapper, whose parameters it declares in the current scope. */
 CTerm c_interface_signature(Emitter *e, const CFunction *function);
 
+/* regions.c */
+
+typedef struct {
+    Variable *outer; /* the function that it stands in */
+    unsigned depth;
+    size_t first_line;
+} ThreadFunction;
+
+/* The lines between these two assign no variable from outside. end_thread_function returns their
+ * call. */
+ThreadFunction begin_thread_function(Emitter *e);
+CTerm end_thread_function(Emitter *e, ThreadFunction region);
+
 /* header.c */
 
 void print_header(Emitter *e, OpVec symbols, const Output *output);

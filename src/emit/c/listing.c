@@ -20,7 +20,8 @@ void listing_init(Listing *listing, Arena *arena) {
 
 static Variable *make_visible(Listing *listing, const Name *key) {
     Variable *variable = ARENA_NEW(listing->arena, Variable);
-    *variable = (Variable){.name = key->text.chars, .key = key};
+    *variable =
+        (Variable){.name = key->text.chars, .key = key, .serial = listing->variable_count++};
     map_put(&listing->visible, key, variable);
     return variable;
 }
@@ -111,6 +112,13 @@ void listing_add_declaration(Listing *listing, const Variable *unless, CTerm lin
            (Line){.term = line, .owner = listing->function, .unless = unless});
 }
 
+void listing_move_to_regions(Listing *listing, size_t first_line) {
+    LineVec *lines = &listing->sections[SECTION_FUNCTIONS];
+    for (size_t i = first_line; i < lines->count; i++)
+        VEC_PUSH(listing->arena, &listing->sections[SECTION_REGIONS], lines->items[i]);
+    lines->count = first_line;
+}
+
 static void mark_live(Listing *listing) {
     VariableVec *pending = &listing->roots;
     while (pending->count) {
@@ -134,7 +142,7 @@ static void print_line(const Line *line, const Output *output) {
 void listing_print(Listing *listing, const Output *output) {
     mark_live(listing);
     for (Section section = 0; section < SECTION_COUNT; section++) {
-        bool is_first = section != SECTION_FUNCTIONS; /* each function opens with a blank line */
+        bool is_first = section < SECTION_REGIONS; /* each function opens with a blank line */
         for (size_t i = 0; i < listing->sections[section].count; i++) {
             const Line *line = listing->sections[section].items[i];
             if (!line->owner->is_live || (line->unless && line->unless->is_live))

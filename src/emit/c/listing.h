@@ -13,11 +13,21 @@ typedef struct Line Line;
 typedef VEC(Line *) LineVec;
 typedef VEC(Variable *) VariableVec;
 
+/* A type such as `const float *restrict`. */
+typedef struct {
+    const char *name;
+    unsigned stars;
+    bool is_const, is_restrict;
+} CType;
+
 struct Variable {
     const char *name;
     const Name *key;
     VariableVec needs; /* what its lines mention */
     bool is_live;
+    size_t serial;      /* in the order of declaration */
+    CType type;         /* of a local variable or a parameter; for an array, its pointer */
+    bool is_allocation; /* it is, or always points to, a buffer of its own */
 };
 
 static inline CTerm term_variable(Variable *variable) {
@@ -33,6 +43,7 @@ typedef enum {
     SECTION_TYPES,
     SECTION_GLOBALS,
     SECTION_PROTOTYPES,
+    SECTION_REGIONS,
     SECTION_FUNCTIONS,
     SECTION_COUNT
 } Section;
@@ -56,6 +67,7 @@ typedef struct {
     LineVec sections[SECTION_COUNT];
     Variable *function; /* owns the lines that no local variable owns */
     unsigned depth;
+    size_t variable_count;
 } Listing;
 
 void listing_init(Listing *listing, Arena *arena);
@@ -83,6 +95,9 @@ void listing_add_unless(Listing *listing, const Variable *unless, CTerm line);
 
 /* The same, but its variables do not count as used. `unless` may be NULL. */
 void listing_add_declaration(Listing *listing, const Variable *unless, CTerm line);
+
+/* Moves the lines of the functions, from this one on. */
+void listing_move_to_regions(Listing *listing, size_t first_line);
 
 void listing_print(Listing *listing, const Output *output);
 

@@ -22,7 +22,7 @@ typedef struct {
     Execution execution; /* of `dims` */
     Dimension *dims;     /* without those that run exactly once */
     size_t count;
-    bool never_runs;
+    bool never_runs, is_region;
     VariableVec carried;
 } CLoop;
 
@@ -254,7 +254,9 @@ static void write_thread_pragma(Emitter *e, const CLoop *nest) {
          execution.threaded > 1 ? WORD(e, " collapse(%zu)", execution.threaded) : none,
          term_word(schedule),
          nest->carried.count ? PATTERN(e, " $", reduction_clauses(e, nest)) : none,
-         e->in_team ? none : condition_clause(e, nest));
+         nest->is_region ? term_word(" nowait")
+         : e->in_team    ? none
+                         : condition_clause(e, nest));
 }
 
 static void write_pragma(Emitter *e, const CLoop *nest, size_t at) {
@@ -278,7 +280,7 @@ static Variable *declare_counter(Emitter *e, const Dimension *dim) {
 
 /* Opens the loop, and returns its counter. */
 static CTerm write_header(Emitter *e, const Dimension *dim) {
-    CTerm counter = term_variable(declare_counter(e, dim));
+    CTerm counter = counter_term(declare_counter(e, dim), dim->is_direct ? "int64_t" : "uint64_t");
     CTerm advance = !dim->is_direct || term_is(dim->step, 1)
                         ? PATTERN(e, "$++", counter)
                         : PATTERN(e, "$ += $", counter, dim->step);
@@ -346,6 +348,35 @@ static void emit_with_scratch(Emitter *e, const CLoop *nest) {
     leave_scope(e, scope, "}");
 }
 
+/* A single inner loop has its `omp simd` to go by. More gain by knowing that buffers are apart. */
+static bool needs_region(const CLoop *nest) {
+    size_t loops = 0;
+    for (const Op *op = nest->op; op; op = walk_next(nest->op, op))
+        loops += op_is_loop(op);
+    return loops > 2 && nest->carried.count == 0 && !loop_has_scratch(nest->op);
+}
+
+/* The threads wait for each other outside the function, where no `restrict` pointer hides what the
+ * others have written. */
+static void emit_version(Emitter *e, const CLoop *given) {
+    if (!given->execution.threaded || !needs_region(given)) {
+        emit_with_scratch(e, given);
+        return;
+    }
+    CLoop nest = *given;
+    bool was_in_team = e->in_team;
+    ThreadFunction region = begin_thread_function(e);
+    nest.is_region = e->in_team = true;
+    emit_nest(e, &nest);
+    e->in_team = was_in_team;
+    CTerm call = end_thread_function(e, region);
+    if (!was_in_team)
+        LINE(e, "#pragma omp parallel$", condition_clause(e, &nest));
+    LINE(e, "$;", call);
+    if (was_in_team)
+        plain_line(e, "#pragma omp barrier");
+}
+
 static bool may_run_often(const Emitter *e, const Op *op) {
     for (op = op_parent(op); op; op = op_parent(op))
         if (op_iterates(op))
@@ -359,7 +390,7 @@ static bool may_run_often(const Emitter *e, const Op *op) {
 static void emit_versions(Emitter *e, const CLoop *nest) {
     CTerm test = nest->execution.threaded ? thread_test(e, nest) : (CTerm){0};
     if (is_missing(test) || !may_run_often(e, nest->op)) {
-        emit_with_scratch(e, nest);
+        emit_version(e, nest);
         return;
     }
     CLoop plain = *nest, threaded = *nest;
@@ -370,7 +401,7 @@ static void emit_versions(Emitter *e, const CLoop *nest) {
     emit_with_scratch(e, &plain);
     leave_scope(e, scope, "} else {");
     scope = enter_scope(e);
-    emit_with_scratch(e, &threaded);
+    emit_version(e, &threaded);
     leave_scope(e, scope, "}");
 }
 

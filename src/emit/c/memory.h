@@ -37,7 +37,7 @@ CTerm element_address(Emitter *e, const Memref *memref, CTerm pointer, const CTe
 CTerm load_element(Emitter *e, const Memref *memref, const CTerm *indices);
 void store_element(Emitter *e, const Memref *memref, const CTerm *indices, CTerm value);
 
-/* Stores to an array that nothing reads go with it. */
+/* Stores to an array that nothing reads go with it, unless it is from outside their region. */
 Variable *store_owner(Emitter *e, const Memref *memref);
 
 /* Those of an access to a memref of this rank, from the operands that start at `first`. */

@@ -175,7 +175,13 @@ void bind_same(Emitter *e, const Value *value, const Value *source) {
     *meaning_of(e, value) = meaning;
 }
 
+CTerm counter_term(Variable *variable, const char *type) {
+    variable->type.name = type;
+    return term_variable(variable);
+}
+
 CTerm initialize(Emitter *e, Variable *variable, CType type, CTerm term) {
+    variable->type = type;
     OWNED_LINE(e, variable, "$ = $;", declaration(e, type, term_variable(variable)), term);
     return term_within(term_variable(variable), term.low, term.high);
 }

@@ -9,6 +9,7 @@
 #include "passes/place/place.h"
 
 #include "analysis/alias.h"
+#include "analysis/loop.h"
 #include "ir/execution.h"
 #include "ir/placement.h"
 #include "ir/symbols.h"
@@ -128,6 +129,7 @@ static void place_buffer(Placer *p, Op *op, Surroundings *around) {
                 (LiveRange){op, {range_of(p, op).first, range_of(p, end).last}, bytes, false, 0});
         }
     }
+    p->run->changes += end || kind != PLACE_HEAP;
     buffer_location_set(p->run->cx, op, (BufferLocation){kind, 0});
 }
 
@@ -147,7 +149,7 @@ static void place_call(Placer *p, Op *call, const Surroundings *around) {
 static void place_in_region(Placer *p, const Region *region, Surroundings around) {
     const Op *parent = region->op;
     Execution execution = execution_of(parent);
-    around.in_loop |= op_has(parent, LOOP) || op_is(parent, OP_SCF_FORALL);
+    around.in_loop |= op_is_loop(parent);
     around.in_threads |= execution.threaded > 0;
     around.in_team |= execution.is_team;
     around.is_conditional |= parent != p->node->op || region->first != region->last;
@@ -205,7 +207,6 @@ static void place_function(Placer *p, CallNode *node) {
         workspace.per_thread = p->callee_per_thread;
     workspace_set(run->cx, node->op, workspace);
     node->is_placed = true;
-    run->changes += p->shared.count + p->per_thread.count;
     if (!workspace_is_empty(workspace) && !op_attr(node->op, "ploopt.outlined"))
         pass_explain(run, node->op,
                      "its temporaries share a workspace of %lld bytes, and %lld for each thread",
@@ -254,7 +255,7 @@ static void run_place(PassRun *run, Op *module) {
 const PassInfo place_pass = {
     .name = "place",
     .summary = "put each temporary on the stack or in one workspace, and free those that leak",
-    .change_noun = "buffers in a workspace",
+    .change_noun = "buffers placed",
     .keeps_execution = true,
     .is_for_cpus = true,
     .run_module = run_place,
