@@ -103,6 +103,42 @@ static void write_matrix_product(Generator *g, NamedArray *left) {
     array_written(g, product);
 }
 
+/* One layer: each row of a new array, which may be padded, sums a strided window of rows. */
+static NamedArray *write_window_layer(Generator *g, NamedArray *source, bool is_last) {
+    int64_t rows = source->shape.sizes[0].constant, width = between(g, 1, 3);
+    int64_t stride = rows > 16 && chance(g, 35) ? 2 : 1, padding = !is_last && chance(g, 35);
+    SymbolicShape shape = source->shape;
+    shape.sizes[0].constant = (rows - width) / stride + 1;
+    NestDomain domain = domain_of_shape(shape);
+    shape.sizes[0].constant += 2 * padding;
+    NamedArray *target = is_last ? array_parameter(g, shape) : array_allocate(g, shape);
+    if (padding)
+        write_fill(g, target);
+    OpenNest nest = {0};
+    nest_open(g, &nest, &domain);
+    ArrayCell cell = cell_at(g, target, &nest, NULL), read = cell_at(g, source, &nest, NULL);
+    cell.subscripts[0].sum.constant += padding;
+    read.subscripts[0].sum = sum_add(sum_constant(0), stride, read.subscripts[0].sum);
+    const char *value = any_scalar(g);
+    for (; read.subscripts[0].sum.constant < width; read.subscripts[0].sum.constant++)
+        value = combined(g, COMBINE_SUBTRACT, write_load(g, read), value);
+    /* A cheap layer would just be computed again by the next. */
+    write_store(g, cell, quotient(g, value, quotient(g, value, value)));
+    nest_close(g, &nest, NULL);
+    source->was_read = true;
+    array_written(g, target);
+    return target;
+}
+
+/* As in a convolutional network, on more rows than the theme's arrays have. */
+static void write_window_layers(Generator *g) {
+    int64_t rows = g->module->scale ? 40 + pick_size(g) : between(g, 24, 48);
+    NamedArray *layer =
+        array_parameter(g, (SymbolicShape){2, {sum_constant(rows), sum_constant(pick_size(g))}});
+    for (int64_t left = between(g, 2, 4); left-- > 0;)
+        layer = write_window_layer(g, layer, left == 0 && chance(g, 70));
+}
+
 /* Each step computes a new state from the old and its periodic neighbours, and copies it back. */
 static void write_steps_with_copy(Generator *g, NamedArray *state) {
     if (!claim_array(g, state, true))
@@ -138,6 +174,8 @@ void write_known_kernel(Generator *g) {
         return;
     if (source->shape.rank == 2 && chance(g, 35))
         write_matrix_product(g, source);
+    else if (!g->is_callee && chance(g, 18))
+        write_window_layers(g);
     else if (chance(g, 15))
         write_steps_with_copy(g, source);
     else if (chance(g, 40))

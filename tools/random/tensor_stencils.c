@@ -51,6 +51,13 @@ static Tensor *shifted_in_padding(Generator *g, const Tensor *source, size_t d) 
     return slice_along(g, padded, d, 2 * between(g, 0, 1), source->shape.sizes[d].constant);
 }
 
+static Tensor *difference(Generator *g, const Tensor *a, const Tensor *b) {
+    if (g->theme->stablehlo)
+        return tensor_define(g, a->shape, "stablehlo.subtract %s, %s :", a->name, b->name);
+    return tensor_define(g, a->shape, "linalg.sub ins(%s, %s : %s, %s) outs(%s : %s) ->", a->name,
+                         b->name, a->type, b->type, write_empty(g, a->shape), a->type);
+}
+
 void write_tensor_stencil(Generator *g, Tensor *source) {
     if (!source->shape.rank || !shape_is_static(source->shape))
         return;
@@ -61,8 +68,6 @@ void write_tensor_stencil(Generator *g, Tensor *source) {
         bool rolls = is_periodic && source->shape.sizes[d].constant > 1;
         const Tensor *term = (rolls ? rolled : shifted_in_padding)(g, source, d);
         total->is_used = true;
-        total = tensor_define(g, source->shape, "arith.%s %s, %s :",
-                              combiner_name(g, chance(g, 50) ? COMBINE_ADD : COMBINE_SUBTRACT),
-                              total->name, term->name);
+        total = difference(g, total, term);
     }
 }
