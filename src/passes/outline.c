@@ -49,20 +49,22 @@ typedef struct {
     ValueVec arguments;
 } Callee;
 
-/* A view of a splat is followed this far. */
+/* Views go with the nest too, so that two of one buffer are one argument, which can be `restrict`.
+ * A longer chain than this is cut, to bound the copies. */
 enum { LONGEST_VIEW_CHAIN = 8 };
 
-static bool is_view_of_splat(Outliner *o, const Op *op) {
-    for (int i = 0; i < LONGEST_VIEW_CHAIN && op && op_has(op, VIEW) && op_has(op, PURE); i++)
+static bool is_near_view(const Op *op) {
+    int length = 0;
+    for (; op && op_has(op, VIEW) && op_has(op, PURE) && length <= LONGEST_VIEW_CHAIN; length++)
         op = value_op(op_operand(op, 0));
-    return op_is(op, OP_MEMREF_GET_GLOBAL) && is_copied_in(o, op);
+    return length > 0 && length <= LONGEST_VIEW_CHAIN;
 }
 
 static Value *bring_in(Outliner *o, Callee *callee, Value *outer) {
     const Op *source = value_op(outer);
     if (map_get(&callee->inner, outer))
         return map_get(&callee->inner, outer);
-    if (is_copied_in(o, source) || is_view_of_splat(o, source)) {
+    if (is_copied_in(o, source) || (type_is_memref(outer->type) && is_near_view(source))) {
         for (size_t i = 0; i < source->operand_count; i++)
             bring_in(o, callee, op_operand(source, i));
         return op_result(build_clone(&callee->builder, source, &callee->inner), outer->index);
