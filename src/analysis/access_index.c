@@ -15,6 +15,7 @@ typedef struct {
     size_t boxed;                     /* how many of the list are in the tree */
     VEC(Interval) boxes[TREE_HEIGHT]; /* an interval for each dimension of the first access */
     AccessList found;
+    bool has_writes;
 } StorageAccesses;
 
 static bool repeats(const AccessList *list, const Access *access) {
@@ -32,7 +33,9 @@ void access_index_add(AccessIndex *index, const Access *access) {
         void **slot = map_slot(&index->by_storage, access->storage);
         if (!*slot)
             *slot = ARENA_NEW(arena, StorageAccesses);
-        AccessList *list = &((StorageAccesses *)*slot)->list;
+        StorageAccesses *all = *slot;
+        AccessList *list = &all->list;
+        all->has_writes |= access_writes(access);
         if (repeats(list, access))
             return;
         VEC_PUSH(arena, list, access);
@@ -108,12 +111,13 @@ static AccessList search_tree(Arena *arena, StorageAccesses *all, const Access *
     Interval wanted[MAX_RANK];
     extend_tree(arena, all, rank);
     find_box(all, access, rank, wanted);
+    size_t steps = 0;
     all->found.count = 0;
     for (size_t position = 0, missing; position < last; position += missing ? missing : 1) {
         missing = count_missing(all, position, wanted, rank);
         if (!missing)
             VEC_PUSH(arena, &all->found, all->list.items[position]);
-        if (all->found.count > MAX_PAIRS_PER_ACCESS)
+        if (++steps > MAX_PAIRS_PER_ACCESS)
             return all->list;
     }
     VEC_PUSH(arena, &all->found, all->list.items[last]);
@@ -126,6 +130,8 @@ AccessList access_index_rivals(const AccessIndex *index, const Access *access) {
     StorageAccesses *all = map_get(&index->by_storage, access->storage);
     if (!all)
         return (AccessList){0};
+    if (!all->has_writes && !access_writes(access) && all->list.count > FANOUT)
+        return (AccessList){all->list.items, 1, 1};
     bool is_searched = all->list.count > FANOUT && has_box(all, access) && access_rank(access) > 0;
     return is_searched ? search_tree(index->by_storage.arena, all, access) : all->list;
 }

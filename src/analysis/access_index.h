@@ -22,8 +22,8 @@ void access_index_add(AccessIndex *index, const Access *access);
 
 AccessIndex access_index_of(Arena *arena, const Footprint *footprint);
 
-/* Includes all that may overlap the access, and in any case the latest one of its storage. The list
- * lasts until the next call. */
+/* Includes all that may overlap the access where either writes, and in any case one of its storage.
+ * The list lasts until the next call. */
 AccessList access_index_rivals(const AccessIndex *index, const Access *access);
 
 #endif
