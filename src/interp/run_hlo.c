@@ -144,18 +144,17 @@ static Handler *const handlers[OP_KIND_COUNT] = {
     [OP_HLO_WHILE] = run_while,
     [OP_HLO_IF] = run_branches,
     [OP_HLO_CASE] = run_branches,
+    [OP_HLO_OPTIMIZATION_BARRIER] = run_identity,
 };
 
 static void prepare(Program *program, Instruction *in) {
-    OpKind kind = op_kind(in->op);
+    OpKind kind = hlo_meaning(in->op);
     if (hlo_find_other_type(in->op))
         return;
     if (hlo_is_elementwise(kind)) {
         HloFunction function = hlo_function(in->op);
         in->data = arena_copy(program->arena, &function, sizeof function);
         in->run = run_each_element;
-    } else if (hlo_is_identity(in->op)) {
-        in->run = run_identity;
     } else if (handlers[kind]) {
         in->run = handlers[kind];
     }

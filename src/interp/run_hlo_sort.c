@@ -24,7 +24,7 @@ static bool precedes(SortedRow *row, int64_t first, int64_t second) {
     }
     HloFunction greater = {OP_HLO_COMPARE, op_operand(op, 0)->type->element,
                            type_bool(row->m->program->cx), HLO_GT, .is_total_order = true};
-    if (op_is(op, OP_CHLO_TOP_K))
+    if (!op_is(op, OP_HLO_SORT))
         row->pairs[0] = hlo_compute(row->m, &greater, row->pairs, 2);
     else
         hlo_apply(row->m, row->in, 0, row->pairs, row->pairs);

@@ -4,11 +4,42 @@
 
 #include <stdlib.h>
 
-bool hlo_is_identity(const Op *op) {
-    if (!op_is(op, OP_HLO_CUSTOM_CALL))
-        return op_is(op, OP_HLO_OPTIMIZATION_BARRIER) || op_is(op, OP_SDY_SHARDING_CONSTRAINT);
-    return text_is(op_attr(op, "call_target_name")->text, "Sharding") && op->operand_count == 1 &&
-           op->result_count == 1 && op_operand(op, 0)->type == op_result(op, 0)->type;
+/* A custom call has passed no rules, so this holds it to those of chlo.top_k. */
+static bool is_top_k(const Op *call) {
+    const Type *source = op_operand(call, 0)->type, *values = op_result(call, 0)->type;
+    const Type *indices = op_result(call, 1)->type;
+    const Attr *options = op_attr(call, "mhlo.attributes");
+    if (!options || options->kind != ATTR_DICTIONARY || source->rank < 1 ||
+        values->rank != source->rank || indices->rank != source->rank)
+        return false;
+    const Attr *k = dictionary_get(options, "k"), *largest = dictionary_get(options, "largest");
+    int last = source->rank - 1;
+    bool fits = k && k->kind == ATTR_INTEGER && k->integer <= source->shape[last] &&
+                (!largest || (largest->kind == ATTR_INTEGER && largest->integer != 0));
+    for (int d = 0; fits && d <= last; d++)
+        fits = values->shape[d] == (d == last ? k->integer : source->shape[d]) &&
+               indices->shape[d] == values->shape[d];
+    return fits && values->element == source->element && indices->element->width == 32 &&
+           hlo_element_class(indices->element) == HLO_SIGNED;
+}
+
+OpKind hlo_meaning(const Op *op) {
+    if (op_is(op, OP_SDY_SHARDING_CONSTRAINT))
+        return OP_HLO_OPTIMIZATION_BARRIER;
+    if (!op_is(op, OP_HLO_CUSTOM_CALL) || op->operand_count != 1 || hlo_find_other_type(op))
+        return op_kind(op);
+    Text target = op_attr(op, "call_target_name")->text;
+    const Type *type = op_operand(op, 0)->type;
+    bool keeps_type = op->result_count == 1 && op_result(op, 0)->type == type;
+    if (keeps_type && text_is(target, "Sharding"))
+        return OP_HLO_OPTIMIZATION_BARRIER;
+    if (keeps_type && type->element->kind == TYPE_FLOAT && text_is(target, "mhlo.erf"))
+        return OP_CHLO_ERF;
+    if (keeps_type && type->element->kind == TYPE_FLOAT && text_is(target, "mhlo.tan"))
+        return OP_CHLO_TAN;
+    if (op->result_count == 2 && text_is(target, "mhlo.topk") && is_top_k(op))
+        return OP_CHLO_TOP_K;
+    return op_kind(op);
 }
 
 bool hlo_is_plain_type(const Type *type) {
@@ -108,8 +139,8 @@ static int64_t integer_or(const Op *op, const char *name, int64_t otherwise) {
 
 HloFunction hlo_function(const Op *op) {
     static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
-    bool is_on_tensors = hlo_is_elementwise(op_kind(op));
-    HloFunction function = {.kind = is_on_tensors ? op_kind(op) : lmhlo_namesakes[op_kind(op)]};
+    bool is_on_tensors = op_is_hlo(op);
+    HloFunction function = {.kind = is_on_tensors ? hlo_meaning(op) : lmhlo_namesakes[op_kind(op)]};
     if (function.kind == OP_UNKNOWN)
         return function;
     const Value *result = is_on_tensors ? op_result(op, 0) : op_operand(op, op->operand_count - 1);

@@ -19,8 +19,9 @@ static inline bool hlo_is_computed(OpKind kind) {
     return kind >= OP_HLO_ABS && kind < OP_HLO_RETURN;
 }
 
-/* Whether its results are its operands: a barrier, or a hint for sharding. */
-bool hlo_is_identity(const Op *op);
+/* The kind of op that computes the same. That is its own, but for a hint about sharding, which is
+ * a barrier, and for the custom calls that XLA writes in the place of a CHLO op. */
+OpKind hlo_meaning(const Op *op);
 
 /* A tensor of static shape, of booleans, of integers of up to 64 bits, or of f16, bf16, f32 or f64.
  * Only ops on these are verified in full, run and legalized. */
@@ -57,7 +58,7 @@ typedef struct {
     int64_t exponent_bits, mantissa_bits; /* of reduce_precision */
 } HloFunction;
 
-/* Also for an lmhlo op, which computes what its namesake does. */
+/* For an op whose meaning is elementwise. Also for an lmhlo op, which computes what its namesake does. */
 HloFunction hlo_function(const Op *op);
 
 /* Why an elementwise lmhlo op has no meaning for its element types, or NULL. The verifier leaves

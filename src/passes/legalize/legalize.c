@@ -46,7 +46,7 @@ static Legalization *const legalizations[OP_KIND_COUNT] = {
 
 /* These get a loop, or a dimension, beyond those of their result for each one of their operand. */
 static bool has_too_many_loops(const Op *op) {
-    switch (op_kind(op)) {
+    switch (hlo_meaning(op)) {
     case OP_HLO_DOT_GENERAL:
     case OP_HLO_CONVOLUTION:
     case OP_HLO_REDUCE_WINDOW:
@@ -59,7 +59,7 @@ static bool has_too_many_loops(const Op *op) {
 }
 
 static const char *refusal_of(Legalizer *l, const Op *op) {
-    if (!hlo_is_computed(op_kind(op)) && !hlo_is_identity(op))
+    if (!hlo_is_computed(hlo_meaning(op)))
         return "ploopt only passes it through";
     const Type *other = hlo_find_other_type(op);
     if (other)
@@ -72,7 +72,7 @@ static bool computes_nothing(const Op *op) {
     for (size_t i = 0; i < op->result_count; i++)
         if (type_element_count(op_result(op, i)->type) != 0)
             return false;
-    return op_kind(op) < OP_HLO_WHILE;
+    return hlo_meaning(op) < OP_HLO_WHILE;
 }
 
 static void legalize_op(Legalizer *l, Op *op) {
@@ -81,16 +81,17 @@ static void legalize_op(Legalizer *l, Op *op) {
         pass_explain(l->run, op, "not legalized: %s", refusal);
         return;
     }
+    OpKind kind = hlo_meaning(op);
     l->b = builder_before(l->cx, op);
     if (computes_nothing(op)) {
         for (size_t i = 0; i < op->result_count; i++)
             value_replace_uses(op_result(op, i), empty_tensor(&l->b, op_result(op, i)->type));
-    } else if (hlo_is_identity(op)) {
+    } else if (kind == OP_HLO_OPTIMIZATION_BARRIER) {
         replace_results(l, op, op_operand_list(l->arena, op, op_operands_from(op, 0)));
-    } else if (hlo_is_elementwise(op_kind(op))) {
+    } else if (hlo_is_elementwise(kind)) {
         legalize_elementwise(l, op);
     } else {
-        legalizations[op_kind(op)](l, op);
+        legalizations[kind](l, op);
     }
     op_erase(op);
     l->run->changes++;

@@ -41,7 +41,7 @@ typedef struct {
 
 /* `pairs` has two elements of each tensor. Whether the first ones must go before the second. */
 static Value *precedes(Legalizer *l, const Sort *s, Value *const *pairs) {
-    if (op_is(s->op, OP_CHLO_TOP_K))
+    if (!op_is(s->op, OP_HLO_SORT))
         return is_greater(l, s->op, pairs[0], pairs[1]);
     return apply_region(l, op_region(s->op, 0), (ValueList){pairs, 2 * s->count}).items[0];
 }
@@ -195,7 +195,8 @@ void legalize_top_k(Legalizer *l, Op *op) {
     Value *operand = op_operand(op, 0);
     DimList shape = dim_list_of_shape(operand->type);
     int last = shape.count - 1;
-    if (op_attr(op, "k")->integer <= MOVES_PER_MERGE_PASS * merge_pass_count(shape.items[last])) {
+    int64_t k = op_result(op, 0)->type->shape[last];
+    if (k <= MOVES_PER_MERGE_PASS * merge_pass_count(shape.items[last])) {
         build_selection(l, op);
         return;
     }
