@@ -261,7 +261,7 @@ static void find_overlaps(ModuleFacts *facts) {
             note_call(facts, op, &pending);
         } else if (op_is_verbatim(op)) {
             note_text(facts, op, &pending);
-        } else if (op_is(op, OP_FUNC_CONSTANT) || op_is(op, OP_UNKNOWN)) {
+        } else if (op_may_name_functions(op)) {
             note_references(facts, op, op->attrs, &pending);
             note_references(facts, op, op->extras ? op->extras->properties : NULL, &pending);
         }

@@ -30,6 +30,7 @@ typedef struct {
     const Type *index_type, *bool_type;
     uint32_t op_count, value_count; /* the next ids */
     bool has_function_users;        /* whether any op was made that may call or name a function */
+    bool has_tensors;               /* whether any type is a tensor */
     bool has_maps;                  /* whether any attribute is an affine map or set */
     bool has_written_bodies;        /* whether a named linalg op was read with its body */
     PrimitiveCounts applied;

@@ -58,7 +58,8 @@ typedef struct {
     int64_t exponent_bits, mantissa_bits; /* of reduce_precision */
 } HloFunction;
 
-/* For an op whose meaning is elementwise. Also for an lmhlo op, which computes what its namesake does. */
+/* For an op whose meaning is elementwise. Also for an lmhlo op, which computes what its namesake
+ * does. */
 HloFunction hlo_function(const Op *op);
 
 /* Why an elementwise lmhlo op has no meaning for its element types, or NULL. The verifier leaves

@@ -1,5 +1,7 @@
 #include "ir/op.h"
 
+#include "ir/symbols.h"
+
 static void use_link(Use *use, Value *value) {
     use->value = value;
     if (!value)
@@ -52,8 +54,8 @@ Op *op_create(Context *cx, const OpSpec *spec) {
     for (size_t i = 0; i < op->region_count; i++)
         *op_region(op, i) = (Region){.op = op};
     link_operands(op, spec->operands);
-    cx->has_function_users |= op_is(op, OP_FUNC_CALL) || op_is(op, OP_GPU_LAUNCH_FUNC) ||
-                              op_is(op, OP_FUNC_CONSTANT) || op_is(op, OP_UNKNOWN);
+    cx->has_function_users |=
+        op_is(op, OP_FUNC_CALL) || op_is(op, OP_GPU_LAUNCH_FUNC) || op_may_name_functions(op);
     return op;
 }
 

@@ -13,6 +13,12 @@ typedef struct {
 /* The op that `reference` names, in the symbol table nearest around `user`, or NULL. */
 Op *symbols_find(Symbols *symbols, const Op *user, const Attr *reference);
 
+/* Whether it may hand a function to code that ploopt does not follow. */
+static inline bool op_may_name_functions(const Op *op) {
+    return op_is(op, OP_FUNC_CONSTANT) || op_is(op, OP_UNKNOWN) || op_is(op, OP_HLO_CUSTOM_CALL) ||
+           op_is(op, OP_HLO_COMPOSITE);
+}
+
 /* Its `sym_name`, or empty text. */
 Text symbol_name(const Op *op);
 bool symbol_is_private(const Op *op);

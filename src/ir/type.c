@@ -133,6 +133,7 @@ const Type *type_get(Context *cx, const Type *key) {
     Type *type = hash_set_find(&cx->types, hash, matches, &wanted);
     if (!type) {
         type = create(cx, &wanted);
+        cx->has_tensors |= type->kind == TYPE_TENSOR;
         hash_set_add(&cx->types, hash, type);
     }
     return type;

@@ -80,11 +80,18 @@ static size_t depth_within(const Op *op, const Op *root) {
     return depth;
 }
 
+/* The attribute that names what the op calls, or NULL if it is no call. */
+static const char *callee_attr(const Op *op) {
+    return op_is(op, OP_FUNC_CALL)       ? "callee"
+           : op_is(op, OP_HLO_COMPOSITE) ? "decomposition"
+                                         : NULL;
+}
+
 /* What the op calls, if that has a body and is in the caller's symbol table. */
 static Callee *local_callee(Inliner *inliner, const Op *op, const Callee *caller) {
-    if (!op_is(op, OP_FUNC_CALL))
+    if (!callee_attr(op))
         return NULL;
-    const Op *function = symbols_find(&inliner->symbols, op, op_attr(op, "callee"));
+    const Op *function = symbols_find(&inliner->symbols, op, op_attr(op, callee_attr(op)));
     Callee *callee = function ? map_get(&inliner->callees, function) : NULL;
     return callee && callee->function->block == caller->function->block ? callee : NULL;
 }
@@ -126,10 +133,13 @@ static void find_recursion(Inliner *inliner) {
 static void find_mentions(Inliner *inliner, Op *module) {
     for (Op *op = module, *function = NULL; op; op = walk_next(module, op)) {
         function = op_is(op, OP_FUNC_FUNC) && op_body(op) ? op : function;
-        bool is_counted = op_is(op, OP_FUNC_CALL) && function && op_contains(function, op) &&
+        bool is_counted = callee_attr(op) && function && op_contains(function, op) &&
                           local_callee(inliner, op, map_get(&inliner->callees, function));
-        if (!is_counted || op->attrs->count > 1)
+        if (!is_counted)
             mention_in_attr(inliner, op->attrs);
+        else if (op->attrs->count > 1)
+            mention_in_attr(inliner,
+                            dictionary_with(inliner->run->cx, op->attrs, callee_attr(op), NULL));
         mention_in_attr(inliner, op->extras ? op->extras->properties : NULL);
     }
 }

@@ -81,7 +81,8 @@ static OpVec needed_symbols(Emitter *e, Op *module) {
     for (Op *op = module; op;
          op = op_is(op, OP_BUILTIN_MODULE) ? walk_next(module, op) : walk_past(module, op)) {
         e->op = op;
-        if (op_is(op, OP_BUILTIN_MODULE) || op_is(op, OP_ML_PROGRAM_GLOBAL))
+        if (op_is(op, OP_BUILTIN_MODULE) || op_is(op, OP_ML_PROGRAM_GLOBAL) ||
+            op_is(op, OP_SDY_MESH))
             continue;
         if (op_is_verbatim(op) && !map_get(&e->mentioned, op))
             continue;

@@ -129,6 +129,8 @@ ValueList apply_region(Legalizer *l, const Region *region, ValueList arguments) 
 }
 
 static void legalize_function(PassRun *run, Op *function) {
+    if (!run->cx->has_tensors)
+        return;
     Legalizer l = {.run = run,
                    .cx = run->cx,
                    .arena = run->arena,

@@ -133,9 +133,11 @@ static void warn_of_the_rest(PassRun *run, const Op *function) {
         if (!stands_for_loops(op) || map_get(&seen, op->info))
             continue;
         map_put(&seen, op->info, &seen);
-        context_report(run->cx, SEVERITY_WARNING, op->offset,
-                       "'%s' is left as it is: ploopt can't lower it to loops here",
-                       op->info->name.chars);
+        const GenericForm *form = op->extras ? op->extras->generic_form : NULL;
+        context_report(run->cx, SEVERITY_WARNING, op->offset, "'%s' is left as it is: %s",
+                       op->info->name.chars,
+                       form && form->refusal ? form->refusal
+                                             : "ploopt can't lower it to loops here");
     }
 }
 

@@ -117,6 +117,8 @@ static void replace_by_constants(Precomputer *p, Op *op) {
 }
 
 static void precompute_function(PassRun *run, Op *function) {
+    if (!run->cx->has_tensors)
+        return;
     Precomputer p = {run, function, {.arena = run->arena}, FREE_STEPS};
     while (op_parent(p.module))
         p.module = op_parent(p.module);
