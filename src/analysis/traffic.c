@@ -139,7 +139,7 @@ static double most_elements(Sweep *sweep, const Access *access) {
 /* A short row of a box takes a whole line, unless the buffer's own rows are shorter than that. */
 static double box_bytes(const Machine *machine, const Type *type, const Reach *box) {
     double rows = 1, element = cost_element_bytes(type);
-    if (type->rank == 0)
+    if (type->rank < 1)
         return element;
     for (int d = 0; d + 1 < type->rank; d++)
         rows *= length_of(box[d]);
@@ -175,7 +175,7 @@ static void add_access(Sweep *sweep, Touched *touched, const Access *access) {
         touched->whole_bytes = fmax(touched->whole_bytes, bytes.value);
         return;
     }
-    Reach box[MAX_RANK];
+    Reach box[MAX_RANK] = {{0}};
     for (size_t d = 0; d < access_rank(access); d++) {
         box[d] = form_reach(sweep, access->subscripts[d]);
         if (type->shape[d] != DYNAMIC || sweep->is_indirect)

@@ -104,17 +104,3 @@ Machine target_parse(Context *cx, const char *text) {
             return machine;
     }
 }
-
-void target_describe(Buffer *out, const Machine *machine) {
-    buffer_add(out, machine->name);
-    for (const Field *field = fields; field < fields + COUNT_OF(fields); field++) {
-        int64_t number;
-        memcpy(&number, (const char *)machine + field->offset, sizeof number);
-        int power = 0;
-        for (; number % 1024 == 0 && suffixes[power]; power++)
-            number /= 1024;
-        buffer_add_format(out, ",%s=%" PRId64, field->name, number);
-        if (power)
-            buffer_add_char(out, suffixes[power - 1]);
-    }
-}

@@ -7,7 +7,4 @@
 /* Reports what is wrong and raises STATUS_BAD_USAGE, if anything is. */
 Machine target_parse(Context *cx, const char *text);
 
-/* With every field, in the form that target_parse reads. */
-void target_describe(Buffer *out, const Machine *machine);
-
 #endif

@@ -42,6 +42,7 @@ OriginVec origins_in(Origins *origins, const Op *root) {
     Arena *arena = origins->at_place.arena;
     Map seen = {.arena = arena};
     OriginVec found = {0};
+    void *own = origins_at(origins, root->offset);
     for (const Op *op = root; op; op = walk_next(root, op)) {
         void *origin = shows_origin(op) ? origins_at(origins, op->offset) : NULL;
         if (origin && !map_get(&seen, origin)) {
@@ -50,8 +51,7 @@ OriginVec origins_in(Origins *origins, const Op *root) {
         }
     }
     /* A loop of integer ops alone has only its own place to go by. */
-    void *own = found.count ? NULL : origins_at(origins, root->offset);
-    if (own)
+    if (own && found.count == 0)
         VEC_PUSH(arena, &found, own);
     return found;
 }

@@ -56,8 +56,8 @@ static double time_of_strides(Analysis *analysis, const Op *loop, const Op **str
         if ((op_is_load(accesses.items[i].op) || op_is_store(accesses.items[i].op)) &&
             access_stride(&accesses.items[i], iv) == STRIDE_FAR)
             VEC_PUSH(analysis->arena, &far, accesses.items[i]);
-    if (cost_working_set(analysis, far, (Extent){.op = loop}).value <=
-        (double)machine->l1_bytes / 2)
+    if (far.count == 0 || cost_working_set(analysis, far, (Extent){.op = loop}).value <=
+                              (double)machine->l1_bytes / 2)
         return 0;
     *strided = far.items->op;
     return (double)far.count * (double)machine->gather_cost / (double)machine->ops_per_cycle;

@@ -71,11 +71,11 @@ static bool divide_labour(Threader *t, Op *root, Team *team) {
             VEC_PUSH(arena, &team->shared, op);
             team->shared_work +=
                 work_total(cost_work(analysis, op)) * cost_runs(analysis, op, root->block).value;
-        } else if (op_has(op, TERMINATOR) && !op_has(op, PURE) && op->region_count) {
-            return false;
-        } else if (op_is_pure(op) || op_is_load(op) || op_has(op, TERMINATOR)) {
+        } else if (op_is_pure(op) || op_is_load(op) ||
+                   (op_has(op, TERMINATOR) && !op->region_count)) {
             VEC_PUSH(arena, &team->repeated, op);
-        } else if (op->result_count || holds_threads(t, op) || footprint_of(analysis, op).unknown) {
+        } else if (op->result_count || op_has(op, TERMINATOR) || holds_threads(t, op) ||
+                   footprint_of(analysis, op).unknown) {
             return false;
         } else {
             VEC_PUSH(arena, &team->single, op);
