@@ -170,17 +170,61 @@ static void cut_within(Linearizer *l, Value *iv) {
             cut_loop(l, op_body(inner.items[i])->args[0], false);
 }
 
+/* Register tiles need a perfect nest, so a product is cut into whole products, one after another.
+ * Its levels are parallel and rectangular, which allows any order. */
+static void cut_product(Linearizer *l, Op *outer) {
+    Analysis *analysis = l->analysis;
+    Band band = band_of(analysis, outer);
+    size_t size = size_of(outer);
+    for (size_t i = 0; i < band.count; i++) {
+        Value *iv = band.levels[i].dim.iv;
+        int64_t point;
+        if (size > l->ops_left || !find_cut(analysis, iv, &point))
+            continue;
+        const Linear *cut = linear_constant(&analysis->linears, point);
+        if (band_cut_check(analysis, &band, i, cut).reason)
+            continue;
+        pass_explain(l->run, outer, "cut into two products where a test changes");
+        l->run->changes++;
+        l->ops_left -= size;
+        Op *sequel = band_cut(analysis, &band, i, cut);
+        cut_product(l, value_loop(band.levels[0].dim.iv));
+        cut_product(l, sequel);
+        return;
+    }
+    cut_loop(l, band.levels[0].dim.iv, false);
+}
+
+static bool is_product(Analysis *analysis, Op *root) {
+    Nest nest = nest_summarise(analysis, root);
+    return nest_is_contraction(analysis, &nest);
+}
+
 /* Reshapes */
 
+/* Whether the loop that fills the temporary loads narrower numbers. */
+static bool is_widened(const Value *buffer) {
+    const Use *use = buffer->uses;
+    while (use && !op_is_store(use->user))
+        use = use->next;
+    for (const Op *op = use ? use->user->prev : NULL; op; op = op->prev)
+        if (op_is_load(op) && op_result(op, 0)->type->width < buffer->type->element->width)
+            return true;
+    return false;
+}
+
 /* By what the variable is divided in the subscripts of a temporary, or 0. */
-static int64_t find_divisor(Analysis *analysis, Value *iv) {
+static int64_t find_divisor(Analysis *analysis, Value *iv, bool only_if_widened) {
     const Op *loop = value_loop(iv);
     const Linear *variable = linear_of(&analysis->linears, iv);
     for (const Op *op = loop; op; op = walk_next(loop, op)) {
         Access access = op_is_load(op) || op_is_store(op) ? access_of(analysis, op) : (Access){0};
         if (!access.subscripts || !op_is(value_op(access.base), OP_MEMREF_ALLOC))
             continue;
-        for (size_t d = access_rank(&access); d-- > 0;)
+        size_t rank = access_rank(&access);
+        if (only_if_widened && (rank == 0 || !is_widened(access.base)))
+            continue;
+        for (size_t d = rank; d-- > (only_if_widened ? rank - 1 : 0);)
             for (size_t i = 0; i < access.subscripts[d]->count; i++) {
                 const Atom *atom = access.subscripts[d]->terms[i].atom;
                 if (atom->kind == ATOM_QUOTIENT && atom->left == variable)
@@ -191,9 +235,9 @@ static int64_t find_divisor(Analysis *analysis, Value *iv) {
 }
 
 /* Returns the variable of the new outer loop, or NULL. An inner loop must still fill vectors. */
-static Value *split_by_divisor(Linearizer *l, Value *iv) {
+static Value *split_by_divisor(Linearizer *l, Value *iv, bool only_if_widened) {
     Analysis *analysis = l->analysis;
-    int64_t divisor = find_divisor(analysis, iv);
+    int64_t divisor = find_divisor(analysis, iv, only_if_widened);
     int64_t lanes = machine_lanes(analysis->machine, type_float(analysis->cx, FLOAT_F32));
     if (factor_check(analysis, iv, divisor).reason || (is_innermost(iv) && divisor < lanes))
         return NULL;
@@ -202,15 +246,14 @@ static Value *split_by_divisor(Linearizer *l, Value *iv) {
     return loop_factor(analysis, iv, divisor);
 }
 
-/* A product reads any shape as it packs, and is tiled best with long loops. */
+/* A product reads any shape as it packs, and is tiled best with long loops. It gives that up only
+ * to read the narrow numbers that a temporary is made from, with a scale for each block of a row. */
 static void split_nest(Linearizer *l, Op *root) {
     ValueVec ivs = loop_variables_in(l->run->arena, root);
-    Nest nest = nest_summarise(l->analysis, root);
-    if (nest_is_contraction(l->analysis, &nest))
-        return;
+    bool only_if_widened = is_product(l->analysis, root);
     for (size_t i = 0; i < ivs.count; i++)
         for (Value *iv = ivs.items[i]; iv;)
-            iv = split_by_divisor(l, iv);
+            iv = split_by_divisor(l, iv, only_if_widened);
 }
 
 static bool may_have_work(const Op *function, bool for_reshapes) {
@@ -235,7 +278,10 @@ static void linearize_loops_in(Linearizer *l, const Op *root) {
         } else {
             size_t growth = MAX_COPIES * size_of(loop);
             l->ops_left = growth < MAX_ADDED_OPS ? growth : MAX_ADDED_OPS;
-            cut_loop(l, op_body(loop)->args[0], false);
+            if (is_product(l->analysis, loop))
+                cut_product(l, loop);
+            else
+                cut_loop(l, op_body(loop)->args[0], false);
         }
     }
 }

@@ -6,7 +6,6 @@
  *
  * Two pieces of one buffer, as in a roll, need no test: they are x[(i + 1) mod n]. The linearize
  * pass then cuts the loops where the choice changes. */
-#include "analysis/contraction.h"
 #include "analysis/wraps.h"
 #include "passes/forward/pieces.h"
 #include "transform/indices.h"
@@ -124,18 +123,12 @@ static bool can_be_cut_out(const Linear *test) {
     return true;
 }
 
-/* A product evaluates its operands once, as it packs them. */
-static bool is_in_contraction(Forwarder *f, const Temporary *t, const Op *load) {
-    Nest nest = nest_summarise(f->analysis, op_ancestor_in(load, t->block));
-    return op_starts_band(nest.op) && nest_is_contraction(f->analysis, &nest);
-}
-
 static bool choice_is_cheap(Forwarder *f, const Temporary *t, const Op *load, const Choice *choice,
                             bool may_test_each_element) {
     for (size_t i = 0; i < choice->count; i++)
         for (size_t k = 0; k < choice->items[i].test_count; k++)
             if (!can_be_cut_out(choice->items[i].tests[k]))
-                return may_test_each_element && is_in_contraction(f, t, load);
+                return may_test_each_element && load_is_in_product(f->analysis, t, load);
     return true;
 }
 

@@ -7,6 +7,8 @@
 #include "analysis/wraps.h"
 #include "ir/limits.h"
 
+#include <math.h>
+
 /* A sum in its written order can't use vectors, but each step waits long enough to hide a few ops.
  */
 enum { HIDDEN_BY_LATENCY = 4, LANES = 4 };
@@ -157,6 +159,75 @@ static bool sum_may_move(Analysis *analysis, const Temporary *t, const Consumer 
     return place == band.inner;
 }
 
+/* Dequantization takes a widening, a zero point, a conversion and a scale, and two ops more for
+ * numbers that share a byte. */
+enum { MAX_PACKED_OPS = 6 };
+
+/* Whether the op's result changes from one element of a row of the temporary to the next. */
+static bool is_along_row(const Producer *p, const Op *op) {
+    const Linear *last = p->store.subscripts[access_rank(&p->store) - 1];
+    for (size_t v = 0; v < p->ivs.count; v++)
+        if (linear_mentions(last, p->ivs.items[v]) &&
+            value_varies_with(op_result(op, 0), p->ivs.items[v]))
+            return true;
+    return false;
+}
+
+/* The elements that the load reads, for each that is stored. */
+static double share_read(Analysis *analysis, const Producer *p, const Op *load) {
+    double share = 1;
+    for (size_t v = 0; v < p->ivs.count; v++) {
+        const Atom *iv = linear_as_atom(linear_of(&analysis->linears, p->ivs.items[v]));
+        if (iv && iv->kind == ATOM_IV && !value_varies_with(op_result(load, 0), iv->value))
+            share /= fmax(cost_trips(analysis, iv->span).value, 1);
+    }
+    return share;
+}
+
+/* Whether the form is cheap to follow along the variable, and a window of it is still a box. */
+static bool divides_simply(const Linear *form, const Linear *dense) {
+    for (size_t i = 0; form && i < form->count; i++) {
+        const Atom *atom = form->terms[i].atom;
+        const Atom *divided = atom->kind == ATOM_QUOTIENT ? linear_as_atom(atom->left) : NULL;
+        if (atom->kind == ATOM_QUOTIENT &&
+            (!divided || divided->kind != ATOM_IV || linear_mentions(dense, divided->value)))
+            return false;
+    }
+    return form != NULL;
+}
+
+/* A product packs its operands, so it evaluates a formula once for each block and not for each
+ * term. That suits one which gathers, repeats or widens what it reads, with vectors. */
+static bool can_be_packed(Analysis *analysis, const Temporary *t, const Consumer *consumer) {
+    const Producer *p = t->producers.items;
+    const Access *load = consumer->load;
+    if (access_rank(load) == 0)
+        return false;
+    const Linear *dense = load->subscripts[access_rank(load) - 1];
+    double bytes = 0, arithmetic = 0;
+    for (size_t i = 0; i < p->formula.count; i++) {
+        const Op *op = p->formula.items[i];
+        if (op->region_count)
+            return false;
+        if (!op_is_load(op)) {
+            arithmetic += is_along_row(p, op) ? (double)cost_arithmetic(analysis->machine, op) : 0;
+            continue;
+        }
+        Access input = access_of(analysis, op);
+        if (!input.subscripts)
+            return false;
+        bytes += is_along_row(p, op) ? cost_element_bytes(input.base->type) * share_read(analysis, p, op) : 0;
+        for (size_t d = 0; d < access_rank(&input); d++)
+            if (!divides_simply(linear_substitute(&analysis->linears, input.subscripts[d],
+                                                  LIST_OF(p->ivs), consumer->point), dense))
+                return false;
+        if (access_cost(analysis, input, op) > 1)
+            return false;
+    }
+    return arithmetic <= MAX_PACKED_OPS && bytes <= cost_element_bytes(t->buffer->type) &&
+           load_is_in_product(analysis, t, load->op);
+}
+
 static double added_cost(Analysis *analysis, const Producer *p, const Consumer *consumer,
                          bool fast_math) {
     const Op *load = consumer->load->op;
@@ -177,6 +248,8 @@ bool inlining_pays(Analysis *analysis, const Temporary *t, const Linear **const 
     const Producer *p = t->producers.items;
     if (p->has_loop)
         return sum_may_move(analysis, t, &(Consumer){t->loads.items, points[0]});
+    if (t->loads.count == 1 && can_be_packed(analysis, t, &(Consumer){t->loads.items, points[0]}))
+        return true;
     double runs = cost_runs(analysis, p->store.op, t->block).value, added = 0;
     for (size_t i = 0; i < t->loads.count; i++)
         added += added_cost(analysis, p, &(Consumer){&t->loads.items[i], points[i]}, fast_math) *

@@ -1,5 +1,6 @@
 #include "passes/forward/producer.h"
 
+#include "analysis/contraction.h"
 #include "ir/clone.h"
 #include "transform/dead_code.h"
 #include "transform/indices.h"
@@ -148,6 +149,11 @@ bool producer_inputs_stay(Forwarder *f, const Temporary *t, const Producer *p, O
         }
     }
     return true;
+}
+
+bool load_is_in_product(Analysis *analysis, const Temporary *t, const Op *load) {
+    Nest nest = nest_summarise(analysis, op_ancestor_in(load, t->block));
+    return op_starts_band(nest.op) && nest_is_contraction(analysis, &nest);
 }
 
 size_t producer_variable_in(Linears *linears, const Producer *p, const Linear *subscript) {

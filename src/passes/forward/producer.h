@@ -41,6 +41,9 @@ bool producer_find_formula(Forwarder *f, Producer *p);
  * would have to wait to `frees`. */
 bool producer_inputs_stay(Forwarder *f, const Temporary *t, const Producer *p, OpVec *frees);
 
+/* Whether the load stands in a contraction, which evaluates its operands as it packs them. */
+bool load_is_in_product(Analysis *analysis, const Temporary *t, const Op *load);
+
 /* The position among the variables of the one that the subscript is, but for an invariant, or the
  * count of them. */
 size_t producer_variable_in(Linears *linears, const Producer *p, const Linear *subscript);

@@ -160,6 +160,27 @@ Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point) {
     return cut;
 }
 
+Refusal band_cut_check(Analysis *analysis, const Band *band, size_t level, const Linear *point) {
+    for (size_t i = 0; i <= level; i++)
+        if (!band->levels[i].dim.is_parallel || band->levels[i].op->result_count)
+            return refuse("a loop around it is not parallel");
+    if (!linear_is_invariant(point, band->outer))
+        return refuse("the point to cut at is not known before the nest");
+    return cut_check(analysis, band->levels[level].dim.iv, point);
+}
+
+Op *band_cut(Analysis *analysis, const Band *band, size_t level, const Linear *point) {
+    Linears *linears = &analysis->linears;
+    Span span = band->levels[level].span;
+    const Linear *end = linear_tighten(linears, linear_min(linears, point, span.upper), END_LEAST);
+    const Linear *start =
+        linear_tighten(linears, linear_max(linears, point, span.lower), END_GREATEST);
+    Band sequel = band_of(analysis, loop_add_sequel(analysis, band->outer));
+    loop_set_span(analysis, sequel.levels[level].dim.iv, start, NULL);
+    loop_set_span(analysis, band->levels[level].dim.iv, NULL, end);
+    return value_loop(sequel.levels[0].dim.iv);
+}
+
 /* Where the last whole group of iterations ends. As a form, it keeps an affine loop affine. */
 static Bound build_end_of_groups(Analysis *analysis, Op *loop, Span span, int64_t width) {
     Linears *linears = &analysis->linears;

@@ -8,6 +8,7 @@
 #ifndef PLOOPT_TRANSFORM_PRIMITIVES_SPLIT_H
 #define PLOOPT_TRANSFORM_PRIMITIVES_SPLIT_H
 
+#include "analysis/nest.h"
 #include "transform/primitives/primitive.h"
 
 /* Strip-mining, with `size` iterations in a strip. */
@@ -29,6 +30,11 @@ typedef struct {
 /* Index-set splitting at a point that is available before the loop. */
 Refusal cut_check(Analysis *analysis, Value *iv, const Linear *point);
 Cut loop_cut(Analysis *analysis, Value *iv, const Linear *point);
+
+/* The same for a level of a band that is parallel down to it. The whole band is copied, so both
+ * parts stay perfect nests. Returns the outer loop of the part after the point. */
+Refusal band_cut_check(Analysis *analysis, const Band *band, size_t level, const Linear *point);
+Op *band_cut(Analysis *analysis, const Band *band, size_t level, const Linear *point);
 
 /* Cuts a plain loop where its last whole group of `size` iterations ends. The part before is always
  * made, and keeps `iv`. split_check is the verdict. */
