@@ -9,7 +9,8 @@ const char *standard_pipeline(void) {
         /* Each is marked parallel if it can be, and ordered as memory is. */
         "parallelize,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
-        "fuse{for-speed},forward{keep-sums},simplify,fuse{for-speed},forward{keep-sums},simplify,"
+        "fuse{for-speed},forward{keep-sums},simplify,linearize{reshapes},fuse{for-speed},forward{"
+        "keep-sums},simplify,"
         /* Stencils, and sums across the rows that another loop goes through. */
         "time-tile,fuse{for-speed shift tiles},forward{keep-sums},simplify,parallelize{sums},"
         /* What is left of the temporaries goes into registers and the cache. */

@@ -247,7 +247,8 @@ static Value *split_by_divisor(Linearizer *l, Value *iv, bool only_if_widened) {
 }
 
 /* A product reads any shape as it packs, and is tiled best with long loops. It gives that up only
- * to read the narrow numbers that a temporary is made from, with a scale for each block of a row. */
+ * to read the narrow numbers that a temporary is made from, with a scale for each block of a row.
+ */
 static void split_nest(Linearizer *l, Op *root) {
     ValueVec ivs = loop_variables_in(l->run->arena, root);
     bool only_if_widened = is_product(l->analysis, root);

@@ -216,10 +216,13 @@ static bool can_be_packed(Analysis *analysis, const Temporary *t, const Consumer
         Access input = access_of(analysis, op);
         if (!input.subscripts)
             return false;
-        bytes += is_along_row(p, op) ? cost_element_bytes(input.base->type) * share_read(analysis, p, op) : 0;
+        bytes += is_along_row(p, op)
+                     ? cost_element_bytes(input.base->type) * share_read(analysis, p, op)
+                     : 0;
         for (size_t d = 0; d < access_rank(&input); d++)
             if (!divides_simply(linear_substitute(&analysis->linears, input.subscripts[d],
-                                                  LIST_OF(p->ivs), consumer->point), dense))
+                                                  LIST_OF(p->ivs), consumer->point),
+                                dense))
                 return false;
         if (access_cost(analysis, input, op) > 1)
             return false;
