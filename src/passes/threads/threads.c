@@ -13,8 +13,8 @@
 
 #include <inttypes.h>
 
-/* Threads that are spinning meet at a barrier in about an eighth of the time that it takes to hand
- * them a region, wake those that sleep, and join them. */
+/* Spinning threads meet at a barrier in a quarter of the time that a region takes, and each finds
+ * its share of the data in its own cache. A stencil then breaks even at an eighth of the work. */
 enum { BARRIERS_PER_START = 8 };
 
 typedef struct {
