@@ -30,8 +30,8 @@ static int64_t option_up_to(const PassRun *run, size_t option, int64_t most) {
 static bool has_plain_levels(const Band *band) {
     for (size_t i = 0; i < band->count; i++) {
         const Level *level = &band->levels[i];
-        if (!(op_is(level->op, OP_SCF_FOR) || op_is(level->op, OP_SCF_PARALLEL)) ||
-            !level_is_movable(level) || !level->trips || !linear_is(level->span.step, 1))
+        if (!level_has_value_bounds(level) || !level_is_movable(level) || !level->trips ||
+            !linear_is(level->span.step, 1))
             return false;
     }
     return band->count <= MAX_LEVELS && band->outer->result_count == 0;
@@ -40,7 +40,7 @@ static bool has_plain_levels(const Band *band) {
 /* The outermost loop of the band from which on all levels are parallel, or NULL. */
 static Op *parallel_part(const Band *band) {
     Op *outer = NULL;
-    for (size_t i = band->count; i-- > 0 && op_is(band->levels[i].op, OP_SCF_PARALLEL);)
+    for (size_t i = band->count; i-- > 0 && loop_is_parallel(band->levels[i].op);)
         outer = band->levels[i].op;
     return outer;
 }

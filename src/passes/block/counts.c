@@ -77,6 +77,10 @@ Value *count_times(Builder *b, Value *value, int64_t constant) {
     return count_mul(b, value, build_index(b, constant));
 }
 
+Value *build_zero(Builder *b, const Type *scalar) {
+    return scalar->kind == TYPE_FLOAT ? build_float(b, scalar, 0) : build_integer(b, scalar, 0);
+}
+
 Value *value_named(Context *cx, Value *value, const char *name) {
     value->name = context_name(cx, text_of(name));
     return value;

@@ -39,6 +39,8 @@ void enter_if(Builder *b, IntegerPredicate predicate, Value *left, Value *right)
 Value *build_scratch(Builder *b, Arena *arena, const Type *element, ValueList sizes,
                      const char *name);
 
+Value *build_zero(Builder *b, const Type *scalar);
+
 Value *value_named(Context *cx, Value *value, const char *name);
 
 #endif

@@ -38,6 +38,14 @@ Value *iteration_value(Iteration *iteration, Builder *b, Value *value) {
     return copy;
 }
 
+ValueList iteration_subscripts(Iteration *iteration, Builder *b, const Op *load) {
+    size_t rank = load->operand_count - 1;
+    Value **subscripts = ARENA_ARRAY(iteration->product->analysis->arena, Value *, rank);
+    for (size_t d = 0; d < rank; d++)
+        subscripts[d] = iteration_value(iteration, b, op_operand(load, 1 + d));
+    return (ValueList){subscripts, rank};
+}
+
 Value *iteration_trips(Iteration *iteration, Builder *b, int loop) {
     const ProductLoop *info = &iteration->product->loops[loop];
     if (product_loop_is_static(info))

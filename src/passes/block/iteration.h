@@ -23,6 +23,9 @@ Value *iteration_value(Iteration *iteration, Builder *b, Value *value);
 /* The same for an op, which may have effects. */
 void iteration_copy(Iteration *iteration, Builder *b, const Op *op);
 
+/* For a memref.load: the subscripts at which it reads. */
+ValueList iteration_subscripts(Iteration *iteration, Builder *b, const Op *load);
+
 /* Not negative. */
 Value *iteration_trips(Iteration *iteration, Builder *b, int loop);
 

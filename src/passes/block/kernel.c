@@ -80,12 +80,8 @@ static Value *evaluate_operand(KernelBuilder *k, Builder *b, const TileOperand *
     if (!k->tiler->plan->uses_vectors || !operand_has_columns(&k->tiler->plan->kernel, operand))
         return broadcast(k, b, iteration_value(iteration, b, operand->value));
     const Op *load = value_op(operand->value);
-    ValueVec subscripts = {0};
-    for (size_t i = 1; i < load->operand_count; i++) {
-        Value *subscript = iteration_value(iteration, b, op_operand(load, i));
-        VEC_PUSH(k->tiler->arena, &subscripts, subscript);
-    }
-    return load_lanes(k, b, iteration_value(iteration, b, op_memref(load)), LIST_OF(subscripts),
+    ValueList subscripts = iteration_subscripts(iteration, b, load);
+    return load_lanes(k, b, iteration_value(iteration, b, op_memref(load)), subscripts,
                       operand->column_stride);
 }
 
@@ -192,7 +188,7 @@ static Value *copy_of(KernelBuilder *k, Value *value, int64_t row, int64_t vecto
     const Op *op = value_op(value);
     if (operand)
         *copy = read_operand(k, operand, row, vector);
-    else if (op_is(op, OP_SCF_FOR))
+    else if (op_is_loop(op))
         copy_loop(k, op, copies_of_operands(k, op, 3));
     else
         *copy = copy_op(k, op, row, vector);

@@ -87,14 +87,14 @@ static int64_t stride_along(const Product *product, const Access *access, int lo
 }
 
 /* A vector load runs along the last dimension of the memref that it names. */
-static bool moves_in_last_dimension(const Product *product, const Op *load, int column) {
+static bool moves_in_last_dimension(const Product *product, const Op *load, int loop) {
     const Type *type = op_memref(load)->type;
     int64_t strides[MAX_RANK], offset;
     if (!op_is(load, OP_MEMREF_LOAD) || type->rank == 0 || !type_strides(type, strides, &offset) ||
         strides[type->rank - 1] != 1)
         return false;
     for (size_t i = 1; i + 1 < load->operand_count; i++)
-        if (loop_set_has(product_variation(product, op_operand(load, i)).loops, column))
+        if (loop_set_has(product_variation(product, op_operand(load, i)).loops, loop))
             return false;
     return true;
 }
@@ -189,6 +189,15 @@ static TileOperand describe_operand(const KernelSearch *search, Value *value,
         if (op_is_load(op))
             describe_load(search, op, &operand);
     }
+    const Op *load = value_op(value);
+    operand.vector_loop = NO_LOOP;
+    if (formula->count == 0 || !op_is_load(load))
+        return operand;
+    Access access = access_of(product->analysis, load);
+    for (int i = 0; i < product->loop_count; i++)
+        if (loop_set_has(operand.loops, i) && operand.vector_loop != search->kernel->axes.column &&
+            stride_along(product, &access, i) == 1 && moves_in_last_dimension(product, load, i))
+            operand.vector_loop = i;
     return operand;
 }
 
@@ -255,7 +264,7 @@ static bool visit_carried(KernelSearch *search, Value *value) {
         return true;
     int sum = product_sum_of(search->product, op);
     if (sum == NO_LOOP)
-        return op_is(op, OP_SCF_FOR) ? visit_loop(search, op) : visit_tile_op(search, op);
+        return op_is_loop(op) ? visit_loop(search, op) : visit_tile_op(search, op);
     TileAxes axes = search->kernel->axes;
     TileOperand result = {.value = value,
                           .sum = search->sum,
@@ -325,7 +334,9 @@ static bool visit(KernelSearch *search, Value *value) {
     }
     const Op *op = value_op(value);
     bool can_stay = op && (op_is_load(op) ? !has_regions(&formula) : op_has(op, ELEMENTWISE));
-    bool is_packed = axes.packs_columns && !outgrows_its_loads(search, &operand, &formula);
+    /* With no rows to share it, arithmetic is no cheaper in the packing than in the tile. */
+    bool is_packed = axes.packs_columns && (axes.rows || !op || !has_vector_op(op)) &&
+                     !outgrows_its_loads(search, &operand, &formula);
     if (!has_rows && (is_packed || !can_stay || !(operand.loops & sum_loops)))
         return add_operand(search, operand, SOURCE_PANELS);
     if (!can_stay)

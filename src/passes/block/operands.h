@@ -24,6 +24,7 @@ typedef struct {
     double bytes;  /* of the memory that the formula reads, over the whole nest */
     /* How far its loads move for the next column; DYNAMIC if that is far or not known. */
     int64_t column_stride;
+    int vector_loop; /* if it is one load: a loop along which vectors can be loaded, or NO_LOOP */
     bool is_dense_along_sum;
     bool is_scattered; /* each step of the sum reads another page of the cache */
     WindowAxes window;
@@ -64,6 +65,13 @@ static inline bool operand_has_rows(const TileKernel *kernel, const TileOperand 
 
 static inline bool operand_has_columns(const TileKernel *kernel, const TileOperand *operand) {
     return loop_set_has(operand->loops, kernel->axes.column);
+}
+
+/* Whether it is a load that varies with one loop of its sum, and runs along that. */
+static inline bool operand_loads_along_sum(const Product *product, const TileOperand *operand) {
+    return operand->vector_loop != NO_LOOP &&
+           (operand->loops & product->sums[operand->sum].loops) ==
+               loop_set_of(operand->vector_loop);
 }
 
 /* NULL if the value is none. */

@@ -86,49 +86,119 @@ static void transpose_vectors(Builder *b, Value **vectors, int64_t side) {
     }
 }
 
-/* Evaluates a few columns along the sum, as they lie in memory, and transposes them by squares. */
-static void fill_transposed(const Tiler *tiler, Builder b, const TileOperand *operand,
-                            Value *panels, Value *first_panel) {
-    int64_t side = transposed_side(tiler, operand);
-    const Type *element = operand->value->type, *vector = type_vector(b.cx, element, side);
-    Value *depth = depth_of(tiler, &b, operand, false), *squares = count_ceil_div(&b, depth, side);
-    Value *length = count_plus(&b, panel_depth(tiler, &b, operand), side);
-    Value *lines =
-        build_scratch(&b, tiler->arena, element, VALUES(build_index(&b, side), length), "columns");
-    Builder group = b;
-    Value *tile = enter_for(&group, tiler->columns.tiles.count, "panel");
-    Value *first =
-        tiler_first_column(tiler, &group, count_add(&group, tiler->columns.tiles.start, tile));
-    Value *groups = build_index(&group, tiler->plan->columns.tile / side);
-    Value *lane = count_times(&group, enter_for(&group, groups, "lanes"), side);
+/* A few columns of one panel, as many as a square has. */
+typedef struct {
+    Value *panels, *panel, *first_lane;
+    Value *first_column;
+    int64_t side;
+} ColumnGroup;
 
-    Builder copy = group;
+/* A lane past the last column repeats it. */
+static Iteration column_iteration(const Tiler *tiler, Builder *b, const ColumnGroup *group,
+                                  Value *lane) {
     Iteration iteration = iteration_fork(&tiler->task);
-    Value *line = enter_for(&copy, build_index(&copy, side), "lane");
-    Value *column = count_add(&copy, count_add(&copy, first, lane), line);
-    if (is_padded(tiler))
-        column = count_min(&copy, column, count_plus(&copy, tiler->columns.size, -1));
-    iteration.at[tiler->plan->kernel.axes.column] = column;
-    if (!count_is(count_rem(&copy, depth, build_index(&copy, side)), 0)) {
-        Value *zero = element->kind == TYPE_FLOAT ? build_float(&copy, element, 0)
-                                                  : build_integer(&copy, element, 0);
-        build_vector_store(&copy, build_broadcast(&copy, zero, side), lines, VALUES(line, depth),
-                           NULL);
+    Value *column = count_add(b, group->first_column, lane);
+    iteration.at[tiler->plan->kernel.axes.column] =
+        is_padded(tiler) ? count_min(b, column, count_plus(b, tiler->columns.size, -1)) : column;
+    return iteration;
+}
+
+static Value *load_vector(Iteration *iteration, Builder *b, const Value *value, int64_t lanes) {
+    const Op *load = value_op(value);
+    ValueList subscripts = iteration_subscripts(iteration, b, load);
+    return build_vector_load(b, type_vector(b->cx, value->type, lanes),
+                             iteration_value(iteration, b, op_memref(load)), subscripts, NULL);
+}
+
+static void store_transposed(Builder *b, const ColumnGroup *group, Value **vectors, Value *step) {
+    transpose_vectors(b, vectors, group->side);
+    for (int64_t i = 0; i < group->side; i++)
+        build_vector_store(b, vectors[i], group->panels,
+                           VALUES(group->panel, count_plus(b, step, i), group->first_lane), NULL);
+}
+
+/* For a load that runs along the sum's one loop. What fills no square is copied one by one. */
+static void transpose_loads(const Tiler *tiler, Builder b, const TileOperand *operand,
+                            const ColumnGroup *group) {
+    const BlockRange *range = &tiler->ranges[operand->vector_loop];
+    Value *squares = count_div(&b, range->count, build_index(&b, group->side));
+    Value *vectors[MAX_TRANSPOSED], *end = count_times(&b, squares, group->side);
+    Builder inner = b;
+    Value *step = count_times(&inner, enter_for(&inner, squares, "square"), group->side);
+    for (int64_t lane = 0; lane < group->side; lane++) {
+        Iteration iteration = column_iteration(tiler, &inner, group, build_index(&inner, lane));
+        iteration.at[operand->vector_loop] = count_add(&inner, range->start, step);
+        vectors[lane] = load_vector(&iteration, &inner, operand->value, group->side);
     }
+    store_transposed(&inner, group, vectors, step);
+    Value *rest = count_sub(&b, range->count, end);
+    if (count_is(rest, 0))
+        return;
+    step = count_add(&b, end, enter_for(&b, rest, "step"));
+    Value *lane = enter_for(&b, build_index(&b, group->side), "lane");
+    Iteration iteration = column_iteration(tiler, &b, group, lane);
+    iteration.at[operand->vector_loop] = count_add(&b, range->start, step);
+    build_store(&b, iteration_value(&iteration, &b, operand->value), group->panels,
+                VALUES(group->panel, step, count_add(&b, group->first_lane, lane)));
+}
+
+/* For any formula: evaluates each column along the sum, as it lies in memory, into `lines`. */
+static void transpose_lines(const Tiler *tiler, Builder b, const TileOperand *operand,
+                            const ColumnGroup *group, Value *lines) {
+    const Type *element = operand->value->type, *vector = type_vector(b.cx, element, group->side);
+    Value *depth = depth_of(tiler, &b, operand, false), *side = build_index(&b, group->side);
+    Builder copy = b;
+    Value *line = enter_for(&copy, side, "lane");
+    Iteration iteration = column_iteration(tiler, &copy, group, line);
+    if (!count_is(count_rem(&copy, depth, side), 0))
+        build_vector_store(&copy, build_broadcast(&copy, build_zero(&copy, element), group->side),
+                           lines, VALUES(line, depth), NULL);
     Value *step = enter_depth(tiler, &copy, operand, &iteration, true);
     build_store(&copy, iteration_value(&iteration, &copy, operand->value), lines,
                 VALUES(line, step));
 
-    Value *vectors[MAX_TRANSPOSED], *panel = count_add(&group, first_panel, tile);
-    step = count_times(&group, enter_for(&group, squares, "square"), side);
-    for (int64_t i = 0; i < side; i++)
-        vectors[i] =
-            build_vector_load(&group, vector, lines, VALUES(build_index(&group, i), step), NULL);
-    transpose_vectors(&group, vectors, side);
-    for (int64_t i = 0; i < side; i++)
-        build_vector_store(&group, vectors[i], panels,
-                           VALUES(panel, count_plus(&group, step, i), lane), NULL);
+    Value *vectors[MAX_TRANSPOSED], *squares = count_ceil_div(&b, depth, group->side);
+    step = count_times(&b, enter_for(&b, squares, "square"), group->side);
+    for (int64_t i = 0; i < group->side; i++)
+        vectors[i] = build_vector_load(&b, vector, lines, VALUES(build_index(&b, i), step), NULL);
+    store_transposed(&b, group, vectors, step);
+}
+
+static void fill_transposed(const Tiler *tiler, Builder b, const TileOperand *operand,
+                            Value *panels, Value *first_panel) {
+    ColumnGroup group = {.panels = panels, .side = transposed_side(tiler, operand)};
+    Value *lines = NULL;
+    if (!operand_loads_along_sum(tiler->product, operand)) {
+        Value *length = count_plus(&b, panel_depth(tiler, &b, operand), group.side);
+        lines = build_scratch(&b, tiler->arena, operand->value->type,
+                              VALUES(build_index(&b, group.side), length), "columns");
+    }
+    Builder inner = b;
+    Value *tile = enter_for(&inner, tiler->columns.tiles.count, "panel");
+    Value *first =
+        tiler_first_column(tiler, &inner, count_add(&inner, tiler->columns.tiles.start, tile));
+    Value *groups = build_index(&inner, tiler->plan->columns.tile / group.side);
+    group.panel = count_add(&inner, first_panel, tile);
+    group.first_lane = count_times(&inner, enter_for(&inner, groups, "lanes"), group.side);
+    group.first_column = count_add(&inner, first, group.first_lane);
+    if (!lines) {
+        transpose_loads(tiler, inner, operand, &group);
+        return;
+    }
+    transpose_lines(tiler, inner, operand, &group, lines);
     build_op(&b, OP_MEMREF_DEALLOC, VALUES(lines));
+}
+
+/* A whole row of a panel. A compiler might make it a call of memcpy, or use narrower vectors. */
+static void copy_vectors(const Tiler *tiler, Builder b, const TileOperand *operand,
+                         const Iteration *row, Value *first, Value *panels, Value *const *place) {
+    const TilePlan *plan = tiler->plan;
+    for (int64_t lane = 0; lane < plan->columns.tile; lane += plan->lanes) {
+        Iteration iteration = iteration_fork(row);
+        iteration.at[plan->kernel.axes.column] = count_plus(&b, first, lane);
+        build_vector_store(&b, load_vector(&iteration, &b, operand->value, plan->lanes), panels,
+                           VALUES(place[0], place[1], build_index(&b, lane)), NULL);
+    }
 }
 
 /* A lane past the last column repeats the panel's first, so that it computes nothing undefined. */
@@ -148,6 +218,15 @@ static void fill_panels(const Tiler *tiler, Builder b, const TileOperand *operan
     Value *width = build_index(&b, tiler->plan->columns.tile), *end = width;
     if (is_padded(tiler))
         end = count_min(&b, count_sub(&b, tiler->columns.size, first), width);
+    if (tiler->plan->uses_vectors && operand->vector_loop == tiler->plan->kernel.axes.column) {
+        Builder whole = b;
+        if (is_padded(tiler))
+            enter_if(&whole, CMPI_EQ, end, width);
+        copy_vectors(tiler, whole, operand, &iteration, first, panels, (Value *[]){panel, step});
+        if (!is_padded(tiler))
+            return;
+        enter_if(&b, CMPI_NE, end, width);
+    }
     Builder copy = b;
     Value *lane = enter_parallel(&copy, tiler->zero, end, "lane");
     iteration.at[tiler->plan->kernel.axes.column] = count_add(&copy, first, lane);
@@ -155,7 +234,6 @@ static void fill_panels(const Tiler *tiler, Builder b, const TileOperand *operan
                 VALUES(panel, step, lane));
     if (!is_padded(tiler))
         return;
-    enter_if(&b, CMPI_NE, end, width);
     Value *padding = build_load(&b, panels, VALUES(panel, step, tiler->zero));
     lane = enter_parallel(&b, end, width, "lane");
     build_store(&b, padding, panels, VALUES(panel, step, lane));

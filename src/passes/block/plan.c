@@ -23,6 +23,12 @@ enum { TILE_OVERHEAD = 5 };
 /* Loads and arithmetic have their own units, but share the instruction stream. */
 static const double LOAD_INTERFERENCE = 0.2;
 
+/* For each byte: a square of 8 vectors of 32 bytes takes 24 shuffles and 8 stores. */
+static const double TRANSPOSITION_COST = 32.0 / 256;
+
+/* Processors have about twice as many units for scalars as for their widest vectors. */
+static const double SCALAR_COST = 0.5;
+
 /* Tiles take much more code, so they must win by more than the error of these estimates. */
 static const double LEAST_SPEEDUP = 1.25;
 
@@ -31,6 +37,7 @@ typedef struct {
     const Machine *machine;
     TileOptions options;
     int64_t threads;
+    int innermost;  /* the last level that is no unit */
     double results; /* of the whole nest */
     TilePlan best;
 } PlanSearch;
@@ -99,15 +106,18 @@ static int64_t choose_sum_block(const PlanSearch *search, const TilePlan *plan, 
     double step_bytes = column_bytes(product, plan, sum) / (double)loop->trips;
     double budget = block_budget(search->machine), whole, block;
     if (streams_columns(search, &plan->kernel, sum)) {
-        /* Prefetchers follow about as many streams as there are loads in flight. */
-        whole = block = 2 * (double)search->machine->ops_in_flight / inner;
+        /* Each step is a stream of its own, and the other operands and the sums need some too. */
+        whole = block = (double)search->machine->streams / 2 / inner;
     } else {
         double bytes = (double)type_byte_size(plan->kernel.widest_type);
         double side = sqrt(budget / bytes);
         double columns =
             tiles_of((double)product->loops[plan->kernel.axes.column].trips, plan->columns.tile) *
             (double)plan->columns.tile;
-        double width = fmax((double)plan->columns.tile, fmin(columns, side / 3));
+        bool has_row_tiles =
+            product_trips(product, plan->kernel.axes.rows) > (double)plan->rows.tile;
+        double width =
+            fmax((double)plan->columns.tile, has_row_tiles ? fmin(columns, side / 3) : 0);
         whole = budget / width / fmax(step_bytes, bytes * inner / side);
         block = whole / 2;
         bool packs = false;
@@ -230,6 +240,9 @@ static double load_cost(const PlanSearch *search, const TilePlan *plan,
     double cost =
         (stride <= 1 ? 1 : 2 * (double)stride) +
         (operand_has_rows(&plan->kernel, operand) ? 0 : (double)search->machine->cache_cost);
+    /* The vectors of a window start anywhere, so most of them straddle two lines. */
+    cost += operand->source == SOURCE_WINDOW && operand->window.count &&
+            VEC_LAST(&operand->window).loops != loop_set_of(plan->kernel.axes.column);
     bool is_far = operand->source == SOURCE_FORMULA && operand->is_scattered &&
                   operand->bytes > (double)search->machine->l1_bytes;
     return cost + (is_far ? (double)search->machine->gather_cost : 0);
@@ -263,12 +276,14 @@ static double tile_cost(const PlanSearch *search, const TilePlan *plan) {
     return cost;
 }
 
-/* Of bringing one element of the operand into the core, if the nest reads it more than once. */
-static double fetch_cost(const Machine *machine, const TileOperand *operand) {
-    double per_line = operand->bytes > (double)machine_near_bytes(machine)
-                          ? (double)machine->memory_cost / 2
-                          : (double)machine->cache_cost;
-    return per_line * element_bytes(operand) / (double)machine->line_bytes;
+/* Of bringing one element into the core, from an array of this size. */
+static double fetch_cost(const Machine *machine, const Type *element, double bytes) {
+    double size = (double)type_byte_size(element);
+    if (bytes <= (double)machine_near_bytes(machine))
+        return size * (double)machine->cache_cost / (double)machine->line_bytes;
+    int64_t rate = bytes <= (double)machine->l3_bytes ? machine->l3_bytes_per_cycle
+                                                      : machine->memory_bytes_per_cycle;
+    return size * (double)machine->ops_per_cycle / (double)rate;
 }
 
 /* Of preparing the operand for one task. */
@@ -281,17 +296,17 @@ static double operand_cost(const PlanSearch *search, const TilePlan *plan,
     double depth = product_trips(product, operand->loops & product->sums[operand->sum].loops);
     double elements = depth * (operand_has_rows(kernel, operand) ? rows : 1) *
                       (operand_has_columns(kernel, operand) ? columns : 1);
-    double fetch = fetch_cost(search->machine, operand);
+    double fetch = fetch_cost(search->machine, operand->value->type, operand->bytes);
     switch (operand->source) {
     case SOURCE_PANELS:
         if (operand->is_constant || operand->packed_before)
             return elements * fetch;
         if (operand->column_stride != DYNAMIC)
             return elements * (fetch + scalar * fmax(1, (double)operand->column_stride) / lanes);
-        /* A transposition in registers takes about one op for each element. */
-        return elements *
-               (fetch +
-                (operand->is_dense_along_sum && plan->uses_vectors ? scalar / lanes + 1 : scalar));
+        if (!operand->is_dense_along_sum || !plan->uses_vectors)
+            return elements * (fetch + scalar);
+        return elements * (fetch + TRANSPOSITION_COST * element_bytes(operand) +
+                           (operand_loads_along_sum(product, operand) ? 0 : scalar / lanes));
     case SOURCE_ROWS:
         return elements * (fetch + (operand->is_dense_along_sum ? scalar / lanes : scalar));
     case SOURCE_WINDOW:
@@ -370,7 +385,7 @@ static double epilogue_cost(const PlanSearch *search, int level, double lanes) {
             }
         }
     }
-    return cost / lanes;
+    return lanes > 1 ? cost / lanes : cost * SCALAR_COST;
 }
 
 static bool fits_registers(const PlanSearch *search, const TilePlan *plan) {
@@ -461,22 +476,27 @@ static double untiled_cost(const PlanSearch *search, const SumNest *sum) {
     for (size_t i = 0; i < loop->op->result_count; i++)
         has_vectors &=
             reduction_may_reorder(reduction_of_result(loop->op, i), search->options.fast_math);
-    for (const Op *op = loop->op; op && has_vectors; op = walk_next(loop->op, op)) {
+    double fetch = 0;
+    for (const Op *op = loop->op; op; op = walk_next(loop->op, op)) {
         if (!op_is_load(op))
             continue;
         Access access = access_of(product->analysis, op);
-        has_vectors = access_stride(&access, loop->iv) != STRIDE_FAR;
+        has_vectors &= access_stride(&access, loop->iv) != STRIDE_FAR;
+        if (loop_set_has(product_variation(product, op_result(op, 0)).loops, search->innermost))
+            fetch += product_trips(product, sum->loops) *
+                     fetch_cost(search->machine, op_result(op, 0)->type,
+                                cost_bytes(product->analysis, access.base).value);
     }
     double scalar = fmax(work.arithmetic, work.accesses);
     if (!has_vectors)
-        return scalar;
+        return fetch + scalar;
     double runs = product_trips(product, sum->loops) / (double)loop->trips;
-    return fmin(scalar, scalar / lanes + runs * lanes * (double)loop->op->result_count);
+    return fetch + fmin(scalar, scalar / lanes + runs * lanes * (double)loop->op->result_count);
 }
 
 static bool is_inside_parallel_loop(const Op *op) {
     for (op = op_enclosing_loop(op); op; op = op_enclosing_loop(op))
-        if (op_is(op, OP_SCF_PARALLEL) || op_is(op, OP_AFFINE_PARALLEL) || op_is(op, OP_SCF_FORALL))
+        if (loop_is_parallel(op))
             return true;
     return false;
 }
@@ -490,7 +510,9 @@ bool plan_choose(const Product *product, TileOptions options, TilePlan *plan) {
         return false;
     if (work < (double)machine->thread_work || is_inside_parallel_loop(product->nest->op))
         search.threads = 1;
-    double untiled = epilogue_cost(&search, product->level_count - 1, 1);
+    for (int i = 0; i < product->level_count; i++)
+        search.innermost = product->loops[i].trips > 1 ? i : search.innermost;
+    double untiled = epilogue_cost(&search, search.innermost, 1);
     for (int sum = 0; sum < product->sum_count; sum++)
         untiled += untiled_cost(&search, &product->sums[sum]);
     double limit = untiled * tiles_of(search.results, search.threads) / LEAST_SPEEDUP;

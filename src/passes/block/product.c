@@ -42,7 +42,8 @@ double product_trips(const Product *product, LoopSet loops) {
 
 static bool add_loop(Product *product, const Level *level, LoopSet enclosing) {
     if (product->loop_count == MAX_PRODUCT_LOOPS || !level->trips || level->is_unsigned ||
-        !linear_is(level->span.step, 1) || level->dim.iv->type->kind != TYPE_INDEX)
+        !level_has_value_bounds(level) || !linear_is(level->span.step, 1) ||
+        level->dim.iv->type->kind != TYPE_INDEX)
         return false;
     Interval trips = linear_interval(level->trips);
     if (trips.max <= 0 || trips.min >= MAX_EXTENT)
@@ -105,16 +106,18 @@ static Variation describe_op(Product *product, const Op *op) {
     return variation;
 }
 
-static bool has_rectangular_bounds(Product *product, const Op *loop) {
-    Variation bounds = joined(product_variation(product, op_operand(loop, 0)),
-                              product_variation(product, op_operand(loop, 1)));
+static bool has_rectangular_bounds(Product *product, const Level *level) {
+    Variation bounds = joined(product_variation(product, level->dim.lower.value),
+                              product_variation(product, level->dim.upper.value));
     product->bounding_levels |= bounds.loops;
     return !bounds.is_carried && !bounds.is_fixed && bounds.loops >> product->level_count == 0;
 }
 
 static bool describe_sum_loop(Product *product, Op *loop, LoopSet enclosing) {
-    if (loop->result_count == 0 || !has_rectangular_bounds(product, loop) ||
-        !add_loop(product, band_of(product->analysis, loop).levels, enclosing))
+    if (loop->result_count == 0)
+        return false;
+    const Level *level = band_of(product->analysis, loop).levels;
+    if (!add_loop(product, level, enclosing) || !has_rectangular_bounds(product, level))
         return false;
     const ProductLoop *added = &product->loops[product->loop_count - 1];
     for (size_t i = 0; i < loop->result_count; i++) {
@@ -125,7 +128,7 @@ static bool describe_sum_loop(Product *product, Op *loop, LoopSet enclosing) {
         set_variation(product, op_result(loop, i), (Variation){.is_carried = true});
     }
     for (Op *op = op_body(loop)->first; op; op = op->next) {
-        if (op_is(op, OP_SCF_FOR)) {
+        if (loop_is_sequential(op)) {
             if (!describe_sum_loop(product, op, added->enclosing))
                 return false;
             continue;
@@ -170,7 +173,7 @@ bool product_find(Analysis *analysis, Nest *nest, Map *footprints, Product *prod
             return false;
     product->level_count = product->loop_count;
     for (Op *op = product->body->first; op; op = op->next)
-        if (!op_is(op, OP_SCF_FOR) || !add_sum(product, op))
+        if (!loop_is_sequential(op) || !add_sum(product, op))
             describe_op(product, op);
     if (product->sum_count == 0)
         return false;

@@ -63,6 +63,11 @@ typedef struct {
     bool is_fixed;   /* it can be evaluated only where it stands */
 } Variation;
 
+/* Whether its bounds are values of the program, as in scf, and not maps. */
+static inline bool level_has_value_bounds(const Level *level) {
+    return level->dim.lower.value && level->dim.upper.value;
+}
+
 /* For a band of parallel scf loops with steps of 1. False if it holds no such sum. */
 bool product_find(Analysis *analysis, Nest *nest, Map *footprints, Product *product);
 

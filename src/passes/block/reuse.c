@@ -57,8 +57,11 @@ static Op *outermost_invariant_loop(const Product *product, const TileOperand *o
             return NULL;
     OpVec formula = product_formula(product, operand->value);
     Op *outermost = NULL;
-    for (Op *loop = op_parent(product->nest->op); op_is(loop, OP_SCF_FOR); loop = op_parent(loop)) {
-        if (op_attr(loop, "unsignedCmp") || cost_iterations(analysis, loop).value < 2 ||
+    for (Op *loop = op_parent(product->nest->op); loop_is_sequential(loop);
+         loop = op_parent(loop)) {
+        const Level *level = band_of(analysis, loop).levels;
+        if (level->is_unsigned || !level_has_value_bounds(level) ||
+            cost_iterations(analysis, loop).value < 2 ||
             !inputs_are_invariant(product, operand, &formula, loop) ||
             !memory_is_invariant(product, &formula, loop))
             break;

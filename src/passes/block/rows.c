@@ -11,6 +11,7 @@
 #include "analysis/cost.h"
 #include "analysis/reduction.h"
 #include "analysis/stride.h"
+#include "transform/primitives/tile.h"
 #include "transform/primitives/unroll.h"
 
 #include <math.h>
@@ -22,6 +23,10 @@ enum { SHARING_ROWS = 4, ORDERED_ROWS = 3 };
 /* The processor overlaps shorter sums by itself, as its window holds several. A shorter loop of
  * updates is unrolled by the compiler. */
 enum { LEAST_ORDERED_TERMS = 48, LEAST_SHARED_TERMS = 12 };
+
+/* A strip has at least as many elements as this many lines have bytes, so that prefetchers get
+ * going on each of its rows. */
+enum { LEAST_STRIP_LINES = 4 };
 
 /* The most iterations that a shareable loop of the body runs, with those inside it. */
 static double longest_run(Analysis *analysis, const Op *op, const Op *outer,
@@ -49,8 +54,8 @@ static bool rows_share_array(const Nest *nest, const Level *rows) {
     for (size_t i = 0; i < nest->footprint.accesses.count; i++) {
         const Access *access = &nest->footprint.accesses.items[i];
         const Op *loop = op_parent(access->op);
-        bool is_update = op_is_store(access->op) && op_is(loop, OP_SCF_PARALLEL);
-        bool is_term = op_is_load(access->op) && op_is(loop, OP_SCF_FOR) && loop->result_count &&
+        bool is_update = op_is_store(access->op) && loop_is_parallel(loop);
+        bool is_term = op_is_load(access->op) && loop_is_sequential(loop) && loop->result_count &&
                        access_stride(access, op_body(loop)->args[0]) != STRIDE_NONE;
         if ((rows->dim.is_parallel ? is_term : is_update) && loop != rows->op &&
             !value_is_inside(access->memref, rows->op) &&
@@ -75,6 +80,44 @@ static const Level *row_level(Analysis *analysis, Nest *nest) {
     return level;
 }
 
+/* The level above, if it is short and would read another array again for each of its steps, as
+ * the few rows of a product do. It is best taken whole, through the same inner loop. */
+static const Level *few_sharing_rows(const Nest *nest, const Level *rows) {
+    const Level *above = rows == nest->band.levels ? NULL : rows - 1;
+    int64_t trips;
+    return above && above->dim.is_parallel && rows->dim.is_parallel &&
+                   linear_as_constant(above->trips, &trips) && trips > 1 && trips <= SHARING_ROWS &&
+                   rows_share_array(nest, above)
+               ? above
+               : NULL;
+}
+
+/* Where sequential rows update one long array, each thread takes a strip of it through all the
+ * rows, and need not wait for the others after each.
+ *
+ *   for k                         parallel strips
+ *     parallel j           ->       for k
+ *       y[j] += A[k, j]               parallel j in the strip
+ */
+static void strip_for_threads(PassRun *run, Analysis *analysis, const Level *rows) {
+    const Machine *machine = run->machine;
+    ValueVec nest = perfect_nest_of(run->arena, rows->op);
+    for (const Op *op = rows->op; op; op = op_enclosing_loop(op))
+        if (loop_is_parallel(op))
+            return;
+    if (nest.count != 2 || !iv_is_parallel(nest.items[1]) || machine->threads == 1 ||
+        work_total(cost_work(analysis, rows->op)) < pass_thread_work(run))
+        return;
+    double trips = cost_trips(analysis, loop_span(analysis, nest.items[1])).value;
+    double lines = ceil(trips / (double)(machine->threads * machine->line_bytes));
+    int64_t strip = (int64_t)fmin(fmax(lines, LEAST_STRIP_LINES), INT32_MAX) * machine->line_bytes;
+    if (trips <= (double)strip)
+        return;
+    Tiling tiling = tiling_plan(analysis, rows->op, (int64_t[]){0, strip}, 2, false);
+    if (!tiling.refusal.reason && tiling.loops[1].is_parallel)
+        nest_tile(analysis, &tiling);
+}
+
 bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
     const Level *level = row_level(analysis, nest);
     bool fast_math = run->settings.fast_math;
@@ -93,6 +136,11 @@ bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
         jam_check(analysis, level->dim.iv, rows, false).reason)
         return false;
     pass_explain(run, level->op, "blocked: %lld iterations share each inner loop", (long long)rows);
+    const Level *few = waits ? NULL : few_sharing_rows(nest, level);
+    if (!waits)
+        strip_for_threads(run, analysis, level);
     loop_unroll_and_jam(analysis, level->dim.iv, rows);
+    if (few && !jam_check(analysis, few->dim.iv, few->trips->constant, false).reason)
+        loop_unroll_and_jam(analysis, few->dim.iv, few->trips->constant);
     return true;
 }

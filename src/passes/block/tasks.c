@@ -204,9 +204,7 @@ static void clear_partial_tile(const Tiler *tiler, Builder b, const RegisterTile
     row = count_add(&b, tile->sums_row, row);
     Value *lane = enter_parallel(&b, tiler->zero, build_index(&b, plan->columns.tile), "lane");
     for (size_t i = 0; i < loop->result_count; i++) {
-        const Type *type = op_result(loop, i)->type;
-        Value *zero =
-            type->kind == TYPE_FLOAT ? build_float(&b, type, 0) : build_integer(&b, type, 0);
+        Value *zero = build_zero(&b, op_result(loop, i)->type);
         build_store(&b, zero, map_get(&tiler->sums, op_result(loop, i)), VALUES(row, lane));
     }
 }
