@@ -24,6 +24,13 @@ static const char *order_refusal(const ThreadPolicy *policy, const Op *loop) {
     return NULL;
 }
 
+static bool is_repeated(const Op *loop) {
+    for (const Op *op = op_parent(loop); op; op = op_parent(op))
+        if (op_iterates(op))
+            return true;
+    return false;
+}
+
 static double enough_iterations(const ThreadPolicy *policy) {
     return (double)(ITERATIONS_PER_THREAD * policy->analysis->machine->threads);
 }
@@ -140,10 +147,11 @@ Shares shares_of(const ThreadPolicy *policy, const Op *loop) {
 
     /* Taking an iteration from a common counter costs about as much as a barrier. Even
      * iterations keep their thread, and so its cache, unless they are so long that it matters more
-     * that another program may slow one thread down. */
+     * that another program may slow one thread down. A loop that is repeated comes back to its
+     * data, which would then have to move between the cores each time. */
     bool is_uneven = cost_is_uneven(analysis, loop);
-    shares.execution.is_dynamic =
-        each >= (is_uneven ? policy->barrier_work : 4 * policy->start_work);
+    shares.execution.is_dynamic = is_uneven ? each >= policy->barrier_work
+                                            : each >= 4 * policy->start_work && !is_repeated(loop);
     shares.execution.is_cyclic = is_uneven && !shares.execution.is_dynamic;
     return shares;
 }
