@@ -87,18 +87,33 @@ static bool may_conflict(Analysis *analysis, const Access *a, const Access *b) {
            (a->base == b->base || aliases_may_overlap(analysis->aliases, a->memref, b->memref));
 }
 
+/* A write to the cell between an update's load and its store is lost. Moved elsewhere, it would
+ * count, so such an update is no reduction. */
+static bool is_interrupted(Analysis *analysis, const Statements *nest, Update update) {
+    const Reference *load = nest->references.items;
+    while (load->access.op != update.load)
+        load++;
+    for (const Reference *other = load + 1; other->access.op != update.store; other++)
+        if (may_conflict(analysis, &load->access, &other->access) &&
+            accesses_may_overlap(analysis, &load->access, &other->access, NULL))
+            return true;
+    return false;
+}
+
 const DependenceGraph *dependence_graph_of(Analysis *analysis, Op *root, bool fast_math) {
     DependenceGraph *graph = ARENA_NEW(analysis->arena, DependenceGraph);
     *graph = (DependenceGraph){.analysis = analysis, .statements = statements_of(analysis, root)};
-    const Reference *all = graph->statements.references.items;
+    Reference *all = graph->statements.references.items;
     size_t count = graph->statements.obstacle ? 0 : graph->statements.references.count;
-    Update *updates = ARENA_ARRAY(analysis->arena, Update, count);
-    for (size_t i = 0; i < count; i++)
-        updates[i] = update_of(analysis, all[i].access.op, fast_math);
+    for (size_t i = 0; i < count; i++) {
+        Update update = update_of(analysis, all[i].access.op, fast_math);
+        if (update.store && !is_interrupted(analysis, &graph->statements, update))
+            all[i].update = update;
+    }
     for (size_t i = 0; i < count; i++)
         for (size_t k = i; k < count; k++) {
-            bool is_reduction = updates[i].store && updates[k].store &&
-                                updates[i].combiner == updates[k].combiner &&
+            bool is_reduction = all[i].update.store && all[k].update.store &&
+                                all[i].update.combiner == all[k].update.combiner &&
                                 all[i].access.base == all[k].access.base &&
                                 all[i].access.subscripts;
             if (may_conflict(analysis, &all[i].access, &all[k].access))

@@ -4,6 +4,7 @@
 #define PLOOPT_ANALYSIS_STATEMENTS_H
 
 #include "analysis/access.h"
+#include "analysis/reduction.h"
 
 /* Bit i stands for statement i, in the order of the text. */
 typedef uint64_t StatementSet;
@@ -18,6 +19,7 @@ typedef struct {
     StatementSet statements;
     /* If its buffer is allocated in the nest, the loops in which each iteration has its own. */
     size_t private_depth;
+    Update update; /* the reduction that it is part of, if any; the dependence graph sets it */
 } Reference;
 
 typedef struct {

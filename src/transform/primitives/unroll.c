@@ -37,6 +37,21 @@ Refusal unroll_check(Analysis *analysis, Value *iv, int64_t factor) {
     return refusal;
 }
 
+/* Whether one of the ops from `first` to `last`, in one block, is a loop that the copies share. */
+static bool has_shared_loop(const Op *first, const Op *last, const Op *loop) {
+    for (const Op *op = first; op != last->next; op = op->next)
+        if (loop_is_shareable(op, loop))
+            return true;
+    return false;
+}
+
+/* Around a shared loop, all the copies of an update would load before the first one stores. */
+static bool stays_reduction(const Edge *edge, const Op *loop) {
+    Update source = edge->source->update, sink = edge->sink->update;
+    return edge->is_reduction && !has_shared_loop(source.load, source.store, loop) &&
+           !has_shared_loop(sink.load, sink.store, loop);
+}
+
 /* The copies of a run of ops between shared loops follow each other. So of two runs that meet in
  * one iteration of all the shared loops, the source must not stand past a shared loop from the
  * sink. */
@@ -53,16 +68,12 @@ static bool survives_jamming(const DependenceGraph *graph, const Edge *edge) {
         if (range_within(distance, (Interval){1, most}))
             return true;
         if (!range_within(distance, (Interval){0, most}))
-            return edge->is_reduction && !iv_is_parallel(inner);
+            return stays_reduction(edge, loop) && !iv_is_parallel(inner);
     }
     const Op *source = op_ancestor_in(edge->source->access.op, op_body(shared));
     const Op *sink = op_ancestor_in(edge->sink->access.op, op_body(shared));
-    if (edge->is_reduction || source == sink || op_is_before(source, sink))
-        return true;
-    for (const Op *op = sink; op != source->next; op = op->next)
-        if (loop_is_shareable(op, loop))
-            return false;
-    return true;
+    return stays_reduction(edge, loop) || source == sink || op_is_before(source, sink) ||
+           !has_shared_loop(sink, source, loop);
 }
 
 Refusal jam_check(Analysis *analysis, Value *iv, int64_t factor, bool fast_math) {
