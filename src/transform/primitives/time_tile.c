@@ -32,7 +32,11 @@ static const Access *leading_store(const Statements *nest, const Op *sweep) {
     return leader;
 }
 
-static bool holds_all_writers(const Statements *nest, const Op *sweep, const Op *loop) {
+/* What stands around the loop runs again in each tile, where a buffer would start out empty. */
+static bool holds_all_state(const Statements *nest, const Op *sweep, const Op *loop) {
+    for (const Op *op = sweep; op; op = op == loop ? walk_past(sweep, op) : walk_next(sweep, op))
+        if (op_has(op, ALLOCATES))
+            return false;
     for (size_t i = 0; i < nest->writers.count; i++)
         if (op_contains(sweep, nest->writers.items[i]) &&
             !op_contains(loop, nest->writers.items[i]))
@@ -64,7 +68,7 @@ static Span locate(const DependenceGraph *graph, Sweep *sweep, size_t dim) {
     if (atom->kind != ATOM_IV || linear_factor(subscript, atom->value) != 1 ||
         value_loop(atom->value) == time || !linear_is(atom->span.step, 1) ||
         value_loop(atom->value)->result_count || loop_check_plain(analysis, atom->value).reason ||
-        !holds_all_writers(&graph->statements, sweep->op, value_loop(atom->value)))
+        !holds_all_state(&graph->statements, sweep->op, value_loop(atom->value)))
         return (Span){0};
     for (size_t earlier = 0; earlier < dim; earlier++)
         if (sweep->at[earlier].iv == atom->value)
