@@ -66,6 +66,9 @@ static const char *obstacle_in(Analysis *analysis, const Op *root, const Op *op)
     for (size_t i = 0; i < op->result_count; i++)
         if (op->region_count && !type_is_scalar(op_result(op, i)->type))
             return text_format(analysis->arena, "'%s' yields more than scalars", name);
+    for (size_t i = 0; i < op->result_count && op_is(op, OP_FUNC_CALL); i++)
+        if (type_is_memref(op_result(op, i)->type))
+            return "a call in it may return a new buffer";
     if (op_has(op, ALLOCATES) && !allocation_is_local(op_result(op, 0), analysis->arena, NULL))
         return "a buffer that it allocates escapes";
     if (op_has(op, FREES) && !allocation_in(root, op_operand(op, 0)))

@@ -44,6 +44,12 @@ static AxisVec axes_of(Analysis *analysis, const Op *nest, const Op *op) {
     return axes;
 }
 
+/* The size may be negative where the program never reaches the allocation. */
+static const Linear *own_size(Linears *linears, Value *buffer, size_t dimension) {
+    return linear_max(linears, linear_of_size(linears, buffer, dimension),
+                      linear_constant(linears, 0));
+}
+
 static bool is_conditional(const Op *op, const Op *nest) {
     while (op != nest && op_is_loop(op_parent(op)))
         op = op_parent(op);
@@ -78,11 +84,12 @@ Refusal expand_check(Analysis *analysis, const Statements *nest, Value *buffer) 
     double bytes = (double)type_byte_size(type->element), row = 1;
     for (size_t d = 0; d < axes.count + (size_t)type->rank; d++) {
         const Linear *size =
-            d < axes.count ? axes.items[d].size : linear_of_size(linears, buffer, d - axes.count);
+            d < axes.count ? axes.items[d].size : own_size(linears, buffer, d - axes.count);
         if (!linear_is_invariant(size, nest->root))
             return refuse("its size, or a trip count around it, has no bound before the nest");
         double most = (double)linear_greatest(linears, size);
-        if (most > row && (d >= axes.count || is_subscript(nest, axes.items[d].iv)))
+        if (most > row && (d < axes.count ? is_subscript(nest, axes.items[d].iv)
+                                          : !is_conditional(value_op(buffer), nest->root)))
             row = most;
         bytes *= most;
     }
@@ -100,8 +107,7 @@ void buffer_expand(Analysis *analysis, Op *nest, Value *buffer) {
     Builder b = builder_before(analysis->cx, nest);
     const Linear *sizes[MAX_RANK], *subscripts[MAX_RANK];
     for (size_t d = 0; d < rank; d++)
-        sizes[d] =
-            d < axes.count ? axes.items[d].size : linear_of_size(linears, buffer, d - axes.count);
+        sizes[d] = d < axes.count ? axes.items[d].size : own_size(linears, buffer, d - axes.count);
     Value *expanded = build_temporary(&b, analysis, buffer->type->element, sizes, rank, nest);
     expanded->name = buffer->name;
     for (size_t d = 0; d < axes.count; d++) {
