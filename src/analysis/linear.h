@@ -107,7 +107,7 @@ static inline const Linear *linear_sub(Linears *linears, const Linear *a, const 
 }
 
 /* What index arithmetic computes for the form: itself if it stays within 64 bits. */
-const Linear *linear_wrap(Linears *linears, const Linear *a);
+const Linear *linear_wrap(Linears *linears, const Linear *form);
 
 /* A form with the same low 64 bits, whose sums and products do not wrap. It is for subscripts. */
 const Linear *linear_unwrap(Linears *linears, const Linear *a);
@@ -150,7 +150,7 @@ bool linear_difference(const Linear *a, const Linear *b, int64_t *difference);
 Interval linear_interval(const Linear *a);
 
 /* Whether it may pass this end of 64 bits, judged by the limits of its atoms alone. */
-bool linear_may_pass(const Linear *a, End end);
+bool linear_may_pass(const Linear *form, End end);
 
 /* Whether it has one value throughout a run of `scope`, as nothing in it is defined there. */
 bool linear_is_invariant(const Linear *a, const Op *scope);
@@ -169,7 +169,7 @@ bool linear_proves_at_most(Linears *linears, const Linear *a, const Linear *b);
 /* Whether index arithmetic is proved to compute the form without overflow, so that it may be built
  * as a bound, a size or a side of a comparison. `reached` are the spans, if any, of loops that the
  * program reaches whenever the form matters: MAX_EXTENT limits their upper bounds. */
-bool linear_fits(Linears *linears, const Linear *a, const Span *reached, size_t count);
+bool linear_fits(Linears *linears, const Linear *form, const Span *reached, size_t count);
 
 /* From the IR */
 

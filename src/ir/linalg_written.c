@@ -64,6 +64,7 @@ static void settle_body(Context *cx, Op *op) {
     Block *written = region->first;
     region->first = region->last = NULL;
     linalg_build_body(cx, op);
+    assert(written && region->first);
     if (is_same_body(region->first, written)) {
         erase_ops(written);
         return;
