@@ -1,4 +1,5 @@
 #include "analysis/view.h"
+#include "ir/linalg.h"
 #include "ir/scalar.h"
 #include "transform/dead_code.h"
 #include "transform/decompose/decompose_ops.h"
@@ -222,9 +223,44 @@ static bool is_elementwise_on_tensors(const Op *op) {
            op_operand(op, op->operand_count - 1)->type->kind == TYPE_TENSOR;
 }
 
+static Value *decompose_shape_of(Builder *b, const Op *op) {
+    Value *shaped = op_operand(op, 0), *sizes[MAX_RANK];
+    const Type *type = op_result(op, 0)->type;
+    int64_t rank = shaped->type->rank;
+    if (!linalg_is_indexed(shaped->type) || rank == UNRANKED || type->kind != TYPE_TENSOR ||
+        type->rank != 1 || type->element->kind != TYPE_INDEX ||
+        (type->shape[0] != DYNAMIC && type->shape[0] != rank))
+        return NULL;
+    for (size_t d = 0; d < (size_t)rank; d++)
+        sizes[d] = build_dim(b, shaped, d);
+    Value *list = build_value(b, OP_TENSOR_FROM_ELEMENTS, (ValueList){sizes, (size_t)rank},
+                              type_tensor(b->cx, type->element, 1, &rank));
+    Value *inserted = decompose_from_elements(b, value_op(list));
+    op_erase(value_op(list));
+    return build_shape_cast(b, inserted, type);
+}
+
+/* Shapes are kept in tensors, and a size that went through memory would be lost to the analyses. */
+static Value *decompose_extract(Builder *b, const Op *op) {
+    const Op *list = value_op(op_operand(op, 0));
+    int64_t at;
+    if (op->operand_count != 2 || !value_as_integer(op_operand(op, 1), &at) || at < 0)
+        return NULL;
+    if (op_is(list, OP_TENSOR_FROM_ELEMENTS))
+        return at < list->operand_count ? op_operand(list, (size_t)at) : NULL;
+    Value *shaped = op_is(list, OP_SHAPE_SHAPE_OF) ? op_operand(list, 0) : NULL;
+    bool is_size = shaped && linalg_is_indexed(shaped->type) && at < shaped->type->rank &&
+                   op_result(op, 0)->type->kind == TYPE_INDEX;
+    return is_size ? build_dim(b, shaped, (size_t)at) : NULL;
+}
+
 /* What takes the place of the op's one result, or NULL if the op stays. */
 static Value *build_replacement(Builder *b, Arena *arena, Op *op) {
     switch (op_kind(op)) {
+    case OP_SHAPE_SHAPE_OF:
+        return decompose_shape_of(b, op);
+    case OP_TENSOR_EXTRACT:
+        return decompose_extract(b, op);
     case OP_TENSOR_PAD:
         return decompose_pad(b, op);
     case OP_TENSOR_CONCAT:
@@ -276,6 +312,10 @@ size_t decompose_ops(Context *cx, Arena *arena, Op *function) {
             VEC_PUSH(arena, &ops, op);
     size_t count = 0;
     for (size_t i = 0; i < ops.count; i++)
-        count += decompose_op(cx, arena, ops.items[i]);
+        if (op_is(ops.items[i], OP_TENSOR_EXTRACT)) /* while their lists are still there */
+            count += decompose_op(cx, arena, ops.items[i]);
+    for (size_t i = 0; i < ops.count; i++)
+        if (!op_is(ops.items[i], OP_TENSOR_EXTRACT))
+            count += decompose_op(cx, arena, ops.items[i]);
     return count;
 }
