@@ -105,7 +105,7 @@ bool facts_global_is_shared(ModuleFacts *facts, const Op *global) {
 
 /* NULL for anything but a function with a body. */
 static FunctionFacts *facts_of(ModuleFacts *facts, const Op *function) {
-    if (!op_is_function(function) || !op_body(function))
+    if (!function || !op_is_function(function) || !op_body(function))
         return NULL;
     void **slot = map_slot(&facts->of_function, function);
     if (!*slot)
