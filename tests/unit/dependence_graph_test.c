@@ -120,7 +120,7 @@ static void run_nodes(Model *model, size_t start, size_t end, AccessRun at) {
         if (!node->is_loop) {
             for (size_t d = 0; d < RANK; d++)
                 at.cell[d] = evaluate(node->subscripts[d], at.ivs);
-            assert_true(model->run_count < MAX_RUNS);
+            assert(model->run_count < MAX_RUNS);
             model->runs[model->run_count++] = at;
             continue;
         }

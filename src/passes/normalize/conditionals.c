@@ -47,7 +47,7 @@ static bool is_cheap_choice(Analysis *analysis, const Op *conditional) {
 
 static void convert(Analysis *analysis, Op *conditional) {
     OpVec loads = {0};
-    for (Op *op = conditional; op; op = walk_next(conditional, op))
+    for (Op *op = walk_next(conditional, conditional); op; op = walk_next(conditional, op))
         if (op_is_load(op))
             VEC_PUSH(analysis->arena, &loads, op);
     for (size_t i = 0; i < loads.count; i++) {
