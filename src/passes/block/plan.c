@@ -361,6 +361,9 @@ static void try_shape(PlanSearch *search, TilePlan plan, double epilogue) {
     limit_blocks(search, &plan);
     double tile =
         tile_cost(search, &plan) + epilogue * (double)(plan.rows.tile * plan.columns.tile);
+    /* With a ragged edge, every row of every tile finishes in a loop of unknown length. */
+    if (column->trips % plan.columns.tile)
+        tile += (double)(plan.rows.tile * search->machine->ops_in_flight);
     for (int64_t split = search->threads; split > 0; split /= 2) {
         plan.cost = threaded_cost(search, &plan, split, tile);
         if (plan.cost < search->best.cost)

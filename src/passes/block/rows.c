@@ -139,8 +139,12 @@ bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
     const Level *few = waits ? NULL : few_sharing_rows(nest, level);
     if (!waits)
         strip_for_threads(run, analysis, level);
-    loop_unroll_and_jam(analysis, level->dim.iv, rows);
-    if (few && !jam_check(analysis, few->dim.iv, few->trips->constant, false).reason)
-        loop_unroll_and_jam(analysis, few->dim.iv, few->trips->constant);
+    Value *iv = level->dim.iv;
+    if (few && !jam_check(analysis, few->dim.iv, few->trips->constant, false).reason) {
+        Cut cut = loop_unroll_and_jam(analysis, few->dim.iv, few->trips->constant);
+        iv = loop_variables_in(run->arena, value_loop(cut.before)).items[1];
+    }
+    if (iv == level->dim.iv || (iv_is_parallel(iv) && !jam_check(analysis, iv, rows, false).reason))
+        loop_unroll_and_jam(analysis, iv, rows);
     return true;
 }

@@ -414,6 +414,7 @@ void tiles_replace_nest(const Product *product, const TilePlan *plan) {
     Analysis *analysis = product->analysis;
     Op *nest = product->nest->op;
     Builder b = builder_before(analysis->cx, nest);
+    b.offset = product->sums[0].op->offset;
     Tiler tiler = {.product = product,
                    .plan = plan,
                    .cx = analysis->cx,
