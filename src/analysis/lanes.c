@@ -43,6 +43,8 @@ static LanesReason vector_form_of(const Op *op, bool fast_math) {
     case OP_MATH_RSQRT:
         return fast_math ? LANES_OK : LANES_EXACT_MATH;
     case OP_MATH_ABSF:
+    case OP_MATH_ABSI:
+    case OP_MATH_COPYSIGN:
     case OP_MATH_FMA:
     case OP_SCF_REDUCE:
     case OP_SCF_IF:

@@ -140,6 +140,7 @@ static int64_t integer_or(const Op *op, const char *name, int64_t otherwise) {
 HloFunction hlo_function(const Op *op) {
     static const char *const directions[] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
     bool is_on_tensors = op_is_hlo(op);
+    assert(op_kind(op) < OP_KIND_COUNT);
     HloFunction function = {.kind = is_on_tensors ? hlo_meaning(op) : lmhlo_namesakes[op_kind(op)]};
     if (function.kind == OP_UNKNOWN)
         return function;

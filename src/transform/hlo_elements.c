@@ -236,7 +236,10 @@ static Value *build_shift(Builder *b, OpKind kind, Value *x, Value *amount) {
         build_binary(b, kind, x, build_with_bits(b, OP_ARITH_MINUI, amount, width - 1));
     if (kind == OP_ARITH_SHRSI)
         return shifted;
-    return build_bits_if(b, build_test(b, CMPI_UGE, amount, width), 0, shifted);
+    /* The amount is often the same for all elements, and gcc makes no vectors of a select on such a
+     * condition. */
+    Value *mask = build_cast(b, OP_ARITH_EXTSI, build_test(b, CMPI_ULT, amount, width), x->type);
+    return build_binary(b, OP_ARITH_ANDI, shifted, mask);
 }
 
 /* math.ipowi divides by zero for 0 to a negative power, and knows no unsigned exponent. */
