@@ -1,6 +1,7 @@
 #include "driver/check.h"
 
 #include "interp/outcome.h"
+#include "ir/placement.h"
 
 #define DEFAULT_STEPS UINT64_C(500000000)
 #define DEFAULT_BYTES (UINT64_C(1) << 30)
@@ -273,7 +274,7 @@ static void check_function(Checker *c, const Op *before, const Op *after) {
 static void check_table(Checker *c, const Op *table, const Op *other) {
     const Op *inside = other && op_body(other) ? op_body(other)->first : NULL, *nested = inside;
     for (const Op *op = op_body(table) ? op_body(table)->first : NULL; op; op = op->next) {
-        if (op_is(op, OP_FUNC_FUNC) && op_body(op)) {
+        if (op_is(op, OP_FUNC_FUNC) && op_body(op) && !function_is_outlined(op)) {
             const Attr *name = attr_symbol(c->cx, symbol_name(op));
             check_function(
                 c, op, inside ? symbols_find(&c->programs[AFTER]->symbols, inside, name) : NULL);

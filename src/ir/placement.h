@@ -28,6 +28,13 @@ typedef struct {
 BufferLocation buffer_location(const Op *op);
 void buffer_location_set(Context *cx, Op *op, BufferLocation location);
 
+#define OUTLINED_ATTRIBUTE "ploopt.outlined"
+
+/* Whether the pass `outline` made it of a part of its callers, outside which it means nothing. */
+static inline bool function_is_outlined(const Op *function) {
+    return op_attr(function, OUTLINED_ATTRIBUTE) != NULL;
+}
+
 /* In bytes. The parts of the threads follow the shared part. */
 typedef struct {
     int64_t shared, per_thread;

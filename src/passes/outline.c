@@ -8,6 +8,7 @@
 #include "analysis/loop.h"
 #include "ir/clone.h"
 #include "ir/execution.h"
+#include "ir/placement.h"
 #include "ir/symbols.h"
 #include "passes/pass.h"
 
@@ -149,7 +150,7 @@ static void add_to_module(Outliner *o, Op *function, const Type *type) {
     op_set_attr(cx, function, "sym_name", attr_string(cx, name));
     op_set_attr(cx, function, "sym_visibility", attr_string(cx, text_of("private")));
     op_set_attr(cx, function, "function_type", attr_type(cx, type));
-    op_set_attr(cx, function, "ploopt.outlined", attr_unit(cx));
+    op_set_attr(cx, function, OUTLINED_ATTRIBUTE, attr_unit(cx));
     op_move_before(function, o->caller);
 }
 
@@ -172,7 +173,7 @@ static void outline(Outliner *o, Op *nest, bool is_in_loop) {
     Builder b = builder_before(cx, nest);
     Op *call = build(&b, (OpSpec){op_info(OP_FUNC_CALL), .operands = LIST_OF(callee.arguments),
                                   .results = result_types});
-    for (size_t i = 0; i < nest->result_count; i++) {
+    for (size_t i = 0; i < results.count; i++) {
         op_result(call, i)->name = results.items[i]->name;
         value_replace_uses(results.items[i], op_result(call, i));
     }
@@ -246,7 +247,7 @@ static void run_outline(PassRun *run, Op *module) {
     OpVec functions = functions_with_bodies(run->arena, module);
     for (size_t i = 0; i < functions.count; i++) {
         Op *function = outliner.caller = functions.items[i];
-        if (!op_is(function, OP_FUNC_FUNC) || op_attr(function, "ploopt.outlined") ||
+        if (op_kind(function) != OP_FUNC_FUNC || function_is_outlined(function) ||
             !is_long(&outliner, function))
             continue;
         size_t changes = run->changes, distinct = outliner.outlined.count;

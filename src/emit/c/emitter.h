@@ -224,6 +224,8 @@ typedef enum {
     PART_STRIDE,
     PART_LAYOUT,
     PART_ALLOCATED,
+    PART_RANK, /* these two are an unranked buffer as MLIR passes it */
+    PART_DESCRIPTOR,
 } PartKind;
 
 typedef struct {
@@ -238,6 +240,9 @@ typedef VEC(Part) PartVec;
 /* As docs/c-output.md lists them. Within the file a memref may also carry what to free. */
 PartVec public_parts_of(Emitter *e, const Type *type);
 PartVec parts_of(Emitter *e, const Type *type);
+
+/* For an argument of a function in another file, such as MLIR's printMemrefF32. */
+PartVec unranked_parts_of_mlir(Emitter *e);
 
 CTerm part_term(Emitter *e, const Value *value, Part part);
 CTermVec part_terms(Emitter *e, ValueList values);

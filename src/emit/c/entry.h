@@ -86,7 +86,7 @@ void note_shared_arguments(Emitter *e, const Op *function);
 void declare_symbol(Emitter *e, const Op *symbol);
 
 /* Adds a function to `functions`, once every symbol has its name. */
-void declare_entries(Emitter *e, const Op *function);
+void declare_entries(Emitter *e, const Op *op);
 void emit_function(Emitter *e, const CFunction *function);
 void emit_call(Emitter *e, const Op *op);
 CTerm function_address(Emitter *e, const Op *constant);

@@ -89,6 +89,12 @@ static Entry *entry_of(Emitter *e, const Op *function, Aliases *aliases, PartsOf
     Entry *entry = entry_create(e, function_type(function), parts);
     entry->is_static = is_static(function);
     entry->workspace = op_body(function) ? workspace_of(function) : (Workspace){0};
+    bool is_imported =
+        !op_body(function) && !has_c_interface(function) && !map_get(&e->pointed_to, function);
+    for (size_t i = 0; is_imported && i < entry->type->inputs.count; i++)
+        if (type_is_buffer(entry->type->inputs.items[i]) &&
+            entry->type->inputs.items[i]->rank == UNRANKED)
+            entry->arguments[i] = unranked_parts_of_mlir(e);
     for (size_t i = 0; op_body(function) && i < entry->type->inputs.count; i++) {
         Value *argument = op_body(function)->args[i];
         if (!type_is_memref(argument->type))

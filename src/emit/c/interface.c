@@ -116,15 +116,10 @@ static CTerm packed(Emitter *e, const Value *value, bool is_result) {
         return term_for(e, value);
     const Memref *memref = memref_for(e, value);
     CTerm type = term_word(descriptor_type(e, value->type));
-    CTerm allocated = allocated_pointer(e, memref), aligned = writable_pointer(e, memref);
-    if (value->type->rank == UNRANKED) {
-        CTerm room = term_word("ploopt_descriptor");
-        room = is_result ? CALL(e, "ploopt_allocate", CALL(e, "sizeof", room),
-                                number(e, BUFFER_ALIGNMENT))
-                         : PATTERN(e, "&($){.numbers = {0}}", room);
+    if (value->type->rank == UNRANKED)
         return PATTERN(e, "($){$.rank, $}", type, memref->layout,
-                       CALL(e, "ploopt_pack", room, allocated, aligned, memref->layout));
-    }
+                       descriptor_of(e, memref, is_result));
+    CTerm allocated = allocated_pointer(e, memref), aligned = writable_pointer(e, memref);
     CTerm shape = term_word("");
     if (memref->rank)
         shape = PATTERN(e, ", {$}, {$}", join(e, (CTermVec){memref->sizes, memref->rank, 0}, ", "),

@@ -26,6 +26,9 @@ Memref ranked_view(Emitter *e, const Memref *memref, size_t rank);
 /* A ploopt_layout, of a memref of any rank. */
 CTerm layout_of(Emitter *e, const Memref *memref);
 
+/* A pointer to MLIR's descriptor of an unranked one, in the current block or on the heap. */
+CTerm descriptor_of(Emitter *e, const Memref *memref, bool on_heap);
+
 /* A static list, such as `static_sizes`, whose dynamic entries are the operands from `*next` on. */
 CTerm *mixed_list(Emitter *e, const Op *op, const char *name, size_t *next);
 CTerm element_count(Emitter *e, const Memref *memref);
@@ -79,7 +82,7 @@ void close_scratch(Emitter *e, VariableVec scratch);
 
 /* globals.c */
 
-void emit_global(Emitter *e, const Op *module, const Op *global);
+void emit_global(Emitter *e, const Op *module, const Op *op);
 void emit_get_global(Emitter *e, const Op *op);
 
 /* As a header declares it. */

@@ -40,6 +40,13 @@ PartVec parts_of(Emitter *e, const Type *type) {
     return parts;
 }
 
+PartVec unranked_parts_of_mlir(Emitter *e) {
+    PartVec parts = {0};
+    VEC_PUSH(e->arena, &parts, (Part){PART_RANK, 0, {.name = "int64_t"}, "_rank"});
+    VEC_PUSH(e->arena, &parts, (Part){PART_DESCRIPTOR, 0, {"void", .stars = 1}, ""});
+    return parts;
+}
+
 static CTerm *memref_part(Memref *memref, Part part) {
     switch (part.kind) {
     case PART_SIZE:
@@ -61,6 +68,10 @@ CTerm part_term(Emitter *e, const Value *value, Part part) {
     if (part.kind == PART_VALUE)
         return term_for(e, value);
     Memref memref = *memref_for(e, value);
+    if (part.kind == PART_RANK)
+        return member(e, memref.layout, "rank");
+    if (part.kind == PART_DESCRIPTOR)
+        return descriptor_of(e, &memref, false);
     if (part.kind == PART_POINTER && !part.type.is_const)
         return writable_pointer(e, &memref);
     return part.kind == PART_ALLOCATED ? allocated_pointer(e, &memref)
@@ -130,7 +141,7 @@ void assign_variables(Emitter *e, VariableVec variables, ValueList values) {
     Map assigned = {.arena = e->arena};
     size_t at = 0;
     assert(terms.count == variables.count);
-    for (size_t i = 0; i < values.count; i++) {
+    for (size_t i = 0; terms.count && i < values.count; i++) {
         PartVec parts = parts_of(e, values.items[i]->type);
         for (size_t j = 0; j < parts.count; j++, at++) {
             CTerm *term = &terms.items[at];

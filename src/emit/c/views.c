@@ -1,6 +1,7 @@
 /* Memref views and their metadata. None of them touches memory but memref.reshape. */
 #include "analysis/view.h"
 #include "emit/c/memory.h"
+#include "ir/placement.h"
 
 static CTerm stated(Emitter *e, int64_t size) {
     return size == DYNAMIC ? term_unbounded((CTerm){0}) : number(e, size);
@@ -77,6 +78,15 @@ CTerm layout_of(Emitter *e, const Memref *memref) {
                    number(e, (int64_t)memref->rank), memref->offset,
                    memref->rank ? join(e, sizes, ", ") : number(e, 0),
                    memref->rank ? join(e, strides, ", ") : number(e, 0));
+}
+
+CTerm descriptor_of(Emitter *e, const Memref *memref, bool on_heap) {
+    CTerm type = term_word("ploopt_descriptor");
+    CTerm room =
+        on_heap ? CALL(e, "ploopt_allocate", CALL(e, "sizeof", type), number(e, BUFFER_ALIGNMENT))
+                : PATTERN(e, "&($){.numbers = {0}}", type);
+    return CALL(e, "ploopt_pack", room, allocated_pointer(e, memref), writable_pointer(e, memref),
+                memref->layout);
 }
 
 static void take_unless_stated(Emitter *e, const Value *value, const char *suffix, CTerm *place,

@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     PassRun *run;
-    Symbols symbols;
+    Lifetimes *lifetimes;
     Map nodes; /* function -> CallNode */
 
     /* Of the function at hand */
@@ -54,7 +54,7 @@ static CallNode *callee_of(Placer *p, const Op *op) {
     if (!op_is(op, OP_FUNC_CALL) && !op_is(op, OP_FUNC_CONSTANT))
         return NULL;
     const Attr *name = op_attr(op, op_is(op, OP_FUNC_CALL) ? "callee" : "value");
-    const Op *function = symbols_find(&p->symbols, op, name);
+    const Op *function = symbols_find(&p->lifetimes->symbols, op, name);
     return function ? map_get(&p->nodes, function) : NULL;
 }
 
@@ -66,9 +66,10 @@ static OpRange range_of(const Placer *p, const Op *op) {
 static const Op *end_of_life(Placer *p, const Op *allocation) {
     const Block *block = allocation->block;
     if (op_is(allocation, OP_MEMREF_ALLOC))
-        return dealloc_in_block(allocation);
+        return dealloc_in_block(op_result(allocation, 0));
     OpVec users = {0};
-    const Op *last = buffer_stays_local(p->run, allocation, &users) ? allocation : NULL;
+    const Op *last =
+        buffer_stays_local(p->lifetimes, op_result(allocation, 0), &users) ? allocation : NULL;
     for (size_t i = 0; last && i < users.count; i++) {
         const Op *step = op_ancestor_in(users.items[i], block);
         if (!step || range_of(p, step).first > range_of(p, last).first)
@@ -174,7 +175,7 @@ static void place_results(Placer *p, Op *function) {
     for (size_t i = 0; !body->next && i < body->last->operand_count; i++) {
         Op *allocation = tensor_allocation(op_operand(body->last, i));
         if (allocation && buffer_location(allocation).kind == PLACE_HEAP &&
-            !dealloc_in_block(allocation))
+            !dealloc_in_block(op_result(allocation, 0)))
             buffer_location_set(p->run->cx, allocation, (BufferLocation){PLACE_RESULT, (int64_t)i});
     }
 }
@@ -190,9 +191,9 @@ static int64_t pack(Placer *p, LiveRangeVec ranges, PlaceKind kind) {
 
 static void place_function(Placer *p, CallNode *node) {
     PassRun *run = p->run;
-    tighten_lifetimes(run, node->op);
+    tighten_lifetimes(p->lifetimes, node->op);
     *p = (Placer){run,
-                  p->symbols,
+                  p->lifetimes,
                   p->nodes,
                   node,
                   number_ops(run->arena, node->op),
@@ -207,7 +208,7 @@ static void place_function(Placer *p, CallNode *node) {
         workspace.per_thread = p->callee_per_thread;
     workspace_set(run->cx, node->op, workspace);
     node->is_placed = true;
-    if (!workspace_is_empty(workspace) && !op_attr(node->op, "ploopt.outlined"))
+    if (!workspace_is_empty(workspace) && !function_is_outlined(node->op))
         pass_explain(run, node->op,
                      "its temporaries share a workspace of %lld bytes, and %lld for each thread",
                      (long long)workspace.shared, (long long)workspace.per_thread);
@@ -233,7 +234,9 @@ static CallNode *build_call_graph(Placer *p, OpVec functions) {
 
 /* Callees first. What is left then may reach a cycle of calls. */
 static void run_place(PassRun *run, Op *module) {
-    Placer placer = {run, .symbols = {{.arena = run->arena}}, .nodes = {.arena = run->arena}};
+    Lifetimes lifetimes = {run, .symbols = {{.arena = run->arena}},
+                           .origins = {.arena = run->arena}};
+    Placer placer = {run, &lifetimes, .nodes = {.arena = run->arena}};
     OpVec functions = functions_with_bodies(run->arena, module);
     CallNode *nodes = build_call_graph(&placer, functions);
     VEC(size_t) ready = {0};

@@ -2,10 +2,21 @@
 #ifndef PLOOPT_PASSES_PLACE_PLACE_H
 #define PLOOPT_PASSES_PLACE_PLACE_H
 
+#include "ir/symbols.h"
 #include "passes/pass.h"
 #include "support/map.h"
 
 /* lifetimes.c */
+
+enum { NEW_BUFFER = -1 };
+
+typedef struct {
+    PassRun *run;
+    Symbols symbols;
+    /* Function -> an int for each result: the argument that it is a view of, or NEW_BUFFER if
+     * nothing else holds it. A function that may return any other buffer has no entry. */
+    Map origins;
+} Lifetimes;
 
 /* The positions in a preorder walk of an op and of the last op in its regions. */
 typedef struct {
@@ -17,13 +28,14 @@ Map number_ops(Arena *arena, const Op *function);
 
 /* Whether only ops that do not keep it use the buffer and its views. Then `users` gets those ops
  * and the views. */
-bool buffer_stays_local(PassRun *run, const Op *allocation, OpVec *users);
+bool buffer_stays_local(Lifetimes *l, Value *buffer, OpVec *users);
 
 /* Its memref.dealloc, if that follows it in its block. */
-Op *dealloc_in_block(const Op *allocation);
+Op *dealloc_in_block(const Value *buffer);
 
-/* Moves each local allocation down to its first use, and frees it after its last. */
-void tighten_lifetimes(PassRun *run, Op *function);
+/* Moves each local allocation down to its first use, and frees it after its last. It frees what
+ * calls return too, if their callees have been given to it before. */
+void tighten_lifetimes(Lifetimes *l, Op *function);
 
 /* offsets.c */
 
