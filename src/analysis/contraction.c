@@ -10,8 +10,7 @@ static bool moves_along_sum(const Access *access, const Band *band, const LoopRo
         if (roles[i] == ROLE_SUM && access_stride(access, band->levels[i].dim.iv) != STRIDE_NONE)
             return true;
     for (const Op *op = op_parent(access->op); op != band->inner; op = op_parent(op))
-        if ((op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR)) &&
-            access_stride(access, op_body(op)->args[0]) != STRIDE_NONE)
+        if (loop_is_sequential(op) && access_stride(access, op_body(op)->args[0]) != STRIDE_NONE)
             return true;
     return false;
 }

@@ -26,6 +26,11 @@ typedef struct {
 /* `is_free` says which levels carry no dependence. Where it is NULL, the parallel ones do not. */
 Contraction contraction_of(Analysis *analysis, Nest *nest, const bool *is_free);
 
+/* Whether it has reuse, and its sums only gather into results that stay in place. */
+static inline bool contraction_is_product(Contraction contraction) {
+    return contraction.has_reuse && !contraction.writes_along_sum;
+}
+
 /* Whether its outermost levels are parallel, and make a contraction with reuse. */
 bool nest_is_contraction(Analysis *analysis, Nest *nest);
 

@@ -102,7 +102,7 @@ Loop loop_view(Arena *arena, const Op *op) {
 }
 
 size_t loop_dim_count(const Op *loop) {
-    if (op_is(loop, OP_SCF_FOR) || op_is(loop, OP_AFFINE_FOR))
+    if (loop_is_sequential(loop))
         return 1;
     if (op_is(loop, OP_SCF_FORALL))
         return op_body(loop)->arg_count - loop->result_count;
@@ -141,5 +141,16 @@ OpVec loops_in(Arena *arena, const Op *root) {
     for (const Op *op = root; op; op = walk_next(root, op))
         if (op_is_loop(op))
             VEC_PUSH(arena, &loops, (Op *)op);
+    return loops;
+}
+
+OpVec outermost_loops_in(Arena *arena, const Op *root) {
+    OpVec loops = {0};
+    for (Op *op = walk_next(root, root); op;) {
+        bool is_found = op_is_loop(op) && loop_dim_count(op) > 0;
+        if (is_found)
+            VEC_PUSH(arena, &loops, op);
+        op = is_found || op_has(op, ISOLATED) ? walk_past(root, op) : walk_next(root, op);
+    }
     return loops;
 }

@@ -86,4 +86,7 @@ Op *loop_only_child(const Op *loop);
 /* The loops in the op's regions, and the op if it is one, each before those inside it. */
 OpVec loops_in(Arena *arena, const Op *root);
 
+/* The loops in the op's regions that stand in no other loop there. */
+OpVec outermost_loops_in(Arena *arena, const Op *root);
+
 #endif

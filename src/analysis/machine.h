@@ -17,6 +17,7 @@ typedef struct Machine {
     int64_t l1_bytes, l2_bytes; /* of one core */
     int64_t l3_bytes;           /* shared by the threads */
     int64_t streams;            /* runs through memory that one loop can have prefetched at once */
+    int64_t prefetch_lines;     /* a shorter run is over before the prefetcher has seen it */
     int64_t threads;
     int64_t thread_work; /* the least work, in scalar ops, that pays for waking the threads */
 

@@ -30,10 +30,6 @@ static bool add_partial(Partials *partials, const Value *value) {
     return true;
 }
 
-static bool is_sequential_loop(const Op *op) {
-    return op_is(op, OP_SCF_FOR) || op_is(op, OP_AFFINE_FOR);
-}
-
 /* The initial values are the last operands of both kinds of sequential loop. */
 static size_t first_init(const Op *loop) { return loop->operand_count - loop->result_count; }
 
@@ -49,7 +45,7 @@ static bool follow_use(Partials *partials, const Use *use) {
         partials->end = use;
     if (use == partials->end)
         return true;
-    if (is_sequential_loop(user))
+    if (loop_is_sequential(user))
         return position >= first_init(user) &&
                add_carried(partials, user, position - first_init(user));
     if (!op_has(user, TERMINATOR))
@@ -57,7 +53,7 @@ static bool follow_use(Partials *partials, const Use *use) {
                add_partial(partials, op_result(user, 0));
     if (value_is_inside(partials->values[0], parent))
         return false;
-    if (is_sequential_loop(parent))
+    if (loop_is_sequential(parent))
         return add_carried(partials, parent, position);
     return op_is(parent, OP_SCF_IF) && add_partial(partials, op_result(parent, position));
 }
@@ -132,7 +128,7 @@ static bool yields_partial(const Partials *partials, const Op *op, size_t region
 static bool merges_partials(const Partials *partials, const Value *value) {
     const Op *op = value->is_argument ? block_parent(value->owner.block) : value_op(value);
     size_t index = value->index - value->is_argument;
-    if (is_sequential_loop(op))
+    if (loop_is_sequential(op))
         return is_partial(partials, op_operand(op, first_init(op) + index)) &&
                yields_partial(partials, op, 0, index);
     if (op_is(op, OP_SCF_IF))
@@ -178,7 +174,7 @@ Reduction reduction_between(const Value *start, const Use *end) {
 
 Reduction reduction_of_result(const Op *loop, size_t result) {
     const Block *body = op_body(loop);
-    if (is_sequential_loop(loop))
+    if (loop_is_sequential(loop))
         return reduction_between(body->args[1 + result], &body->last->operands[result]);
     if (op_is(loop, OP_AFFINE_PARALLEL))
         return (Reduction){.combiner =

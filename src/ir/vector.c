@@ -124,41 +124,14 @@ Op *build_vector_store(Builder *b, Value *value, Value *memref, ValueList subscr
                         NULL);
 }
 
-Value *build_lane_mask(Builder *b, Value *count, int64_t lanes) {
-    return build_value(b, OP_VECTOR_CREATE_MASK, VALUES(count),
-                       type_vector(b->cx, type_bool(b->cx), lanes));
-}
-
 Value *build_broadcast(Builder *b, Value *scalar, int64_t lanes) {
     return build_value(b, OP_VECTOR_BROADCAST, VALUES(scalar),
                        type_vector(b->cx, scalar->type, lanes));
 }
 
-static Value *with_list(Builder *b, Value *result, const char *name, const int64_t *numbers,
-                        size_t count) {
-    op_set_attr(b->cx, value_op(result), name, attr_dense_array(b->cx, 64, numbers, count));
-    return result;
-}
-
-Value *build_extract_lane(Builder *b, Value *vector, int64_t lane) {
-    Value *result = build_value(b, OP_VECTOR_EXTRACT, VALUES(vector), vector->type->element);
-    return with_list(b, result, "static_position", &lane, 1);
-}
-
-Value *build_insert_lane(Builder *b, Value *scalar, Value *vector, int64_t lane) {
-    Value *result = build_value(b, OP_VECTOR_INSERT, VALUES(scalar, vector), vector->type);
-    return with_list(b, result, "static_position", &lane, 1);
-}
-
 Value *build_shuffle(Builder *b, Value *first, Value *second, const int64_t *lanes, size_t count) {
     const Type *type = type_vector(b->cx, first->type->element, (int64_t)count);
     Value *result = build_value(b, OP_VECTOR_SHUFFLE, VALUES(first, second), type);
-    return with_list(b, result, "mask", lanes, count);
-}
-
-Value *build_vector_reduction(Builder *b, const char *kind, Value *vector, Value *accumulator) {
-    ValueList operands = {(Value *[]){vector, accumulator}, accumulator ? 2 : 1};
-    Value *result = build_value(b, OP_VECTOR_REDUCTION, operands, vector->type->element);
-    op_set_attr(b->cx, value_op(result), "kind", attr_enum(b->cx, "vector.kind", text_of(kind)));
+    op_set_attr(b->cx, value_op(result), "mask", attr_dense_array(b->cx, 64, lanes, count));
     return result;
 }

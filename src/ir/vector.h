@@ -57,14 +57,7 @@ Value *build_vector_load(Builder *b, const Type *vector, Value *memref, ValueLis
                          Value *mask);
 Op *build_vector_store(Builder *b, Value *value, Value *memref, ValueList subscripts, Value *mask);
 
-/* A mask whose first `count` lanes are on. */
-Value *build_lane_mask(Builder *b, Value *count, int64_t lanes);
 Value *build_broadcast(Builder *b, Value *scalar, int64_t lanes);
-Value *build_extract_lane(Builder *b, Value *vector, int64_t lane);
-Value *build_insert_lane(Builder *b, Value *scalar, Value *vector, int64_t lane);
 Value *build_shuffle(Builder *b, Value *first, Value *second, const int64_t *lanes, size_t count);
-
-/* `kind` is such as "add". The accumulator may be NULL. */
-Value *build_vector_reduction(Builder *b, const char *kind, Value *vector, Value *accumulator);
 
 #endif

@@ -13,9 +13,6 @@
 #include "passes/pass.h"
 #include "transform/primitives/tile.h"
 
-/* In cache lines. A shorter run along a row is over before the prefetcher has seen it. */
-enum { SHORTEST_RUN = 4 };
-
 typedef struct {
     PassRun *run;
     Analysis *analysis;
@@ -38,8 +35,8 @@ static double shortest_side(const Tiler *t, const Value *iv) {
     double shortest = (double)machine->ops_in_flight;
     for (size_t i = 0; i < t->accesses.count; i++) {
         const Access *access = &t->accesses.items[i];
-        double run =
-            (double)(SHORTEST_RUN * machine->line_bytes) / cost_element_bytes(access->memref->type);
+        double run = (double)(machine->prefetch_lines * machine->line_bytes) /
+                     cost_element_bytes(access->memref->type);
         if (access_stride(access, iv) == STRIDE_UNIT && run > shortest)
             shortest = run;
     }

@@ -45,8 +45,7 @@ static bool runs_once(Analysis *analysis, Value *iv) {
 static bool is_product(Orderer *o) {
     if (nest_band(o->analysis, &o->nest)->count != o->ivs.count)
         return false;
-    Contraction contraction = contraction_of(o->analysis, &o->nest, o->is_free);
-    return contraction.has_reuse && !contraction.writes_along_sum;
+    return contraction_is_product(contraction_of(o->analysis, &o->nest, o->is_free));
 }
 
 /* The longest leaps go outermost. `order` gets the present depth of each loop. */

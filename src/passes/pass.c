@@ -36,17 +36,6 @@ void pass_refuse(PassRun *run, const Op *function, const Op *op, const char *wha
     pass_explain(run, op, "%s: %s", what, why);
 }
 
-OpVec outermost_loops_in(Arena *arena, const Op *root) {
-    OpVec loops = {0};
-    for (Op *op = walk_next(root, root); op;) {
-        bool is_found = op_is_loop(op) && loop_dim_count(op) > 0;
-        if (is_found)
-            VEC_PUSH(arena, &loops, op);
-        op = is_found || op_has(op, ISOLATED) ? walk_past(root, op) : walk_next(root, op);
-    }
-    return loops;
-}
-
 void pass_for_each_nest(PassRun *run, Op *function, NestVisitor *visit) {
     OpVec nests = outermost_loops_in(run->arena, function);
     if (nests.count == 0)

@@ -86,9 +86,6 @@ static inline bool pass_is_aimed(const Op *function) { return !op_is_function(fu
 /* The remark "what: why". It is a warning where the user pointed at the loop. */
 void pass_refuse(PassRun *run, const Op *function, const Op *op, const char *what, const char *why);
 
-/* The loops in the op's regions that stand in no other loop there. */
-OpVec outermost_loops_in(Arena *arena, const Op *root);
-
 /* Visits each outermost loop that has a dimension, then erases what has fallen out of use. */
 typedef void NestVisitor(PassRun *run, Analysis *analysis, const Op *function, Op *nest);
 void pass_for_each_nest(PassRun *run, Op *function, NestVisitor *visit);

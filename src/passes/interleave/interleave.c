@@ -2,20 +2,16 @@
  * stands idle. This pass runs several independent recurrences in step. */
 #include "passes/interleave/interleave.h"
 
-static bool is_sequential_loop(const Op *op) {
-    return op_is_loop(op) && loop_dim_count(op) == 1 && !iv_is_parallel(op_body(op)->args[0]);
-}
-
 static bool holds_only_sequential_loops(const Op *loop) {
     for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op))
-        if (op_iterates(op) && !is_sequential_loop(op))
+        if (op_iterates(op) && !loop_is_sequential(op))
             return false;
     return true;
 }
 
 static bool holds_sequential_loop(const Op *loop) {
     for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op))
-        if (is_sequential_loop(op))
+        if (loop_is_sequential(op))
             return true;
     return false;
 }

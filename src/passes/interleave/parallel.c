@@ -21,9 +21,9 @@
 #include "transform/primitives/unroll.h"
 #include "transform/trial.h"
 
-/* In cache lines. A shorter run is over before the prefetcher has seen it, and a longer one gains
- * nothing more. */
-enum { SHORTEST_RUN = 8, LONGEST_RUN = 32 };
+/* In multiples of the lines that the prefetcher needs to start. It then serves from a half to seven
+ * eighths of a run, and a longer one gains little more. */
+enum { SHORTEST_RUN = 2, LONGEST_RUN = 8 };
 
 typedef struct {
     double now, across; /* the accesses that leap: as it runs, and with the parallel loop inside */
@@ -94,9 +94,10 @@ static bool sink_loop(Analysis *analysis, Value *iv) {
 /* In iterations: short enough that each thread gets a strip, if the runs allow that. */
 static int64_t strip_width(const Machine *machine, double trips, double element_bytes) {
     int64_t per_line = (int64_t)((double)machine->line_bytes / element_bytes);
-    int64_t lines = LONGEST_RUN;
+    int64_t lines = LONGEST_RUN * machine->prefetch_lines;
     per_line = per_line > 0 ? per_line : 1;
-    while (lines > SHORTEST_RUN && (double)(lines * per_line) * (double)machine->threads > trips)
+    while (lines > SHORTEST_RUN * machine->prefetch_lines &&
+           (double)(lines * per_line) * (double)machine->threads > trips)
         lines /= 2;
     return lines * per_line;
 }

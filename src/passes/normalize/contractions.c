@@ -39,8 +39,7 @@ static bool is_contraction(Analysis *analysis, Op *loop) {
     bool *is_free = ARENA_ARRAY(analysis->arena, bool, band->count);
     for (size_t i = 0; i < band->count; i++)
         is_free[i] = nest_level_is_free(analysis, &nest, i);
-    Contraction contraction = contraction_of(analysis, &nest, is_free);
-    return contraction.has_reuse && !contraction.writes_along_sum;
+    return contraction_is_product(contraction_of(analysis, &nest, is_free));
 }
 
 static bool holds_private_array(const Op *loop) {

@@ -18,6 +18,7 @@
 #include "transform/loops.h"
 #include "transform/primitives/split.h"
 #include "transform/reductions.h"
+#include "transform/temporaries.h"
 
 #include <math.h>
 
@@ -32,19 +33,13 @@ enum { COPIES_PER_THREAD = 4 };
 static bool is_kept(const CellSum *sum, size_t d) { return !linear_is(sum->extent[d], 1); }
 
 static Value *allocate_copies(Analysis *analysis, Builder *b, const CellSum *sum,
-                              const Linear *copies) {
-    int64_t shape[MAX_RANK];
-    ValueVec sizes = {0};
-    int rank = 0;
-    for (size_t d = 0; d <= (size_t)sum->target->type->rank; d++) {
-        const Linear *size = d == 0 ? copies : sum->extent[d - 1];
-        if ((d > 0 && !is_kept(sum, d - 1)) || linear_as_constant(size, &shape[rank++]))
-            continue;
-        shape[rank - 1] = DYNAMIC;
-        VEC_PUSH(analysis->arena, &sizes, build_linear(b, analysis->arena, size));
-    }
-    const Type *type = type_memref(b->cx, sum->target->type->element, rank, shape);
-    Value *partial = build_alloc(b, type, LIST_OF(sizes));
+                              const Linear *copies, Op *strips) {
+    const Linear *sizes[MAX_RANK] = {copies};
+    size_t rank = 1;
+    for (size_t d = 0; d < (size_t)sum->target->type->rank; d++)
+        if (is_kept(sum, d))
+            sizes[rank++] = sum->extent[d];
+    Value *partial = build_temporary(b, analysis, sum->target->type->element, sizes, rank, strips);
     partial->name = context_name(b->cx, text_of("partial"));
     return partial;
 }
@@ -103,7 +98,7 @@ static void sum_in_copies(Analysis *analysis, const CellSum *sum, Op *strips, co
                           const Linear *copy) {
     OpKind combiner = sum->update.combiner;
     Builder b = builder_before(analysis->cx, strips);
-    Value *partial = allocate_copies(analysis, &b, sum, copies);
+    Value *partial = allocate_copies(analysis, &b, sum, copies, strips);
     Value *neutral = build_neutral(&b, combiner, sum->target->type->element);
     CellLoop start = build_cell_loop(analysis, b, sum, copies);
     build_store(&start.inside, neutral, partial, LIST_OF(start.in_partial));
@@ -115,7 +110,6 @@ static void sum_in_copies(Analysis *analysis, const CellSum *sum, Op *strips, co
     Value *part = build_load(&end.inside, partial, LIST_OF(end.in_partial));
     build_store(&end.inside, build_binary(&end.inside, combiner, total, part), sum->target,
                 LIST_OF(end.in_target));
-    build_op(&b, OP_MEMREF_DEALLOC, VALUES(partial));
 }
 
 /* Long enough that a strip for each thread pays for starting them, and a strip for its copy. */

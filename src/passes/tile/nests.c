@@ -1,5 +1,6 @@
 #include "passes/tile/nests.h"
 
+#include "analysis/traffic.h"
 #include "transform/primitives/split.h"
 #include "transform/primitives/tile.h"
 
@@ -19,28 +20,17 @@ static bool is_picked(const PassRun *run, const Op *nest) {
            (run->options[OPTION_LOOPS].is_set || !holds_linalg_op(nest));
 }
 
-/* The greatest power of two for which a tile touches at most these bytes. Each buffer counts once,
- * with a side of the tile for each of its dimensions that the tile moves along. */
+/* The greatest power of two for which a tile touches at most these bytes. */
 static int64_t size_for_cache(Analysis *analysis, ValueVec ivs, double bytes) {
     enum { LARGEST_SIZE = 1 << 20 };
-    Footprint footprint = footprint_of(analysis, value_loop(ivs.items[0]));
+    const Op *nest = value_loop(ivs.items[0]);
+    AccessVec accesses = footprint_of(analysis, nest).accesses;
+    TileSide sides[MAX_NEST_DEPTH];
     for (int64_t size = LARGEST_SIZE; size > 2; size /= 2) {
-        Map counted = {.arena = analysis->arena};
-        double touched = 0;
-        for (size_t i = 0; i < footprint.accesses.count; i++) {
-            const Access *access = &footprint.accesses.items[i];
-            if (!access->subscripts || !type_is_scalar(access->base->type->element) ||
-                map_get(&counted, access->base))
-                continue;
-            map_put(&counted, access->base, access->base);
-            double box = (double)type_byte_size(access->base->type->element);
-            for (size_t d = 0; d < access_rank(access); d++)
-                box *= linear_is_invariant(access->subscripts[d], value_loop(ivs.items[0]))
-                           ? 1
-                           : (double)size;
-            touched += box;
-        }
-        if (touched <= bytes)
+        for (size_t i = 0; i < ivs.count; i++)
+            sides[i] = (TileSide){ivs.items[i], (double)size};
+        if (cost_working_set(analysis, accesses, (Extent){nest, false, sides, ivs.count}).value <=
+            bytes)
             return size;
     }
     return 2;
