@@ -23,16 +23,17 @@ Shapes shapes_create(Linears *linears) {
     return (Shapes){linears, {.arena = linears->arena}, {.arena = linears->arena}};
 }
 
-typedef struct Member {
-    struct Member *parent;
+typedef struct ShapeClass {
+    struct ShapeClass *parent;
     size_t arrival;
-} Member;
+} ShapeClass;
 
-static Member *class_of(Map *classes, const void *key) {
+static ShapeClass *class_of(Map *classes, const void *key) {
     void **slot = map_slot(classes, key);
     if (!*slot)
-        *slot = arena_copy(classes->arena, &(Member){.arrival = classes->count}, sizeof(Member));
-    Member *member = *slot;
+        *slot = arena_copy(classes->arena, &(ShapeClass){.arrival = classes->count},
+                           sizeof(ShapeClass));
+    ShapeClass *member = *slot;
     for (; member->parent; member = member->parent)
         if (member->parent->parent)
             member->parent = member->parent->parent;
@@ -41,7 +42,7 @@ static Member *class_of(Map *classes, const void *key) {
 
 /* The older class lives on, so what was filed under it stays there. */
 static void join(Map *classes, const void *a, const void *b) {
-    Member *first = class_of(classes, a), *second = class_of(classes, b);
+    ShapeClass *first = class_of(classes, a), *second = class_of(classes, b);
     if (first->arrival < second->arrival)
         second->parent = first;
     else if (first != second)

@@ -23,26 +23,26 @@ typedef struct {
     const Op *op;
     int steps_left;
     bool is_indirect;
-} Sweep;
+} ExtentWalk;
 
-static Reach form_reach(Sweep *sweep, const Linear *form);
+static Reach form_reach(ExtentWalk *sweep, const Linear *form);
 
 static double length_of(Reach reach) { return fmax(reach.high - reach.low + 1, 0); }
 
-static bool loop_moves(const Sweep *sweep, const Op *loop) {
+static bool loop_moves(const ExtentWalk *sweep, const Op *loop) {
     return loop && op_contains(sweep->extent.op, loop) &&
            !(sweep->extent.is_iteration && loop == sweep->extent.op);
 }
 
 /* How many values the variable takes in one run of its loop, within the extent. */
-static double steps_taken(Sweep *sweep, const Value *iv, Span span) {
+static double steps_taken(ExtentWalk *sweep, const Value *iv, Span span) {
     for (size_t i = 0; i < sweep->extent.tile_rank; i++)
         if (sweep->extent.tile[i].iv == iv)
             return fmin(sweep->extent.tile[i].trips, sample_trips(&sweep->positions, span));
     return loop_moves(sweep, value_loop(iv)) ? sample_trips(&sweep->lengths, span) : 1;
 }
 
-static Reach iv_reach(Sweep *sweep, const Atom *iv) {
+static Reach iv_reach(ExtentWalk *sweep, const Atom *iv) {
     int64_t step = 1;
     linear_as_constant(iv->span.step, &step);
     double steps = steps_taken(sweep, iv->value, iv->span), length = (steps - 1) * (double)step;
@@ -55,7 +55,7 @@ static Reach iv_reach(Sweep *sweep, const Atom *iv) {
     return (Reach){low, fmax(form_reach(sweep, iv->span.upper).high - (double)step, low + length)};
 }
 
-static Reach symbol_reach(Sweep *sweep, const Atom *symbol) {
+static Reach symbol_reach(ExtentWalk *sweep, const Atom *symbol) {
     if (value_op(symbol->value) == sweep->op) /* the number of a lane */
         return (Reach){(double)symbol->interval.min, (double)symbol->interval.max};
     const Linear *likely = symbol_likely_form(&sweep->analysis->linears, symbol);
@@ -70,7 +70,7 @@ static Reach symbol_reach(Sweep *sweep, const Atom *symbol) {
     return (Reach){value, value};
 }
 
-static Reach atom_reach(Sweep *sweep, const Atom *atom) {
+static Reach atom_reach(ExtentWalk *sweep, const Atom *atom) {
     if (atom->value)
         return atom->kind == ATOM_IV ? iv_reach(sweep, atom) : symbol_reach(sweep, atom);
     Reach a = form_reach(sweep, atom->left), b = atom->right ? form_reach(sweep, atom->right) : a;
@@ -88,7 +88,7 @@ static Reach atom_reach(Sweep *sweep, const Atom *atom) {
     }
 }
 
-static Reach form_reach(Sweep *sweep, const Linear *form) {
+static Reach form_reach(ExtentWalk *sweep, const Linear *form) {
     if (!form)
         return (Reach){0, sample_value(&sweep->lengths, NULL)};
     Reach sum = {(double)form->constant, (double)form->constant};
@@ -115,7 +115,7 @@ static bool access_mentions(const Access *access, const Value *iv) {
 }
 
 /* No more than it has runs, nor than its variables have combinations of values. */
-static double most_elements(Sweep *sweep, const Access *access) {
+static double most_elements(ExtentWalk *sweep, const Access *access) {
     Linears *linears = &sweep->analysis->linears;
     Estimate runs = {.value = 1}, combinations = runs;
     for (const Op *op = op_enclosing_loop(access->op); op; op = op_enclosing_loop(op)) {
@@ -159,7 +159,7 @@ typedef struct {
     double whole_bytes; /* of the largest view that an op touches all of */
 } Touched;
 
-static void add_access(Sweep *sweep, Touched *touched, const Access *access) {
+static void add_access(ExtentWalk *sweep, Touched *touched, const Access *access) {
     Analysis *analysis = sweep->analysis;
     const Type *type = access->base->type;
     double lanes = cost_lanes(access->op), line = (double)analysis->machine->line_bytes;
@@ -196,7 +196,7 @@ static void add_access(Sweep *sweep, Touched *touched, const Access *access) {
 }
 
 Estimate cost_working_set(Analysis *analysis, AccessVec accesses, Extent extent) {
-    Sweep sweep = {analysis, extent, {.analysis = analysis}, .positions.analysis = analysis};
+    ExtentWalk sweep = {analysis, extent, {.analysis = analysis}, .positions.analysis = analysis};
     Map of_base = {.arena = analysis->arena};
     VEC(Touched *) buffers = {0};
     for (size_t i = 0; i < accesses.count; i++) {

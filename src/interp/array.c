@@ -20,7 +20,7 @@ static uint64_t box_count(int rank, const int64_t *sizes) {
     return count;
 }
 
-static size_t array_bytes(int rank) { return sizeof(Array) + (size_t)rank * sizeof(Extent); }
+static size_t array_bytes(int rank) { return sizeof(Array) + (size_t)rank * sizeof(ArrayDim); }
 
 /* It has no storage yet. */
 static Array *describe(Interpreter *m, const Type *element, int rank, const int64_t *sizes) {
@@ -98,7 +98,7 @@ void array_set_contiguous(Array *array, const int64_t *sizes) {
     uint64_t stride = 1;
     assert(array->rank >= 0 && array->rank <= MAX_RANK);
     for (int d = array->rank - 1; d >= 0; d--) {
-        array->dims[d] = (Extent){sizes[d], (int64_t)stride};
+        array->dims[d] = (ArrayDim){sizes[d], (int64_t)stride};
         stride *= (uint64_t)sizes[d];
     }
 }
@@ -174,7 +174,7 @@ bool array_has_type(const Array *array, const Type *type) {
     bool has_layout = type_is_memref(type) && type_strides(type, strides, &offset);
     has_layout = has_layout && array_count(array) > 0;
     for (int d = 0; d < array->rank; d++) {
-        Extent extent = array->dims[d];
+        ArrayDim extent = array->dims[d];
         if (type->shape[d] != DYNAMIC && type->shape[d] != extent.size)
             return false;
         if (has_layout && strides[d] != DYNAMIC && strides[d] != extent.stride && extent.size > 1)

@@ -14,7 +14,7 @@ typedef enum {
     STORAGE_VALUE, /* of a tensor or vector */
 } AllocationKind;
 
-typedef struct History History;
+typedef struct RaceHistory RaceHistory;
 
 /* Bytes of the workspace of one call of a function. */
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct Allocation {
     Slot *cells;
-    uint64_t count;     /* 0 once it is freed, so that the bounds check covers that too */
-    History *histories; /* one for each cell, from its first access in a parallel loop */
+    uint64_t count;         /* 0 once it is freed, so that the bounds check covers that too */
+    RaceHistory *histories; /* one for each cell, from its first access in a parallel loop */
     size_t references;
     AllocationKind kind;
     unsigned depth; /* the interpreter's, when it was made */
@@ -39,7 +39,7 @@ typedef struct Allocation {
 
 typedef struct {
     int64_t size, stride;
-} Extent;
+} ArrayDim;
 
 /* An element's first cell is base + span * (offset + the sum of subscript * stride). */
 struct Array {
@@ -50,7 +50,7 @@ struct Array {
     unsigned span; /* more than 1 in a memref.view of bytes */
     int rank;
     int64_t offset;
-    Extent dims[];
+    ArrayDim dims[];
 };
 
 /* Uninitialised and contiguous. */

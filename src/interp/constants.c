@@ -56,7 +56,7 @@ Array *global_array(Interpreter *m, const Op *global) {
     if (array)
         return array;
     /* Its contents were there from the start, so no iteration races with writing them. */
-    Section *section = m->section;
+    ParallelSection *section = m->section;
     m->section = NULL;
     const Type *type = op_attr(global, "type")->type;
     const Attr *value = initial_value(m->program->cx, global);

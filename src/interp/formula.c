@@ -11,7 +11,7 @@ static uint32_t leaf_slot(const Formulas *formulas, const AffineExpr *leaf) {
 
 /* Exact, since sums and products wrap around as `index` does. */
 static void flatten(Arena *arena, const Formulas *formulas, const AffineExpr *expr, uint64_t factor,
-                    Formula *formula) {
+                    IndexFormula *formula) {
     if (expr->kind == AFFINE_CONSTANT) {
         formula->constant += factor * (uint64_t)expr->value;
     } else if (expr->kind == AFFINE_DIM || expr->kind == AFFINE_SYMBOL) {
@@ -28,7 +28,7 @@ static void flatten(Arena *arena, const Formulas *formulas, const AffineExpr *ex
 
 const Formulas *formulas_of(Arena *arena, const AffineMap *map, const uint32_t *inputs) {
     Formulas *formulas = ARENA_NEW(arena, Formulas);
-    *formulas = (Formulas){map, inputs, ARENA_ARRAY(arena, Formula, map->result_count)};
+    *formulas = (Formulas){map, inputs, ARENA_ARRAY(arena, IndexFormula, map->result_count)};
     for (size_t i = 0; i < map->result_count; i++)
         flatten(arena, formulas, map->results[i], 1, &formulas->results[i]);
     return formulas;

@@ -13,12 +13,12 @@ typedef struct {
 typedef struct {
     uint64_t constant;
     VEC(FormulaTerm) terms;
-} Formula;
+} IndexFormula;
 
 typedef struct {
     const AffineMap *map;
     const uint32_t *inputs; /* the slots of its dimensions, then of its symbols */
-    Formula *results;
+    IndexFormula *results;
 } Formulas;
 
 const Formulas *formulas_of(Arena *arena, const AffineMap *map, const uint32_t *inputs);
@@ -27,7 +27,7 @@ const Formulas *formulas_of(Arena *arena, const AffineMap *map, const uint32_t *
 int64_t formula_evaluate_tree(Interpreter *m, const Formulas *formulas, const AffineExpr *expr);
 
 static inline int64_t formula_evaluate(Interpreter *m, const Formulas *formulas, size_t result) {
-    const Formula *formula = &formulas->results[result];
+    const IndexFormula *formula = &formulas->results[result];
     uint64_t sum = formula->constant;
     for (size_t i = 0; i < formula->terms.count; i++) {
         const FormulaTerm *term = &formula->terms.items[i];

@@ -59,7 +59,7 @@ static Array *overlap(Interpreter *m, Random *random, Array *array, Array **host
     Array *moved = array_view(m, *host, array->rank);
     moved->base = array->base + random_below(random, 3);
     moved->offset = array->offset;
-    memcpy(moved->dims, array->dims, (size_t)array->rank * sizeof(Extent));
+    memcpy(moved->dims, array->dims, (size_t)array->rank * sizeof(ArrayDim));
     array_discard(m, array);
     return moved;
 }

@@ -56,16 +56,16 @@ typedef struct {
 
 /* A parallel loop that is running. Whatever happened from `start` until `iteration_start` is
  * concurrent with the present. */
-typedef struct Section {
+typedef struct ParallelSection {
     uint64_t start, iteration_start;
-    struct Section *outer;
-} Section;
+    struct ParallelSection *outer;
+} ParallelSection;
 
 typedef struct {
     Slot *slots; /* of the running function */
     const Op *op;
     uint64_t steps_left;
-    Section *section;
+    ParallelSection *section;
     uint64_t clock; /* counts parallel iterations */
     unsigned depth; /* of regions and calls */
     uint64_t bytes_left;

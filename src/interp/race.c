@@ -5,19 +5,19 @@
 
 enum { ACCESS_KINDS = ACCESS_ATOMIC + 1 };
 
-struct History {
+struct RaceHistory {
     uint64_t times[ACCESS_KINDS]; /* 0 for never */
     SourceOffset offsets[ACCESS_KINDS];
 };
 
 static bool is_concurrent(const Interpreter *m, uint64_t time) {
-    const Section *section = m->section;
+    const ParallelSection *section = m->section;
     while (section && time < section->start)
         section = section->outer;
     return section && time < section->iteration_start;
 }
 
-_Noreturn static void fault(Interpreter *m, const History *history, AccessKind earlier,
+_Noreturn static void fault(Interpreter *m, const RaceHistory *history, AccessKind earlier,
                             AccessKind kind) {
     interp_note(m, history->offsets[earlier], "the other iteration's access is here");
     interp_fault(
@@ -29,10 +29,10 @@ void race_record(Interpreter *m, Allocation *storage, uint64_t cell, AccessKind 
     if (storage->kind == STORAGE_CONSTANT || storage->kind == STORAGE_VALUE)
         return;
     if (!storage->histories) {
-        storage->histories = interp_allocate(m, storage->count, sizeof(History));
-        memset(storage->histories, 0, (size_t)storage->count * sizeof(History));
+        storage->histories = interp_allocate(m, storage->count, sizeof(RaceHistory));
+        memset(storage->histories, 0, (size_t)storage->count * sizeof(RaceHistory));
     }
-    History *history = &storage->histories[cell];
+    RaceHistory *history = &storage->histories[cell];
     bool is_covered = false;
     for (AccessKind earlier = ACCESS_READ; earlier <= ACCESS_ATOMIC; earlier++) {
         if (!history->times[earlier] || !is_concurrent(m, history->times[earlier]))
@@ -48,6 +48,6 @@ void race_record(Interpreter *m, Allocation *storage, uint64_t cell, AccessKind 
 }
 
 void race_forget(Interpreter *m, Allocation *storage) {
-    interp_release(m, storage->histories, storage->count, sizeof(History));
+    interp_release(m, storage->histories, storage->count, sizeof(RaceHistory));
     storage->histories = NULL;
 }

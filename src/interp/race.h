@@ -4,9 +4,9 @@
 
 #include "interp/array.h"
 
-static inline void race_enter_loop(Interpreter *m, Section *section) {
+static inline void race_enter_loop(Interpreter *m, ParallelSection *section) {
     m->clock++;
-    *section = (Section){m->clock, m->clock, m->section};
+    *section = (ParallelSection){m->clock, m->clock, m->section};
     m->section = section;
 }
 

@@ -15,7 +15,7 @@ static void run_dense_constant(Interpreter *m, const Instruction *in) {
     const Type *type = result_type(in);
     if (m->slots[in->first_result].kind == SLOT_ARRAY)
         return; /* from an earlier iteration */
-    Section *section = m->section;
+    ParallelSection *section = m->section;
     m->section = NULL;
     Array *array = array_create_typed(m, STORAGE_VALUE, type, type->shape, 0);
     constant_write(m, in->attrs[0], array);

@@ -30,10 +30,10 @@ const Rule lmhlo_elementwise_rule = {OP_UNKNOWN, run_elementwise, NULL, {0}};
 /* Each subscript of the input is `start + step * (a subscript of the output)`. */
 typedef struct {
     int64_t dims[MAX_RANK], starts[MAX_RANK], steps[MAX_RANK];
-} Selection;
+} StridedSubscripts;
 
 static void copy_selection(Interpreter *m, const Array *from, const Array *out,
-                           const Selection *s) {
+                           const StridedSubscripts *s) {
     int64_t at[MAX_RANK];
     for (int d = 0; d < from->rank; d++)
         if (s->dims[d] < 0 || s->dims[d] >= out->rank)
@@ -49,7 +49,7 @@ static void copy_selection(Interpreter *m, const Array *from, const Array *out,
 static void run_broadcast(Interpreter *m, const Instruction *in) {
     bool is_dynamic = op_is(in->op, OP_LMHLO_DYNAMIC_BROADCAST_IN_DIM);
     const Array *out = lmhlo_output(m, in, 1 + is_dynamic), *from = operand_array(m, in, 0);
-    Selection selection = {0};
+    StridedSubscripts selection = {0};
     if (!op_is(in->op, OP_LMHLO_BROADCAST))
         lmhlo_list(m, in->attrs[0], from->rank, 0, selection.dims);
     for (int d = 0; d < from->rank; d++) {
@@ -68,7 +68,7 @@ static void run_transpose(Interpreter *m, const Instruction *in) {
     array_need_rank(m, from, (size_t)out->rank);
     int64_t permutation[MAX_RANK];
     lmhlo_list(m, in->attrs[0], out->rank, -1, permutation);
-    Selection selection = {0};
+    StridedSubscripts selection = {0};
     for (int d = 0; d < out->rank; d++) {
         int64_t source = permutation[d];
         if (source < 0 || source >= out->rank || from->dims[source].size != out->dims[d].size)
@@ -83,7 +83,7 @@ static void run_slice(Interpreter *m, const Instruction *in) {
     bool is_dynamic = op_is(in->op, OP_LMHLO_REAL_DYNAMIC_SLICE);
     const Array *out = lmhlo_output(m, in, is_dynamic ? 4 : 1), *from = operand_array(m, in, 0);
     array_need_rank(m, from, (size_t)out->rank);
-    Selection selection = {0};
+    StridedSubscripts selection = {0};
     if (is_dynamic) {
         lmhlo_vector(m, operand_array(m, in, 1), out->rank, selection.starts);
         lmhlo_vector(m, operand_array(m, in, 3), out->rank, selection.steps);

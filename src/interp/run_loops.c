@@ -13,39 +13,41 @@ typedef struct {
     uint64_t lower, step, count;
     uint64_t done;
     uint32_t slot;
-} Range;
+} LoopCounter;
 
-static Range range_of(Interpreter *m, int64_t lower, int64_t upper, int64_t step) {
+static LoopCounter range_of(Interpreter *m, int64_t lower, int64_t upper, int64_t step) {
     if (step <= 0)
         interp_fault(m, FAULT_UNDEFINED, "the step %" PRId64 " is not positive", step);
     uint64_t count =
         lower < upper ? ((uint64_t)upper - (uint64_t)lower - 1) / (uint64_t)step + 1 : 0;
-    return (Range){.lower = (uint64_t)lower, .step = (uint64_t)step, .count = count};
+    return (LoopCounter){.lower = (uint64_t)lower, .step = (uint64_t)step, .count = count};
 }
 
 /* For a loop that lists its lower bounds, then its upper bounds, then its steps. */
-static Range listed_range(Interpreter *m, const Instruction *in, size_t dim, size_t dim_count) {
+static LoopCounter listed_range(Interpreter *m, const Instruction *in, size_t dim,
+                                size_t dim_count) {
     int64_t lower = operand_integer(m, in, dim, "a loop bound");
     int64_t upper = operand_integer(m, in, dim_count + dim, "a loop bound");
     return range_of(m, lower, upper, operand_integer(m, in, 2 * dim_count + dim, "a step"));
 }
 
-static Range unsigned_range(Interpreter *m, const Instruction *in, unsigned width) {
+static LoopCounter unsigned_range(Interpreter *m, const Instruction *in, unsigned width) {
     uint64_t bounds[3];
     for (size_t i = 0; i < COUNT_OF(bounds); i++)
         bounds[i] = zero_extend((uint64_t)operand_integer(m, in, i, "a loop bound"), width);
     if (bounds[2] == 0)
         interp_fault(m, FAULT_UNDEFINED, "the step 0 is not positive");
     uint64_t count = bounds[0] < bounds[1] ? (bounds[1] - bounds[0] - 1) / bounds[2] + 1 : 0;
-    return (Range){.lower = bounds[0], .step = bounds[2], .count = count};
+    return (LoopCounter){.lower = bounds[0], .step = bounds[2], .count = count};
 }
 
 /* The carried values start as the op's last operands. Vector lanes can race as threads can. */
-static void run_sequential(Interpreter *m, const Instruction *in, Range range, unsigned width) {
+static void run_sequential(Interpreter *m, const Instruction *in, LoopCounter range,
+                           unsigned width) {
     const Code *body = in->regions[0];
     size_t carried = in->op->result_count;
     const uint32_t *values = in->operands + in->op->operand_count - carried;
-    Section section;
+    ParallelSection section;
     bool is_simd = execution_of(in->op).is_simd;
     if (is_simd)
         race_enter_loop(m, &section);
@@ -66,7 +68,8 @@ static void run_for(Interpreter *m, const Instruction *in) {
     const Type *type = op_operand(in->op, 0)->type;
     if (!scalar_type_is_supported(type))
         interp_fault_unsupported(m);
-    Range range = in->attrs[0] ? unsigned_range(m, in, type->width) : listed_range(m, in, 0, 1);
+    LoopCounter range =
+        in->attrs[0] ? unsigned_range(m, in, type->width) : listed_range(m, in, 0, 1);
     run_sequential(m, in, range, type->width);
 }
 
@@ -96,20 +99,20 @@ static void run_affine_for(Interpreter *m, const Instruction *in) {
 
 /* The points of a loop of several dimensions. Its parallel dimensions are added first. */
 typedef struct {
-    Range *ranges;
+    LoopCounter *ranges;
     size_t count, parallel_count;
     bool is_empty, has_begun;
-    Section section;
+    ParallelSection section;
     ArenaMark mark;
-} Space;
+} LoopPoints;
 
-static Space space_create(Interpreter *m, size_t dim_count) {
-    Space space = {.mark = arena_mark(&m->stack)};
-    space.ranges = ARENA_ARRAY(&m->stack, Range, dim_count);
+static LoopPoints space_create(Interpreter *m, size_t dim_count) {
+    LoopPoints space = {.mark = arena_mark(&m->stack)};
+    space.ranges = ARENA_ARRAY(&m->stack, LoopCounter, dim_count);
     return space;
 }
 
-static void space_add(Space *space, const Instruction *in, size_t dim, Range range,
+static void space_add(LoopPoints *space, const Instruction *in, size_t dim, LoopCounter range,
                       bool is_parallel) {
     range.slot = in->regions[0]->first_argument + (uint32_t)dim;
     space->ranges[space->count++] = range;
@@ -118,14 +121,14 @@ static void space_add(Space *space, const Instruction *in, size_t dim, Range ran
 }
 
 /* Sets the induction variables to the next point. False after the last, which ends the space. */
-static bool space_next(Interpreter *m, Space *space) {
+static bool space_next(Interpreter *m, LoopPoints *space) {
     size_t changed = 0;
     if (!space->has_begun) {
         space->has_begun = true;
         race_enter_loop(m, &space->section);
     } else {
         for (changed = space->count; changed > 0; changed--) {
-            Range *range = &space->ranges[changed - 1];
+            LoopCounter *range = &space->ranges[changed - 1];
             if (++range->done < range->count)
                 break;
             range->done = 0;
@@ -139,7 +142,7 @@ static bool space_next(Interpreter *m, Space *space) {
     }
     if (changed < space->parallel_count)
         race_next_iteration(m);
-    for (const Range *range = space->ranges + changed; range < space->ranges + space->count;
+    for (const LoopCounter *range = space->ranges + changed; range < space->ranges + space->count;
          range++)
         m->slots[range->slot] = slot_of_bits(range->lower + range->done * range->step);
     return true;
@@ -148,7 +151,7 @@ static bool space_next(Interpreter *m, Space *space) {
 static void run_parallel(Interpreter *m, const Instruction *in) {
     const Code *body = in->regions[0];
     size_t dim_count = body->argument_count;
-    Space space = space_create(m, dim_count);
+    LoopPoints space = space_create(m, dim_count);
     for (size_t d = 0; d < dim_count; d++)
         space_add(&space, in, d, listed_range(m, in, d, dim_count), true);
     assign_slots(m, in->first_result, in->operands + 3 * dim_count, in->op->result_count);
@@ -175,7 +178,7 @@ static void run_affine_parallel(Interpreter *m, const Instruction *in) {
     const AffineBounds *bounds = in->data;
     const Attr *steps = in->attrs[0], *reductions = in->attrs[1];
     const Code *body = in->regions[0];
-    Space space = space_create(m, body->argument_count);
+    LoopPoints space = space_create(m, body->argument_count);
     for (size_t d = 0, lowers = 0, uppers = 0; d < body->argument_count; d++) {
         int64_t lower = take_group(m, bounds->lower, bounds->lower_groups, d, &lowers, true);
         int64_t upper = take_group(m, bounds->upper, bounds->upper_groups, d, &uppers, false);
@@ -198,7 +201,7 @@ static void run_affine_parallel(Interpreter *m, const Instruction *in) {
 static void run_forall(Interpreter *m, const Instruction *in) {
     const Code *body = in->regions[0];
     size_t dim_count = in->attrs[0]->count, next = 0;
-    Space space = space_create(m, dim_count);
+    LoopPoints space = space_create(m, dim_count);
     int64_t *bounds = ARENA_ARRAY(&m->stack, int64_t, 3 * dim_count);
     for (size_t i = 0; i < 3; i++)
         read_mixed(m, in, in->attrs[i]->numbers, dim_count, &next, bounds + i * dim_count);
@@ -233,7 +236,7 @@ static void run_gml_loop(Interpreter *m, const Instruction *in) {
     const Code *body = in->regions[0];
     size_t dim_count = op_segment(in->op, 0).count;
     OperandRange outs = op_segment(in->op, 4);
-    Space space = space_create(m, dim_count);
+    LoopPoints space = space_create(m, dim_count);
     for (int is_parallel = 1; is_parallel >= 0; is_parallel--)
         for (size_t d = 0; d < dim_count; d++)
             if (is_reduction(in->attrs[0], d) != is_parallel)

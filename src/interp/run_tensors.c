@@ -98,7 +98,7 @@ void concatenate_operands(Interpreter *m, const Instruction *in, size_t count, i
     if (dim < 0 || dim >= whole->rank)
         interp_fault_unsupported(m);
     Array *part = array_view(m, whole, whole->rank);
-    memcpy(part->dims, whole->dims, (size_t)whole->rank * sizeof(Extent));
+    memcpy(part->dims, whole->dims, (size_t)whole->rank * sizeof(ArrayDim));
     int64_t done = 0;
     for (size_t i = 0; i < count; i++) {
         const Array *input = operand_array(m, in, i);

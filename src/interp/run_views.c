@@ -9,9 +9,9 @@
 typedef struct {
     size_t rank;
     int64_t offsets[MAX_RANK], sizes[MAX_RANK], strides[MAX_RANK];
-} Slice;
+} KnownSlice;
 
-static void read_slice(Interpreter *m, const Instruction *in, size_t first, Slice *slice) {
+static void read_slice(Interpreter *m, const Instruction *in, size_t first, KnownSlice *slice) {
     slice->rank = in->attrs[1]->count;
     read_mixed(m, in, in->attrs[0]->numbers, in->attrs[0]->count, &first, slice->offsets);
     read_mixed(m, in, in->attrs[1]->numbers, slice->rank, &first, slice->sizes);
@@ -26,7 +26,7 @@ static void set_view(Interpreter *m, const Instruction *in, Array *view) {
 
 Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_t first,
                 const Type *part) {
-    Slice slice = {0};
+    KnownSlice slice = {0};
     read_slice(m, in, first, &slice);
     array_need_rank(m, whole, slice.rank);
     Array *view = array_view(m, whole, part->rank);
@@ -39,13 +39,13 @@ Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_
         view->offset = (int64_t)((uint64_t)view->offset + (uint64_t)slice.offsets[d] * stride);
         if (!is_dropped[d])
             view->dims[kept++] =
-                (Extent){slice.sizes[d], (int64_t)(stride * (uint64_t)slice.strides[d])};
+                (ArrayDim){slice.sizes[d], (int64_t)(stride * (uint64_t)slice.strides[d])};
     }
     return view;
 }
 
 /* A row that is too long runs into the next one, so checking each address would not show it. */
-static bool leaves_source(const Slice *slice, const Array *source) {
+static bool leaves_source(const KnownSlice *slice, const Array *source) {
     bool leaves = false;
     for (size_t d = 0; d < slice->rank; d++) {
         if (slice->sizes[d] <= 0)
@@ -63,7 +63,7 @@ static void run_subview(Interpreter *m, const Instruction *in) {
         return;
     const Array *source = operand_array(m, in, 0);
     set_array_result(m, in, slice_of(m, in, source, 1, result_type(in)));
-    Slice slice = {0};
+    KnownSlice slice = {0};
     read_slice(m, in, 1, &slice);
     if (leaves_source(&slice, source))
         set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
@@ -72,12 +72,12 @@ static void run_subview(Interpreter *m, const Instruction *in) {
 static void run_reinterpret_cast(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
-    Slice slice = {0};
+    KnownSlice slice = {0};
     read_slice(m, in, 1, &slice);
     Array *view = array_view(m, operand_array(m, in, 0), (int)slice.rank);
     view->offset = slice.offsets[0];
     for (size_t d = 0; d < slice.rank; d++)
-        view->dims[d] = (Extent){slice.sizes[d], slice.strides[d]};
+        view->dims[d] = (ArrayDim){slice.sizes[d], slice.strides[d]};
     set_view(m, in, view);
 }
 
@@ -97,10 +97,10 @@ static void run_collapse(Interpreter *m, const Instruction *in) {
     const Array *source = operand_array(m, in, 0);
     const Attr *groups = in->attrs[0];
     Array *view = array_view(m, source, (int)groups->count);
-    const Extent *dim = source->dims;
+    const ArrayDim *dim = source->dims;
     bool is_contiguous = true;
     for (size_t g = 0; g < groups->count; g++) {
-        Extent merged = *dim++;
+        ArrayDim merged = *dim++;
         for (size_t i = 1; i < attr_list_length(groups->items[g]); i++, dim++) {
             uint64_t length = (uint64_t)dim->size * (uint64_t)dim->stride;
             is_contiguous &=

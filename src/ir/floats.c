@@ -8,15 +8,15 @@
 
 typedef struct {
     int exponent_bits, fraction_bits;
-} Layout;
+} FloatFields;
 
-static Layout layout_of(FloatFormat format) {
-    static const Layout layouts[] = {[FLOAT_F16] = {5, 10},
-                                     [FLOAT_BF16] = {8, 7},
-                                     [FLOAT_F32] = {8, 23},
-                                     [FLOAT_F64] = {11, 52}};
+static FloatFields layout_of(FloatFormat format) {
+    static const FloatFields layouts[] = {[FLOAT_F16] = {5, 10},
+                                          [FLOAT_BF16] = {8, 7},
+                                          [FLOAT_F32] = {8, 23},
+                                          [FLOAT_F64] = {11, 52}};
     assert(format != FLOAT_OTHER);
-    Layout layout = layouts[format];
+    FloatFields layout = layouts[format];
     assert(layout.exponent_bits > 0 && layout.fraction_bits > 0);
     return layout;
 }
@@ -26,7 +26,7 @@ int float_mantissa_bits(FloatFormat format) { return layout_of(format).fraction_
 static uint64_t ones(int count) { return (UINT64_C(1) << count) - 1; }
 
 /* The power of two of the smallest denormal. */
-static int least_exponent(Layout layout) {
+static int least_exponent(FloatFields layout) {
     return 2 - (1 << (layout.exponent_bits - 1)) - layout.fraction_bits;
 }
 
@@ -47,7 +47,7 @@ typedef struct {
     int exponent;
 } Unpacked;
 
-static Unpacked unpack(Layout layout, uint64_t bits) {
+static Unpacked unpack(FloatFields layout, uint64_t bits) {
     uint64_t biased = bits >> layout.fraction_bits & ones(layout.exponent_bits);
     Unpacked number = {.is_negative = bits >> (layout.fraction_bits + layout.exponent_bits) & 1,
                        .is_finite = biased != ones(layout.exponent_bits),
@@ -70,7 +70,7 @@ static uint64_t scale_rounding(uint64_t number, int shift) {
     return (number + half - 1 + (number >> -shift & 1)) >> -shift;
 }
 
-static uint64_t convert(Layout from, Layout to, uint64_t bits) {
+static uint64_t convert(FloatFields from, FloatFields to, uint64_t bits) {
     Unpacked number = unpack(from, bits);
     uint64_t sign = (uint64_t)number.is_negative << (to.fraction_bits + to.exponent_bits);
     uint64_t infinity = ones(to.exponent_bits) << to.fraction_bits;
@@ -91,7 +91,7 @@ static uint64_t convert(Layout from, Layout to, uint64_t bits) {
 }
 
 unsigned float_width(FloatFormat format) {
-    Layout layout = layout_of(format);
+    FloatFields layout = layout_of(format);
     return (unsigned)(1 + layout.exponent_bits + layout.fraction_bits);
 }
 
@@ -237,7 +237,7 @@ static void add_scientific(Buffer *out, Decimal decimal, Notation notation) {
 }
 
 /* False where the digits would read as an integer. */
-static bool add_all_digits(Buffer *out, Unpacked number, Layout layout) {
+static bool add_all_digits(Buffer *out, Unpacked number, FloatFields layout) {
     enum { MOST_PADDING = 3 };
     int precision = 2 + (layout.fraction_bits + 1) * 59 / 196;
     Decimal decimal = to_decimal(number, precision);

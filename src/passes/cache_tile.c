@@ -20,17 +20,17 @@ typedef struct {
     ValueVec ivs;
     AccessVec accesses;
     TileSide sides[MAX_NEST_DEPTH];
-} Tiler;
+} CacheTiler;
 
 /* Of so many iterations of the outermost loop, on the present tile. */
-static double working_set(Tiler *t, double iterations) {
+static double working_set(CacheTiler *t, double iterations) {
     t->sides[0] = (TileSide){t->ivs.items[0], iterations};
     return cost_working_set(t->analysis, t->accesses,
                             (Extent){t->outer, false, t->sides, t->ivs.count})
         .value;
 }
 
-static double shortest_side(const Tiler *t, const Value *iv) {
+static double shortest_side(const CacheTiler *t, const Value *iv) {
     const Machine *machine = t->run->machine;
     double shortest = (double)machine->ops_in_flight;
     for (size_t i = 0; i < t->accesses.count; i++) {
@@ -51,7 +51,7 @@ static int64_t power_of_two_below(double limit) {
 }
 
 /* Halves the outer sides first, which keeps the rows long. Returns whether the tile then fits. */
-static bool choose_sizes(Tiler *t, double cache_bytes, int64_t *sizes) {
+static bool choose_sizes(CacheTiler *t, double cache_bytes, int64_t *sizes) {
     for (size_t i = 1; i < t->ivs.count; i++)
         for (double least = shortest_side(t, t->ivs.items[i]);
              working_set(t, 1) > cache_bytes &&
@@ -63,7 +63,7 @@ static bool choose_sizes(Tiler *t, double cache_bytes, int64_t *sizes) {
 }
 
 /* `least_reuse` is the share of an iteration's data that the next must use again. */
-static bool tile_for(Tiler *t, double cache_bytes, double least_reuse, const char *cache) {
+static bool tile_for(CacheTiler *t, double cache_bytes, double least_reuse, const char *cache) {
     Analysis *analysis = t->analysis;
     for (size_t i = 1; i < t->ivs.count; i++)
         t->sides[i] = (TileSide){t->ivs.items[i],
@@ -110,7 +110,7 @@ static bool tile_for(Tiler *t, double cache_bytes, double least_reuse, const cha
 /* Going out to memory is so slow that a quarter less of it pays. The innermost cache only matters
  * to a loop that hardly reads anything new. */
 static bool tile_band(PassRun *run, Analysis *analysis, Op *outer) {
-    Tiler t = {run, analysis, outer, perfect_nest_of(run->arena, outer), {0}, {{0}}};
+    CacheTiler t = {run, analysis, outer, perfect_nest_of(run->arena, outer), {0}, {{0}}};
     if (t.ivs.count < 2 || outer->result_count)
         return false;
     t.accesses = footprint_of(analysis, outer).accesses;

@@ -48,7 +48,7 @@ typedef struct {
     Builder builder; /* at the start of the new function */
     Map inner;       /* a value of the caller -> what stands for it */
     ValueVec arguments;
-} Callee;
+} Outlined;
 
 /* Views go with the nest too, so that two of one buffer are one argument, which can be `restrict`.
  * A longer chain than this is cut, to bound the copies. */
@@ -61,7 +61,7 @@ static bool is_near_view(const Op *op) {
     return length > 0 && length <= LONGEST_VIEW_CHAIN;
 }
 
-static Value *bring_in(Outliner *o, Callee *callee, Value *outer) {
+static Value *bring_in(Outliner *o, Outlined *callee, Value *outer) {
     const Op *source = value_op(outer);
     if (map_get(&callee->inner, outer))
         return map_get(&callee->inner, outer);
@@ -160,7 +160,7 @@ static void outline(Outliner *o, Op *nest, bool is_in_loop) {
     Arena *arena = o->run->arena;
     Op *function = op_create(cx, &(OpSpec){op_info(OP_FUNC_FUNC), nest->offset, .region_count = 1});
     region_append(op_region(function, 0), block_create(cx));
-    Callee callee = {{cx, op_body(function), NULL, nest->offset}, .inner = {.arena = arena}};
+    Outlined callee = {{cx, op_body(function), NULL, nest->offset}, .inner = {.arena = arena}};
     for (Op *op = nest; op; op = walk_next(nest, op))
         for (size_t i = 0; i < op->operand_count; i++)
             if (!value_is_inside(op_operand(op, i), nest))

@@ -9,11 +9,11 @@
 typedef struct {
     int64_t steps, sides[MAX_SPACE_RANK];
     size_t rank;
-} Shape;
+} TileShape;
 
 /* Of one step on a tile. */
 static double tile_bytes(Analysis *analysis, const TimeTiling *plan, AccessVec accesses,
-                         const Shape *shape) {
+                         const TileShape *shape) {
     VEC(TileSide) tile = {0};
     for (size_t i = 0; i < plan->sweeps.count; i++)
         for (size_t d = 0; d < shape->rank; d++)
@@ -32,11 +32,11 @@ static double extent_of(Analysis *analysis, SpaceDimension space) {
 /* As few dimensions as possible are cut, since the inner ones give the vectors their length. A tile
  * takes as many steps as move it by its own side: more would hardly add reuse, and would leave
  * fewer tiles to a wave. */
-static Shape choose_shape(Analysis *analysis, const TimeTiling *plan, AccessVec accesses) {
+static TileShape choose_shape(Analysis *analysis, const TimeTiling *plan, AccessVec accesses) {
     const Machine *machine = analysis->machine;
     /* With this many steps on each load from memory, the cache sets the pace. */
     int64_t enough_steps = machine->ops_in_flight, skew = 1;
-    Shape shape = {0};
+    TileShape shape = {0};
     bool fits = false;
     while (!fits && shape.rank < plan->rank) {
         skew = plan->space[shape.rank].skew > skew ? plan->space[shape.rank].skew : skew;
@@ -54,7 +54,7 @@ static Shape choose_shape(Analysis *analysis, const TimeTiling *plan, AccessVec 
         }
     }
     if (shape.sides[0] == 0)
-        return (Shape){0};
+        return (TileShape){0};
     /* Blocks of steps are what runs side by side, so there must be several. */
     double most = cost_iterations(analysis, plan->time).value / (double)machine->threads;
     shape.steps = shape.sides[0] / skew;
@@ -100,7 +100,7 @@ static bool try_tiling(PassRun *run, Analysis *analysis, Op *loop) {
     TimeTiling plan = time_tiling_plan(dependence_graph_of(analysis, loop, false));
     if (plan.rank == 0 && plan.refusal.dependence.source && run->settings.explain)
         pass_explain(run, loop, "not tiled in time: %s", refusal_describe(analysis, plan.refusal));
-    Shape shape = is_stencil(&plan) ? choose_shape(analysis, &plan, accesses) : (Shape){0};
+    TileShape shape = is_stencil(&plan) ? choose_shape(analysis, &plan, accesses) : (TileShape){0};
     if (shape.rank == 0)
         return false;
     const char *sides = "";

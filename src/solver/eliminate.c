@@ -159,9 +159,9 @@ typedef struct {
     bool is_exact;
     int64_t growth; /* in the number of bounds */
     uint64_t largest;
-} Choice;
+} Elimination;
 
-static bool is_better(Choice a, Choice b) {
+static bool is_better(Elimination a, Elimination b) {
     if (a.is_exact != b.is_exact)
         return a.is_exact;
     if (!a.is_exact && a.largest != b.largest)
@@ -169,21 +169,21 @@ static bool is_better(Choice a, Choice b) {
     return a.growth < b.growth;
 }
 
-static Choice choose_variable(Problem *problem, uint32_t kept) {
+static Elimination choose_variable(Problem *problem, uint32_t kept) {
     ArenaMark mark = arena_mark(problem->arena);
     Tally *tallies = ARENA_ARRAY(problem->arena, Tally, problem->variable_count);
     *problem->budget -= (int64_t)(problem->variable_count + problem->rows.count);
     for (size_t i = 0; i < problem->rows.count; i++)
         tally_row(tallies, &problem->rows.items[i]);
-    Choice best = {.variable = NO_VARIABLE};
+    Elimination best = {.variable = NO_VARIABLE};
     for (uint32_t variable = 0; variable < problem->variable_count; variable++) {
         const Tally *tally = &tallies[variable];
         if (tally->largest == 0 || variable == kept)
             continue;
         int64_t lower = tally->lower + interval_has_min(problem->box[variable]);
         int64_t upper = tally->upper + interval_has_max(problem->box[variable]);
-        Choice choice = {variable, tally_is_exact(tally), lower * upper - lower - upper,
-                         tally->largest};
+        Elimination choice = {variable, tally_is_exact(tally), lower * upper - lower - upper,
+                              tally->largest};
         if (best.variable == NO_VARIABLE || is_better(choice, best))
             best = choice;
     }
@@ -198,7 +198,7 @@ uint32_t eliminate_exactly(Problem *problem, uint32_t kept) {
             return NO_VARIABLE;
         if (eliminate_equality(problem, kept))
             continue;
-        Choice choice = choose_variable(problem, kept);
+        Elimination choice = choose_variable(problem, kept);
         if (!choice.is_exact)
             return choice.variable;
         eliminate_variable(problem, choice.variable, SHADOW_REAL);

@@ -9,7 +9,7 @@ typedef struct {
     Arena *arena;
     ValueVec dims, symbols;
     bool is_in_dividend;
-} Inputs;
+} FoundOperands;
 
 static bool is_in_affine_op(const Builder *b) {
     const Op *parent = block_parent(b->block);
@@ -40,7 +40,7 @@ static size_t position_in(Arena *arena, ValueVec *values, Value *value) {
     return values->count - 1;
 }
 
-static const AffineExpr *input_of(Inputs *in, Value *value) {
+static const AffineExpr *input_of(FoundOperands *in, Value *value) {
     if (affine_is_valid_symbol(value, in->b->block))
         return affine_symbol(in->b->cx, position_in(in->arena, &in->symbols, value));
     return affine_dim(in->b->cx, position_in(in->arena, &in->dims, value));
@@ -61,9 +61,9 @@ static const Atom *remainder_in(const Linear *form) {
     return last->atom;
 }
 
-static const AffineExpr *expression_of(Inputs *in, const Linear *form);
+static const AffineExpr *expression_of(FoundOperands *in, const Linear *form);
 
-static const AffineExpr *division_of(Inputs *in, AffineKind kind, const Atom *quotient) {
+static const AffineExpr *division_of(FoundOperands *in, AffineKind kind, const Atom *quotient) {
     Context *cx = in->b->cx;
     bool was_in_dividend = in->is_in_dividend;
     in->is_in_dividend = true;
@@ -73,7 +73,7 @@ static const AffineExpr *division_of(Inputs *in, AffineKind kind, const Atom *qu
 }
 
 /* A map's divisions are simplified as if nothing wrapped, so there a wrap is a value of its own. */
-static const AffineExpr *atom_expression(Inputs *in, const Atom *atom) {
+static const AffineExpr *atom_expression(FoundOperands *in, const Atom *atom) {
     if (atom->kind == ATOM_QUOTIENT)
         return division_of(in, AFFINE_FLOORDIV, atom);
     if (atom->kind == ATOM_WRAPPED && !in->is_in_dividend)
@@ -81,7 +81,7 @@ static const AffineExpr *atom_expression(Inputs *in, const Atom *atom) {
     return input_of(in, build_atom(in->b, in->arena, atom));
 }
 
-static const AffineExpr *expression_of(Inputs *in, const Linear *form) {
+static const AffineExpr *expression_of(FoundOperands *in, const Linear *form) {
     Context *cx = in->b->cx;
     const Atom *remainder = remainder_in(form);
     if (remainder)
@@ -97,7 +97,7 @@ static const AffineExpr *expression_of(Inputs *in, const Linear *form) {
 
 AffineMap build_linear_map(Builder *b, Arena *arena, const Linear *const *forms, size_t count,
                            ValueList *operands) {
-    Inputs in = {.b = b, .arena = arena};
+    FoundOperands in = {.b = b, .arena = arena};
     const AffineExpr **results = ARENA_ARRAY(arena, const AffineExpr *, count);
     for (size_t i = 0; i < count; i++)
         results[i] = expression_of(&in, forms[i]);

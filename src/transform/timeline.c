@@ -6,12 +6,12 @@ enum { MAX_WRITERS = 256 };
 typedef struct {
     size_t start, end;
     size_t unknown_before, unknown_through; /* counts of ops that may write what they like */
-} Moment;
+} OpInterval;
 
 struct Timeline {
     Analysis *analysis;
-    Map moments; /* Op -> Moment */
-    Map writers; /* Storage -> OpVec */
+    Map intervals; /* Op -> OpInterval */
+    Map writers;   /* Storage -> OpVec */
     size_t now, unknown_count;
     bool has_unknown_storage;
 };
@@ -40,41 +40,43 @@ static void record_regions(Timeline *t, const Op *root) {
             for (const Op *op = block->first; op; op = op->next) {
                 if (op_has(op, PURE) && op->region_count == 0)
                     continue;
-                Moment *moment = ARENA_NEW(t->analysis->arena, Moment);
-                *moment = (Moment){.start = t->now += 2, .unknown_before = t->unknown_count};
-                map_put(&t->moments, op, moment);
+                OpInterval *interval = ARENA_NEW(t->analysis->arena, OpInterval);
+                *interval = (OpInterval){.start = t->now += 2, .unknown_before = t->unknown_count};
+                map_put(&t->intervals, op, interval);
                 record_writes(t, op);
                 record_regions(t, op);
-                moment->end = t->now;
-                moment->unknown_through = t->unknown_count;
+                interval->end = t->now;
+                interval->unknown_through = t->unknown_count;
             }
 }
 
 Timeline *timeline_create(Analysis *analysis, const Op *function) {
     Timeline *t = ARENA_NEW(analysis->arena, Timeline);
     *t = (Timeline){
-        .analysis = analysis, .moments.arena = analysis->arena, .writers.arena = analysis->arena};
+        .analysis = analysis, .intervals.arena = analysis->arena, .writers.arena = analysis->arena};
     record_regions(t, function);
     return t;
 }
 
-static Moment *moment_of(const Timeline *t, const Op *op) { return map_get(&t->moments, op); }
+static OpInterval *interval_of(const Timeline *t, const Op *op) {
+    return map_get(&t->intervals, op);
+}
 
 bool timeline_precedes(const Timeline *timeline, const Op *a, const Op *b) {
-    const Moment *first = moment_of(timeline, a), *second = moment_of(timeline, b);
+    const OpInterval *first = interval_of(timeline, a), *second = interval_of(timeline, b);
     return first && second ? first->start < second->start : op_is_before(a, b);
 }
 
 bool timeline_is_quiet(Timeline *timeline, const Access *access, const Op *first, const Op *last,
                        OpVec *frees) {
-    const Moment *from = moment_of(timeline, first), *to = moment_of(timeline, last);
+    const OpInterval *from = interval_of(timeline, first), *to = interval_of(timeline, last);
     if (!from || !to || !access->storage || timeline->has_unknown_storage ||
         (access->storage->is_exposed && from->unknown_before != to->unknown_through))
         return false;
     const OpVec *writers = map_get(&timeline->writers, access->storage);
     for (size_t i = 0; writers && i < writers->count; i++) {
         Op *writer = writers->items[i];
-        size_t time = moment_of(timeline, writer)->start;
+        size_t time = interval_of(timeline, writer)->start;
         if (i == MAX_WRITERS)
             return false;
         if (!writer->block || time < from->start || time > to->end)
@@ -89,11 +91,11 @@ bool timeline_is_quiet(Timeline *timeline, const Access *access, const Op *first
 void timeline_postpone(Timeline *timeline, const OpVec *frees, Op *last) {
     for (size_t i = 0; i < frees->count; i++) {
         op_move_after(frees->items[i], last);
-        moment_of(timeline, frees->items[i])->start = moment_of(timeline, last)->end + 1;
+        interval_of(timeline, frees->items[i])->start = interval_of(timeline, last)->end + 1;
     }
 }
 
 void timeline_advance(Timeline *timeline, Op *allocation, Op *earlier) {
     op_move_before(allocation, earlier);
-    moment_of(timeline, allocation)->start = moment_of(timeline, earlier)->start;
+    interval_of(timeline, allocation)->start = interval_of(timeline, earlier)->start;
 }

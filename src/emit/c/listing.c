@@ -69,7 +69,7 @@ static void append(Listing *listing, Section section, Line line) {
 static Variable *own_name(Listing *listing, Text name) {
     const Name *key = name_intern(&listing->keys, name);
     Variable *helper = map_get(&listing->visible, key);
-    Definition definition;
+    RuntimeDefinition definition;
     if (helper || !runtime_definition(listing->arena, name, &definition))
         return helper;
     helper = make_visible(listing, key);

@@ -255,7 +255,7 @@ static const char *text_for(Arena *arena, const Helper *helper, Text name) {
 }
 
 /* The helpers are a library, in which one needs another by naming it. */
-static void list_needs(Arena *arena, Definition *definition) {
+static void list_needs(Arena *arena, RuntimeDefinition *definition) {
     for (const char *at = definition->text; *at;) {
         Text word = {at, 0};
         while (is_identifier_char(at[word.length]))
@@ -266,11 +266,11 @@ static void list_needs(Arena *arena, Definition *definition) {
     }
 }
 
-bool runtime_definition(Arena *arena, Text name, Definition *definition) {
+bool runtime_definition(Arena *arena, Text name, RuntimeDefinition *definition) {
     static const Helper *const lists[] = {integer_helpers,      float_helpers,  memory_helpers,
                                           interface_helpers,    vector_helpers, fast_math_helpers,
                                           fast_function_helpers};
-    *definition = (Definition){0};
+    *definition = (RuntimeDefinition){0};
     for (size_t i = 0; i < COUNT_OF(lists) && !definition->text; i++)
         for (const Helper *helper = lists[i]; helper->name && !definition->text; helper++)
             definition->text = text_for(arena, helper, name);

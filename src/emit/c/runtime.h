@@ -23,9 +23,9 @@ extern const Helper fast_math_helpers[], fast_function_helpers[], memory_helpers
 typedef struct {
     const char *text;
     VEC(Text) needs; /* our own names in it */
-} Definition;
+} RuntimeDefinition;
 
 /* False if no helper has this name. */
-bool runtime_definition(Arena *arena, Text name, Definition *definition);
+bool runtime_definition(Arena *arena, Text name, RuntimeDefinition *definition);
 
 #endif

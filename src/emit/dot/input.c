@@ -1,12 +1,12 @@
 /* The picture of a small function: it traces each nest and buffer of the input into the result. */
 #include "emit/dot/writer.h"
 
-typedef struct Box Box;
+typedef struct DotBox DotBox;
 
 /* A nest of the input. */
 typedef struct {
     const NestCost *cost;
-    Box *box; /* NULL if nothing is left of it */
+    DotBox *box; /* NULL if nothing is left of it */
 } NestNode;
 
 typedef struct {
@@ -14,11 +14,11 @@ typedef struct {
     size_t number;
     bool is_temporary;
     Value *remains; /* of a temporary: its allocation in the result, or NULL */
-    Box *box;       /* of a temporary that one box alone uses */
+    DotBox *box;    /* of a temporary that one box alone uses */
 } BufferNode;
 
 /* A nest of the result. */
-struct Box {
+struct DotBox {
     VEC(NestNode *) nests;
     VEC(BufferNode *) buffers;
     size_t origin_count;
@@ -28,7 +28,7 @@ struct Box {
 typedef struct {
     DotWriter *w;
     NestNode *nests;
-    Box *boxes;
+    DotBox *boxes;
     Origins nest_at;
     VEC(BufferNode *) buffers;
     Map buffer_of; /* root -> BufferNode */
@@ -42,7 +42,7 @@ static void trace_nests(Trace *t) {
         origins_add(&t->nest_at, t->nests[i].cost->op, &t->nests[i]);
     }
     for (size_t i = 0; i < w->new_nests.count; i++) {
-        Box *box = &t->boxes[i];
+        DotBox *box = &t->boxes[i];
         OriginVec origins = origins_in(&t->nest_at, w->new_nests.items[i].op);
         box->origin_count = origins.count;
         for (size_t k = 0; k < origins.count; k++) {
@@ -126,7 +126,7 @@ static void draw_buffer(Trace *t, const BufferNode *buffer) {
              text_format(w->arena, "%s\n%s", dot_buffer_name(w, buffer->root), size), style);
 }
 
-static void draw_box(Trace *t, const Box *box) {
+static void draw_box(Trace *t, const DotBox *box) {
     bool is_fused = box->nests.count > 1;
     if (is_fused)
         buffer_add_format(t->w->out,
@@ -153,14 +153,14 @@ static void draw_uses(Trace *t, const NestNode *nest) {
 }
 
 /* The nest that a remark names, if that is drawn in the box, or else another one there. */
-static const NestNode *end_in(Trace *t, const Box *box, SourceOffset offset) {
+static const NestNode *end_in(Trace *t, const DotBox *box, SourceOffset offset) {
     const NestNode *nest = origins_at(&t->nest_at, offset);
     return nest && nest->box == box ? nest : box->origin;
 }
 
 void dot_draw_input(DotWriter *w) {
     Trace t = {w, ARENA_ARRAY(w->arena, NestNode, w->old_nests.count),
-               ARENA_ARRAY(w->arena, Box, w->new_nests.count), origins_create(w->arena),
+               ARENA_ARRAY(w->arena, DotBox, w->new_nests.count), origins_create(w->arena),
                .buffer_of.arena = w->arena};
     trace_nests(&t);
     trace_buffers(&t);

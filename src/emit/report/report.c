@@ -22,21 +22,21 @@ typedef struct {
 
 /* Calls */
 
-typedef struct Callee {
+typedef struct CalleeCost {
     const Op *function;
     Analysis *analysis;
     VEC(struct Call) calls; /* of this function */
     Estimate runs;
     bool is_counted;
-} Callee;
+} CalleeCost;
 
 typedef struct Call {
-    Callee *caller;
+    CalleeCost *caller;
     Estimate runs; /* in one run of the caller */
 } Call;
 
 /* A function that nothing calls runs once, and so does one at the end of a long chain of calls. */
-static Estimate runs_of(Callee *callee, size_t depth) {
+static Estimate runs_of(CalleeCost *callee, size_t depth) {
     enum { MAX_CALL_DEPTH = 64 };
     if (callee->is_counted)
         return callee->runs;
@@ -58,9 +58,9 @@ static Estimate runs_in(Analysis *analysis, const Op *op, const Op *function) {
     return cost_runs(analysis, op, outermost->block);
 }
 
-static Callee *find_calls(Report *r, Op *module, OpVec functions) {
+static CalleeCost *find_calls(Report *r, Op *module, OpVec functions) {
     ModuleFacts *facts = module_facts_compute(r->cx, r->arena, module, r->options.args_may_alias);
-    Callee *callees = ARENA_ARRAY(r->arena, Callee, functions.count);
+    CalleeCost *callees = ARENA_ARRAY(r->arena, CalleeCost, functions.count);
     Map callee_of = {.arena = r->arena};
     Symbols symbols = {.tables.arena = r->arena};
     for (size_t i = 0; i < functions.count; i++) {
@@ -68,11 +68,11 @@ static Callee *find_calls(Report *r, Op *module, OpVec functions) {
         callees[i].analysis = analysis_create(r->cx, r->arena, facts, functions.items[i]);
         map_put(&callee_of, functions.items[i], &callees[i]);
     }
-    for (Callee *caller = callees; caller < callees + functions.count; caller++)
+    for (CalleeCost *caller = callees; caller < callees + functions.count; caller++)
         for (const Op *op = caller->function; op; op = walk_next(caller->function, op)) {
             const Op *target =
                 op_is(op, OP_FUNC_CALL) ? symbols_find(&symbols, op, op_attr(op, "callee")) : NULL;
-            Callee *callee = target ? map_get(&callee_of, target) : NULL;
+            CalleeCost *callee = target ? map_get(&callee_of, target) : NULL;
             if (callee)
                 VEC_PUSH(r->arena, &callee->calls,
                          (Call){caller, runs_in(caller->analysis, op, caller->function)});
@@ -91,8 +91,8 @@ static int by_time(const void *a, const void *b) {
 
 static void rank_nests(Report *r, Op *module) {
     OpVec functions = functions_with_bodies(r->arena, module);
-    Callee *callees = find_calls(r, module, functions);
-    for (Callee *f = callees; f < callees + functions.count; f++) {
+    CalleeCost *callees = find_calls(r, module, functions);
+    for (CalleeCost *f = callees; f < callees + functions.count; f++) {
         NestCosts nests = nests_of_function(f->analysis, f->function);
         for (size_t i = 0; i < nests.count; i++) {
             const Op *nest = nests.items[i].op;

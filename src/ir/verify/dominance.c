@@ -5,9 +5,9 @@
  * so no value outside a graph depends on itself. */
 #include "ir/verify/verify.h"
 
-typedef struct Node Node;
+typedef struct FlowNode FlowNode;
 
-struct Node {
+struct FlowNode {
     const Block *block;
     size_t position;    /* in its region */
     size_t number;      /* in depth-first preorder, from 1; 0 if it is unreachable */
@@ -15,28 +15,29 @@ struct Node {
     size_t start, size; /* its subtree is an interval of the dominator tree's preorder */
     size_t next_start;
     size_t next_successor;
-    Node *parent, *ancestor, *least, *dominator;
-    Node *waiting, *next_waiting; /* the nodes that it semidominates, until they have a dominator */
-    VEC(Node *) predecessors;
+    FlowNode *parent, *ancestor, *least, *dominator;
+    FlowNode *waiting,
+        *next_waiting; /* the nodes that it semidominates, until they have a dominator */
+    VEC(FlowNode *) predecessors;
 };
 
-typedef VEC(Node *) NodeVec;
+typedef VEC(FlowNode *) FlowNodeVec;
 
-static Node *take_successor(const Verifier *v, Node *node) {
+static FlowNode *take_successor(const Verifier *v, FlowNode *node) {
     const OpExtras *extras = node->block->last ? node->block->last->extras : NULL;
     if (!extras || node->next_successor == extras->successor_count)
         return NULL;
     return map_get(&v->dominance, extras->successors[node->next_successor++]);
 }
 
-static NodeVec number_depth_first(Verifier *v, Node *entry) {
-    NodeVec order = {0};
-    for (Node *node = entry; node;) {
+static FlowNodeVec number_depth_first(Verifier *v, FlowNode *entry) {
+    FlowNodeVec order = {0};
+    for (FlowNode *node = entry; node;) {
         if (!node->number) {
             VEC_PUSH(&v->arena, &order, node);
             node->number = node->semi = order.count;
         }
-        Node *next = take_successor(v, node);
+        FlowNode *next = take_successor(v, node);
         if (next)
             VEC_PUSH(&v->arena, &next->predecessors, node);
         if (next && !next->number)
@@ -47,11 +48,11 @@ static NodeVec number_depth_first(Verifier *v, Node *entry) {
 }
 
 /* The node of the least semidominator on the linked path above `node`, which it compresses. */
-static Node *least_above(Verifier *v, Node *node, NodeVec *path) {
-    for (Node *at = node; at->ancestor && at->ancestor->ancestor; at = at->ancestor)
+static FlowNode *least_above(Verifier *v, FlowNode *node, FlowNodeVec *path) {
+    for (FlowNode *at = node; at->ancestor && at->ancestor->ancestor; at = at->ancestor)
         VEC_PUSH(&v->arena, path, at);
     while (path->count > 0) {
-        Node *at = path->items[--path->count];
+        FlowNode *at = path->items[--path->count];
         if (at->ancestor->least->semi < at->least->semi)
             at->least = at->ancestor->least;
         at->ancestor = at->ancestor->ancestor;
@@ -60,26 +61,26 @@ static Node *least_above(Verifier *v, Node *node, NodeVec *path) {
 }
 
 /* Lengauer and Tarjan's algorithm, which stays near linear on any graph. */
-static void find_dominators(Verifier *v, NodeVec order) {
-    NodeVec path = {0};
+static void find_dominators(Verifier *v, FlowNodeVec order) {
+    FlowNodeVec path = {0};
     for (size_t i = order.count; i-- > 1;) {
-        Node *node = order.items[i], *parent = node->parent;
+        FlowNode *node = order.items[i], *parent = node->parent;
         for (size_t j = 0; j < node->predecessors.count; j++) {
             size_t semi = least_above(v, node->predecessors.items[j], &path)->semi;
             node->semi = semi < node->semi ? semi : node->semi;
         }
-        Node *semidominator = order.items[node->semi - 1];
+        FlowNode *semidominator = order.items[node->semi - 1];
         node->next_waiting = semidominator->waiting;
         semidominator->waiting = node;
         node->ancestor = parent;
-        for (Node *below = parent->waiting; below; below = below->next_waiting) {
-            Node *least = least_above(v, below, &path);
+        for (FlowNode *below = parent->waiting; below; below = below->next_waiting) {
+            FlowNode *least = least_above(v, below, &path);
             below->dominator = least->semi < below->semi ? least : parent;
         }
         parent->waiting = NULL;
     }
     for (size_t i = 1; i < order.count; i++) {
-        Node *node = order.items[i];
+        FlowNode *node = order.items[i];
         if (node->dominator->number != node->semi)
             node->dominator = node->dominator->dominator;
     }
@@ -88,16 +89,16 @@ static void find_dominators(Verifier *v, NodeVec order) {
 static void build_tree(Verifier *v, const Region *region) {
     size_t position = 0;
     for (const Block *block = region->first; block; block = block->next) {
-        Node *node = ARENA_NEW(&v->arena, Node);
-        *node = (Node){.block = block, .position = position++, .size = 1, .least = node};
+        FlowNode *node = ARENA_NEW(&v->arena, FlowNode);
+        *node = (FlowNode){.block = block, .position = position++, .size = 1, .least = node};
         map_put(&v->dominance, block, node);
     }
-    NodeVec order = number_depth_first(v, map_get(&v->dominance, region->first));
+    FlowNodeVec order = number_depth_first(v, map_get(&v->dominance, region->first));
     find_dominators(v, order);
     for (size_t i = order.count; i-- > 1;)
         order.items[i]->dominator->size += order.items[i]->size;
     for (size_t i = 0; i < order.count; i++) {
-        Node *node = order.items[i];
+        FlowNode *node = order.items[i];
         if (node->dominator) {
             node->start = node->dominator->next_start;
             node->dominator->next_start += node->size;
@@ -110,7 +111,7 @@ static void build_tree(Verifier *v, const Region *region) {
 static bool block_dominates(Verifier *v, const Block *a, const Block *b) {
     if (!map_get(&v->dominance, a))
         build_tree(v, a->region);
-    const Node *above = map_get(&v->dominance, a), *below = map_get(&v->dominance, b);
+    const FlowNode *above = map_get(&v->dominance, a), *below = map_get(&v->dominance, b);
     if (!below->number)
         return above->number || above->position < below->position;
     return above->number && above->start <= below->start &&

@@ -19,7 +19,7 @@ typedef struct {
 } Alternative;
 
 /* From the last piece back. The final one has no tests. */
-typedef VEC(Alternative) Choice;
+typedef VEC(Alternative) PieceChoice;
 
 static bool is_at_most(Linears *linears, const Linear *a, const Linear *b) {
     return linear_interval(linear_sub(linears, b, a)).min >= 0;
@@ -87,7 +87,7 @@ static bool find_point(Forwarder *f, const Access *load, Alternative *a) {
 
 /* False if the load may read an element that no piece wrote. */
 static bool find_choice(Forwarder *f, const Assembly *assembly, const Access *load,
-                        Choice *choice) {
+                        PieceChoice *choice) {
     Linears *linears = &f->analysis->linears;
     Box rest;
     for (size_t d = 0; d < assembly->rank; d++) {
@@ -123,8 +123,8 @@ static bool can_be_cut_out(const Linear *test) {
     return true;
 }
 
-static bool choice_is_cheap(Forwarder *f, const Temporary *t, const Op *load, const Choice *choice,
-                            bool may_test_each_element) {
+static bool choice_is_cheap(Forwarder *f, const Temporary *t, const Op *load,
+                            const PieceChoice *choice, bool may_test_each_element) {
     for (size_t i = 0; i < choice->count; i++)
         for (size_t k = 0; k < choice->items[i].test_count; k++)
             if (!can_be_cut_out(choice->items[i].tests[k]))
@@ -173,7 +173,7 @@ static const Linear *blend(Linears *linears, const Linear *test, const Linear *m
 }
 
 /* With n above the test's magnitude, floor(test / n) is 0 where it holds and -1 where it fails. */
-static bool wrap_around(Forwarder *f, Op *load, const Choice *choice) {
+static bool wrap_around(Forwarder *f, Op *load, const PieceChoice *choice) {
     Linears *linears = &f->analysis->linears;
     Access held, failed;
     if (choice->count != 2 || choice->items[0].test_count != 1 ||
@@ -222,7 +222,7 @@ bool assembly_inline(Forwarder *f, const Assembly *assembly, bool may_test_each_
         if (!assembly->pieces[i].is_move ||
             !producer_inputs_stay(f, t, &t->producers.items[i], &frees))
             return false;
-    Choice *choices = ARENA_ARRAY(f->run->arena, Choice, t->loads.count);
+    PieceChoice *choices = ARENA_ARRAY(f->run->arena, PieceChoice, t->loads.count);
     for (size_t i = 0; i < t->loads.count; i++)
         if (!find_choice(f, assembly, &t->loads.items[i], &choices[i]) ||
             !choice_is_cheap(f, t, t->loads.items[i].op, &choices[i], may_test_each_element))

@@ -15,41 +15,41 @@
 enum { MAX_GROUP = 6, MAX_VARIABLES = 3, MAX_NEST_SIZE = 1024 };
 
 typedef struct {
-    Demand demands[MAX_GROUP];
+    StripDemand demands[MAX_GROUP];
     size_t count;
     int64_t length;
     double gain; /* in the cost model's units of work */
-} Group;
+} OverlapGroup;
 
 /* A buffer that only the candidates from `first` to `last` use. */
 typedef struct {
     Value *buffer;
     size_t first, last;
     double bytes;
-} Temporary;
+} LocalBuffer;
 
 typedef struct {
     Nest nest;
     size_t position;
-    VEC(Temporary *) written;
+    VEC(LocalBuffer *) written;
     bool writes_others;
-    Group best;        /* that ends with this nest; its count is 0 if it is better left alone */
+    OverlapGroup best; /* that ends with this nest; its count is 0 if it is better left alone */
     double gain_up_to; /* of the best groups among this nest and those before it */
-} Candidate;
+} OverlapCandidate;
 
 typedef struct {
     PassRun *run;
     Analysis *analysis;
-    VEC(Candidate *) candidates;
-    Map candidate_of; /* Op -> Candidate */
-    Map temporary_of; /* Value -> Temporary, whose buffer is NULL if it is none */
-} Tiler;
+    VEC(OverlapCandidate *) candidates;
+    Map candidate_of; /* Op -> OverlapCandidate */
+    Map temporary_of; /* Value -> LocalBuffer, whose buffer is NULL if it is none */
+} OverlapSearch;
 
-static Temporary *temporary_of(Tiler *t, Value *root, const Block *block) {
+static LocalBuffer *temporary_of(OverlapSearch *t, Value *root, const Block *block) {
     void **slot = map_slot(&t->temporary_of, root);
     if (*slot)
         return *slot;
-    Temporary *temporary = *slot = ARENA_NEW(t->run->arena, Temporary);
+    LocalBuffer *temporary = *slot = ARENA_NEW(t->run->arena, LocalBuffer);
     OpVec users = {0};
     if (!op_is(value_op(root), OP_MEMREF_ALLOC) || value_block(root) != block ||
         type_element_count(root->type) == DYNAMIC ||
@@ -61,7 +61,8 @@ static Temporary *temporary_of(Tiler *t, Value *root, const Block *block) {
         if (op_has(user, FREES) && user->block == block)
             continue;
         const Op *nest = op_ancestor_in(user, block);
-        const Candidate *c = nest && !op_has(user, FREES) ? map_get(&t->candidate_of, nest) : NULL;
+        const OverlapCandidate *c =
+            nest && !op_has(user, FREES) ? map_get(&t->candidate_of, nest) : NULL;
         if (!c)
             return temporary;
         temporary->first = c->position < temporary->first ? c->position : temporary->first;
@@ -72,7 +73,7 @@ static Temporary *temporary_of(Tiler *t, Value *root, const Block *block) {
     return temporary;
 }
 
-static void find_written(Tiler *t, Candidate *c) {
+static void find_written(OverlapSearch *t, OverlapCandidate *c) {
     const AccessVec *accesses = &c->nest.footprint.accesses;
     for (size_t i = 0; i < accesses->count; i++) {
         Value *root = memref_root(accesses->items[i].memref);
@@ -80,7 +81,7 @@ static void find_written(Tiler *t, Candidate *c) {
                       op_has(value_op(root), ALLOCATES);
         if (!access_writes(&accesses->items[i]) || is_own)
             continue;
-        Temporary *temporary = temporary_of(t, root, c->nest.op->block);
+        LocalBuffer *temporary = temporary_of(t, root, c->nest.op->block);
         c->writes_others |= !temporary->buffer;
         size_t k = 0;
         while (k < c->written.count && c->written.items[k] != temporary)
@@ -90,15 +91,15 @@ static void find_written(Tiler *t, Candidate *c) {
     }
 }
 
-static Candidate *candidate_for(const Tiler *t, const Demand *demand) {
+static OverlapCandidate *candidate_for(const OverlapSearch *t, const StripDemand *demand) {
     return map_get(&t->candidate_of, demand->nest->op);
 }
 
 /* Whether nothing outside the group uses what its nests, but for the last, write. */
-static bool is_closed(const Tiler *t, size_t first, size_t last) {
+static bool is_closed(const OverlapSearch *t, size_t first, size_t last) {
     for (size_t i = first; i < last; i++)
         for (size_t k = 0; k < t->candidates.items[i]->written.count; k++) {
-            const Temporary *temporary = t->candidates.items[i]->written.items[k];
+            const LocalBuffer *temporary = t->candidates.items[i]->written.items[k];
             if (temporary->first < first || temporary->last > last)
                 return false;
         }
@@ -115,7 +116,7 @@ typedef struct {
     double saved_work;   /* if those stay in cache */
 } Share;
 
-static Share share_of(const Tiler *t, const Demand *demand, bool is_last) {
+static Share share_of(const OverlapSearch *t, const StripDemand *demand, bool is_last) {
     Analysis *analysis = t->analysis;
     const Machine *machine = analysis->machine;
     const Op *nest = demand->nest->op, *loop = value_loop(demand->iv);
@@ -133,9 +134,9 @@ static Share share_of(const Tiler *t, const Demand *demand, bool is_last) {
             share.strip_work +=
                 cost_working_set(analysis, (AccessVec){a, 1, 1}, (Extent){.op = nest}).value /
                 cost_element_bytes(a->base->type) * (double)machine->memory_cost;
-    const Candidate *c = candidate_for(t, demand);
+    const OverlapCandidate *c = candidate_for(t, demand);
     for (size_t i = 0; i < c->written.count && !is_last; i++) {
-        const Temporary *temporary = c->written.items[i];
+        const LocalBuffer *temporary = c->written.items[i];
         if (temporary->first != c->position || temporary->last == c->position)
             continue;
         share.passed_bytes += temporary->bytes;
@@ -157,12 +158,12 @@ static double part_saved(const Machine *machine, double bytes, double all_bytes,
 }
 
 /* Threads that have no strip in the last round stand idle, which counts as work. */
-static double gain_with(const Machine *machine, const Group *group, const Share *shares,
+static double gain_with(const Machine *machine, const OverlapGroup *group, const Share *shares,
                         double length) {
     double threads = (double)machine->threads, saved = 0, added = 0, bytes = 0, all_bytes = 0;
     double strips = ceil(ceil(shares[group->count - 1].trips / length) / threads) * threads;
     for (size_t i = 0; i < group->count; i++) {
-        const Demand *d = &group->demands[i];
+        const StripDemand *d = &group->demands[i];
         double part = fmin(((double)d->scale * (length - 1) + (double)(d->high - d->low + 1)) /
                                shares[i].trips,
                            1);
@@ -176,7 +177,7 @@ static double gain_with(const Machine *machine, const Group *group, const Share 
 }
 
 /* Tries lengths that give each thread 1, 2, 3, 4, 6, 9... strips, in whole vectors. */
-static void choose_length(const Machine *machine, Group *group, const Share *shares) {
+static void choose_length(const Machine *machine, OverlapGroup *group, const Share *shares) {
     const Share *last = &shares[group->count - 1];
     group->gain = 0;
     for (int64_t each = 1;; each += each < 4 ? 1 : each / 2) {
@@ -192,18 +193,18 @@ static void choose_length(const Machine *machine, Group *group, const Share *sha
 }
 
 /* Grows a group backward from the nest at `last`, which is cut by `iv`. */
-static void weigh_groups(Tiler *t, size_t last, Value *iv) {
-    Candidate *end = t->candidates.items[last];
-    Demand demands[MAX_GROUP] = {[MAX_GROUP - 1] = {.nest = &end->nest, .iv = iv, .scale = 1}};
+static void weigh_groups(OverlapSearch *t, size_t last, Value *iv) {
+    OverlapCandidate *end = t->candidates.items[last];
+    StripDemand demands[MAX_GROUP] = {[MAX_GROUP - 1] = {.nest = &end->nest, .iv = iv, .scale = 1}};
     Share shares[MAX_GROUP] = {[MAX_GROUP - 1] = share_of(t, &demands[MAX_GROUP - 1], true)};
     for (size_t count = 2; count <= MAX_GROUP && count <= last + 1; count++) {
         size_t first = last + 1 - count, at = MAX_GROUP - count, tried = 0;
-        Candidate *c = t->candidates.items[first];
+        OverlapCandidate *c = t->candidates.items[first];
         if (c->writes_others)
             return;
         ValueVec ivs = overlap_variables(t->analysis, &c->nest, false, MAX_VARIABLES);
         for (; tried < ivs.count; tried++) {
-            demands[at] = (Demand){.nest = &c->nest, .iv = ivs.items[tried]};
+            demands[at] = (StripDemand){.nest = &c->nest, .iv = ivs.items[tried]};
             if (overlap_find_demand(t->analysis, demands + at, count))
                 break;
         }
@@ -212,7 +213,7 @@ static void weigh_groups(Tiler *t, size_t last, Value *iv) {
         shares[at] = share_of(t, &demands[at], false);
         if (!is_closed(t, first, last))
             continue;
-        Group group = {.count = count};
+        OverlapGroup group = {.count = count};
         memcpy(group.demands, demands + at, count * sizeof *demands);
         choose_length(t->analysis->machine, &group, shares + at);
         double total = group.gain + (first ? t->candidates.items[first - 1]->gain_up_to : 0);
@@ -223,10 +224,10 @@ static void weigh_groups(Tiler *t, size_t last, Value *iv) {
     }
 }
 
-static bool follows_large_temporary(const Tiler *t, size_t last) {
+static bool follows_large_temporary(const OverlapSearch *t, size_t last) {
     for (size_t i = last; i-- > 0 && last - i < MAX_GROUP;)
         for (size_t k = 0; k < t->candidates.items[i]->written.count; k++) {
-            const Temporary *temporary = t->candidates.items[i]->written.items[k];
+            const LocalBuffer *temporary = t->candidates.items[i]->written.items[k];
             if (temporary->last > i && temporary->last <= last &&
                 temporary->bytes > (double)machine_near_bytes(t->analysis->machine))
                 return true;
@@ -234,11 +235,11 @@ static bool follows_large_temporary(const Tiler *t, size_t last) {
     return false;
 }
 
-static void rewrite(Tiler *t, const Group *group) {
+static void rewrite(OverlapSearch *t, const OverlapGroup *group) {
     ValueVec buffers = {0};
     const Op *last = group->demands[group->count - 1].nest->op;
     for (size_t i = 0; i + 1 < group->count; i++) {
-        const Candidate *c = candidate_for(t, &group->demands[i]);
+        const OverlapCandidate *c = candidate_for(t, &group->demands[i]);
         for (size_t k = 0; k < c->written.count; k++) {
             if (c->written.items[k]->buffer)
                 VEC_PUSH(t->run->arena, &buffers, c->written.items[k]->buffer);
@@ -254,10 +255,10 @@ static void rewrite(Tiler *t, const Group *group) {
 }
 
 /* For the candidates so far, between which nothing stands in the way. */
-static size_t fuse_candidates(Tiler *t) {
+static size_t fuse_candidates(OverlapSearch *t) {
     size_t count = t->candidates.count, joins = 0;
     for (size_t i = 0; i < count && count > 1; i++) {
-        Candidate *c = t->candidates.items[i];
+        OverlapCandidate *c = t->candidates.items[i];
         c->nest = nest_summarise(t->analysis, c->nest.op);
         c->writes_others = c->nest.size > MAX_NEST_SIZE;
         if (!c->writes_others)
@@ -270,7 +271,7 @@ static size_t fuse_candidates(Tiler *t) {
             weigh_groups(t, i, ivs.items[v]);
     }
     for (size_t end = count; end > 0;) {
-        const Group *group = &t->candidates.items[end - 1]->best;
+        const OverlapGroup *group = &t->candidates.items[end - 1]->best;
         if (group->count) {
             rewrite(t, group);
             joins += group->count - 1;
@@ -281,13 +282,13 @@ static size_t fuse_candidates(Tiler *t) {
 }
 
 size_t fuse_by_tiles(PassRun *run, Analysis *analysis, Block *block) {
-    const Tiler empty = {run, analysis, .candidate_of.arena = run->arena,
-                         .temporary_of.arena = run->arena};
-    Tiler t = empty;
+    const OverlapSearch empty = {run, analysis, .candidate_of.arena = run->arena,
+                                 .temporary_of.arena = run->arena};
+    OverlapSearch t = empty;
     size_t joins = 0;
     for (Op *op = block->first; op; op = op->next) {
         if (loop_is_parallel(op) && op->result_count == 0) {
-            Candidate *c = ARENA_NEW(run->arena, Candidate);
+            OverlapCandidate *c = ARENA_NEW(run->arena, OverlapCandidate);
             c->nest.op = op;
             c->position = t.candidates.count;
             VEC_PUSH(run->arena, &t.candidates, c);

@@ -20,11 +20,11 @@ typedef struct {
     /* Of the member that stands for its group */
     Group group;
     Op *fusion;
-} Member;
+} GroupMember;
 
 /* The consumer reads a buffer that the producer wrote last. */
 typedef struct {
-    Member *producer, *consumer;
+    GroupMember *producer, *consumer;
     MergeVerdict verdict;
 } Link;
 
@@ -33,20 +33,22 @@ typedef struct {
     Rules *rules;
     BlockGraph graph;
     NodeVec nodes; /* in the order of the input */
-    Map writer_of; /* Value -> Member */
-    VEC(Member *) members;
+    Map writer_of; /* Value -> GroupMember */
+    VEC(GroupMember *) members;
     VEC(Link) links;
 } Grouping;
 
-static Member *leader_of(const Member *member) { return node_current(member->node)->data; }
+static GroupMember *leader_of(const GroupMember *member) {
+    return node_current(member->node)->data;
+}
 
 static void add_member(Grouping *g, Op *op, Node *node) {
     Arena *arena = g->run->arena;
-    Member *member = node->data = ARENA_NEW(arena, Member);
-    *member = (Member){.op = op, .node = node, .group = group_of_op(g->rules, op)};
+    GroupMember *member = node->data = ARENA_NEW(arena, GroupMember);
+    *member = (GroupMember){.op = op, .node = node, .group = group_of_op(g->rules, op)};
     VEC_PUSH(arena, &g->members, member);
     for (size_t i = 0; i < lmhlo_first_output(op); i++) {
-        Member *producer = map_get(&g->writer_of, op_operand(op, i));
+        GroupMember *producer = map_get(&g->writer_of, op_operand(op, i));
         if (producer && (i == 0 || op_operand(op, i) != op_operand(op, i - 1)))
             VEC_PUSH(arena, &g->links, (Link){.producer = producer, .consumer = member});
     }
@@ -67,7 +69,7 @@ static void add_op(Grouping *g, Op *op) {
         map_put(&g->writer_of, op_operand(op, i), node->data);
 }
 
-static MergeVerdict try_merge(Grouping *g, Member *first, Member *second) {
+static MergeVerdict try_merge(Grouping *g, GroupMember *first, GroupMember *second) {
     MergeVerdict verdict = group_check_merge(g->rules, &first->group, &second->group);
     if (verdict.reason != MERGE_OK)
         return verdict;
@@ -77,8 +79,8 @@ static MergeVerdict try_merge(Grouping *g, Member *first, Member *second) {
     if (!path.is_clear)
         return (MergeVerdict){.reason = MERGE_TOO_FAR};
     block_graph_bring_together(&g->graph, first->node, second->node);
-    Member *kept = first->group.op_count >= second->group.op_count ? first : second;
-    Member *gone = kept == first ? second : first;
+    GroupMember *kept = first->group.op_count >= second->group.op_count ? first : second;
+    GroupMember *gone = kept == first ? second : first;
     block_graph_merge(&g->graph, kept->node, gone->node);
     group_merge(g->rules, &kept->group, &gone->group);
     return verdict;
@@ -89,7 +91,7 @@ static bool sweep(Grouping *g, bool is_backward) {
     bool has_merged = false;
     for (size_t i = 0; i < g->links.count; i++) {
         Link *link = &g->links.items[is_backward ? g->links.count - 1 - i : i];
-        Member *first = leader_of(link->producer), *second = leader_of(link->consumer);
+        GroupMember *first = leader_of(link->producer), *second = leader_of(link->consumer);
         if (first == second)
             continue;
         link->verdict = try_merge(g, first, second);
@@ -142,7 +144,7 @@ static void explain_refusals(const Grouping *g) {
 }
 
 /* The fusion takes the leader's place in the block, and the place in the source of `first`. */
-static Op *build_fusion(PassRun *run, const Member *leader, const Op *first) {
+static Op *build_fusion(PassRun *run, const GroupMember *leader, const Op *first) {
     Builder b = builder_before(run->cx, leader->op);
     b.offset = first->offset;
     Op *fusion = build(&b, (OpSpec){.info = op_info(OP_LMHLO_FUSION), .region_count = 1});
@@ -157,8 +159,8 @@ static Op *build_fusion(PassRun *run, const Member *leader, const Op *first) {
 
 static void wrap_groups(const Grouping *g) {
     for (size_t i = 0; i < g->members.count; i++) {
-        const Member *member = g->members.items[i];
-        Member *leader = leader_of(member);
+        const GroupMember *member = g->members.items[i];
+        GroupMember *leader = leader_of(member);
         if (leader->group.op_count == 1)
             continue;
         if (!leader->fusion)

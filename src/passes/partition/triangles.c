@@ -40,7 +40,7 @@ typedef struct {
     const Block *home; /* where the nest stood */
     double least_work;
     size_t trials_left;
-} Blocker;
+} Partitioner;
 
 static bool span_mentions_any(Span span, ValueVec ivs) {
     for (size_t i = 0; i < ivs.count; i++)
@@ -128,7 +128,7 @@ static void cut_cores(Analysis *analysis, const Op *parent, ValueVec moving) {
 
 /* Takes the loop over the strips out of the loops around it in its perfect nest, so that they
  * become part of the blocks. Returns the outermost loop within a strip. */
-static Op *hoist_strips(Blocker *b, Value *outermost, Value *strips, Value *iv) {
+static Op *hoist_strips(Partitioner *b, Value *outermost, Value *strips, Value *iv) {
     if (outermost == iv)
         return value_loop(iv);
     ValueVec nest = perfect_nest_of(b->run->arena, value_loop(outermost)), order = {0};
@@ -154,7 +154,7 @@ static bool is_block(Analysis *analysis, Op *part, size_t depth) {
 }
 
 /* `depth` is that of the loop to cut into strips, in the perfect nest at `nest`. */
-static OpVec block_copy(Blocker *b, Op *nest, size_t depth, int64_t size, Refusal *refusal) {
+static OpVec block_copy(Partitioner *b, Op *nest, size_t depth, int64_t size, Refusal *refusal) {
     Analysis *analysis = b->analysis;
     Value *outermost = op_body(nest)->args[0];
     Value *iv = perfect_nest_of(b->run->arena, nest).items[depth];
@@ -180,7 +180,7 @@ static OpVec block_copy(Blocker *b, Op *nest, size_t depth, int64_t size, Refusa
 }
 
 /* The widest that leaves at least two strips, or 0. */
-static int64_t strip_size(const Blocker *b, Value *iv) {
+static int64_t strip_size(const Partitioner *b, Value *iv) {
     const Machine *machine = b->run->machine;
     double trips = cost_trips(b->analysis, loop_span(b->analysis, iv)).value;
     int64_t size = machine_block_side(machine), least = machine->ops_in_flight;
@@ -189,9 +189,9 @@ static int64_t strip_size(const Blocker *b, Value *iv) {
     return trips < 2 * (double)size || !split_is_direct(b->analysis, iv, size) ? 0 : size;
 }
 
-static void block_nest(Blocker *b, Op *nest);
+static void block_nest(Partitioner *b, Op *nest);
 
-static bool try_blocking(Blocker *b, Op *nest, size_t depth, Value *iv) {
+static bool try_blocking(Partitioner *b, Op *nest, size_t depth, Value *iv) {
     if (b->trials_left == 0 || loop_check_plain(b->analysis, iv).reason ||
         !linear_is(loop_span(b->analysis, iv).step, 1))
         return false;
@@ -216,11 +216,11 @@ static bool try_blocking(Blocker *b, Op *nest, size_t depth, Value *iv) {
     return parts.count > 0;
 }
 
-static double work_of(const Blocker *b, const Op *nest) {
+static double work_of(const Partitioner *b, const Op *nest) {
     return work_total(cost_work(b->analysis, nest)) * cost_runs(b->analysis, nest, b->home).value;
 }
 
-static void block_nest(Blocker *b, Op *nest) {
+static void block_nest(Partitioner *b, Op *nest) {
     ValueVec ivs = perfect_nest_of(b->run->arena, nest);
     size_t depth = 0;
     while (depth < ivs.count && !has_moving_bounds(b->analysis, ivs.items[depth]))
@@ -253,7 +253,7 @@ void partition_triangles(PassRun *run, Analysis *analysis, const Op *function, O
     (void)function;
     if (!is_triangular(analysis, loop))
         return;
-    Blocker blocker = {run, analysis, loop->block, 0, MAX_TRIALS};
+    Partitioner blocker = {run, analysis, loop->block, 0, MAX_TRIALS};
     blocker.least_work = work_of(&blocker, loop) / NEGLIGIBLE_SHARE;
     block_nest(&blocker, loop);
 }

@@ -19,12 +19,12 @@ enum { STEPS_PER_WEIGHT = 16, FREE_STEPS = 1 << 16 };
 typedef struct {
     uint64_t freed_bytes; /* of the constants that only it needs */
     bool reads_weights;   /* whether it depends on more than splats and subscripts */
-} Candidate;
+} Computable;
 
 typedef struct {
     PassRun *run;
     const Op *module;
-    Map candidates; /* Op -> Candidate */
+    Map candidates; /* Op -> Computable */
     uint64_t steps_left;
 } Precomputer;
 
@@ -39,12 +39,12 @@ static bool holds_weights(const Precomputer *p, const Value *value) {
 }
 
 static void consider(Precomputer *p, Op *op) {
-    Candidate candidate = {0};
+    Computable candidate = {0};
     for (size_t i = 0; i < op->operand_count; i++) {
         const Value *operand = op_operand(op, i);
         if (op_has(op, STRUCTURED) && !is_read_operand(op, i))
             continue;
-        const Candidate *producer =
+        const Computable *producer =
             value_op(operand) ? map_get(&p->candidates, value_op(operand)) : NULL;
         if (!producer && !is_readable_constant(p->module, operand))
             return;
@@ -80,7 +80,7 @@ static bool evaluate_with_producers(const Precomputer *p, Evaluator *e, Op *root
 }
 
 /* Less than a cache line is no growth. */
-static bool is_worth_storing(const Precomputer *p, const Op *op, const Candidate *candidate) {
+static bool is_worth_storing(const Precomputer *p, const Op *op, const Computable *candidate) {
     uint64_t room = candidate->freed_bytes;
     if (room < (uint64_t)p->run->machine->line_bytes)
         room = (uint64_t)p->run->machine->line_bytes;

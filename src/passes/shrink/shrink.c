@@ -24,9 +24,9 @@ typedef struct {
     Block *scope; /* each run of it has the buffer to itself */
     Op *owner;    /* the innermost parallel loop around the scope that the buffer must move into */
     Fold folds[MAX_RANK];
-} Temporary;
+} Shrinkable;
 
-static bool find_accesses(Analysis *analysis, Temporary *t) {
+static bool find_accesses(Analysis *analysis, Shrinkable *t) {
     OpVec users = {0};
     if (t->buffer->type->layout || !allocation_is_local(t->buffer, analysis->arena, &users) ||
         users.count > MAX_USERS)
@@ -49,7 +49,7 @@ static bool find_accesses(Analysis *analysis, Temporary *t) {
 }
 
 /* The op of the scope that holds every access in its first block, or NULL. */
-static Op *holder_in_scope(const Temporary *t) {
+static Op *holder_in_scope(const Shrinkable *t) {
     const AccessVec *accesses = &t->footprint.accesses;
     Op *holder = op_ancestor_in(accesses->items->op, t->scope);
     for (size_t i = 0; i < accesses->count; i++)
@@ -59,7 +59,7 @@ static Op *holder_in_scope(const Temporary *t) {
     return holder;
 }
 
-static void find_scope(Analysis *analysis, Temporary *t) {
+static void find_scope(Analysis *analysis, Shrinkable *t) {
     t->scope = value_block(t->buffer);
     for (Op *op = holder_in_scope(t); op; op = holder_in_scope(t)) {
         if (loop_is_parallel(op)) {
@@ -83,7 +83,7 @@ static const Linear *fold_subscript(Linears *linears, Fold fold, const Linear *s
                        : linear_mod(linears, subscript, fold.size);
 }
 
-static bool find_folds(Analysis *analysis, Temporary *t) {
+static bool find_folds(Analysis *analysis, Shrinkable *t) {
     const AccessVec *accesses = &t->footprint.accesses;
     bool has_fold = false;
     for (size_t d = 0; d < (size_t)t->buffer->type->rank; d++) {
@@ -97,7 +97,7 @@ static bool find_folds(Analysis *analysis, Temporary *t) {
 }
 
 /* A dimension that is folded to one element goes. */
-static Value *allocate_folded(Analysis *analysis, const Temporary *t) {
+static Value *allocate_folded(Analysis *analysis, const Shrinkable *t) {
     Op *old = value_op(t->buffer);
     Type type = *t->buffer->type;
     int64_t shape[MAX_RANK];
@@ -123,7 +123,7 @@ static Value *allocate_folded(Analysis *analysis, const Temporary *t) {
     return buffer;
 }
 
-static void contract(Analysis *analysis, const Temporary *t, Value *buffer) {
+static void contract(Analysis *analysis, const Shrinkable *t, Value *buffer) {
     for (size_t i = 0; i < t->footprint.accesses.count; i++) {
         const Access *access = &t->footprint.accesses.items[i];
         const Linear *subscripts[MAX_RANK];
@@ -146,7 +146,7 @@ static void contract(Analysis *analysis, const Temporary *t, Value *buffer) {
 }
 
 static bool shrink_buffer(PassRun *run, Analysis *analysis, Op *allocation) {
-    Temporary t = {.buffer = op_result(allocation, 0)};
+    Shrinkable t = {.buffer = op_result(allocation, 0)};
     const char *name = run->settings.explain ? buffer_describe(analysis, t.buffer) : "";
     if (!find_accesses(analysis, &t)) {
         pass_explain(run, allocation,

@@ -49,7 +49,8 @@ ValueVec overlap_variables(Analysis *analysis, Nest *nest, bool is_last, size_t 
 }
 
 /* Widens the writer's demand by what the read needs of the write. */
-static bool add_need(Analysis *analysis, Demand *writer, const Demand *reader, AccessPair pair) {
+static bool add_need(Analysis *analysis, StripDemand *writer, const StripDemand *reader,
+                     AccessPair pair) {
     Linears *linears = &analysis->linears;
     if (!op_contains(value_loop(reader->iv), pair.second->op))
         return false;
@@ -79,10 +80,10 @@ static bool add_need(Analysis *analysis, Demand *writer, const Demand *reader, A
     return false;
 }
 
-bool overlap_find_demand(Analysis *analysis, Demand *demands, size_t count) {
-    Demand *writer = demands;
+bool overlap_find_demand(Analysis *analysis, StripDemand *demands, size_t count) {
+    StripDemand *writer = demands;
     writer->scale = 0;
-    for (const Demand *reader = demands + 1; reader < demands + count; reader++) {
+    for (const StripDemand *reader = demands + 1; reader < demands + count; reader++) {
         Sharing sharing = nests_share(analysis, writer->nest, reader->nest);
         if (sharing.is_cut_short)
             return false;
@@ -111,7 +112,7 @@ void buffer_move_into(Context *cx, Value *buffer, Op *loop) {
     build_op(&b, OP_MEMREF_DEALLOC, VALUES(buffer));
 }
 
-static void restrict_to_strip(Analysis *analysis, const Demand *demand, const Linear *strip,
+static void restrict_to_strip(Analysis *analysis, const StripDemand *demand, const Linear *strip,
                               int64_t length) {
     Linears *linears = &analysis->linears;
     Span span = loop_span(analysis, demand->iv);
@@ -123,10 +124,10 @@ static void restrict_to_strip(Analysis *analysis, const Demand *demand, const Li
                   linear_min(linears, upper, span.upper));
 }
 
-void nests_overlap(Analysis *analysis, const Demand *demands, size_t count, ValueList buffers,
+void nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count, ValueList buffers,
                    int64_t length) {
     primitive_count(analysis, PRIMITIVE_OVERLAP);
-    const Demand *last = &demands[count - 1];
+    const StripDemand *last = &demands[count - 1];
     Span span = loop_span(analysis, last->iv);
     span.step = linear_constant(&analysis->linears, length);
     Value *strip = loop_wrap(analysis, last->nest->op, span, true, strip_name(analysis, last->iv));
@@ -136,10 +137,10 @@ void nests_overlap(Analysis *analysis, const Demand *demands, size_t count, Valu
         if (op_has(op, FREES))
             op_move_after(op, strips);
     }
-    for (const Demand *demand = demands; demand < last; demand++)
+    for (const StripDemand *demand = demands; demand < last; demand++)
         op_move_before(demand->nest->op, last->nest->op);
     for (size_t i = 0; i < buffers.count; i++)
         buffer_move_into(analysis->cx, buffers.items[i], strips);
-    for (const Demand *demand = demands; demand <= last; demand++)
+    for (const StripDemand *demand = demands; demand <= last; demand++)
         restrict_to_strip(analysis, demand, linear_of(&analysis->linears, strip), length);
 }

@@ -24,19 +24,19 @@ typedef struct {
     Nest *nest;
     Value *iv; /* of a parallel loop in it, with constant bounds and step 1 */
     int64_t scale, low, high;
-} Demand;
+} StripDemand;
 
 /* The variables by which the nest, which has no results, can be cut: at most `most` outer ones. */
 ValueVec overlap_variables(Analysis *analysis, Nest *nest, bool is_last, size_t most);
 
 /* Completes `demands[0]`, whose nest and variable are set, from those of the nests after it. False
  * if they need no part of it that is in step with the strips. */
-bool overlap_find_demand(Analysis *analysis, Demand *demands, size_t count);
+bool overlap_find_demand(Analysis *analysis, StripDemand *demands, size_t count);
 
 /* The nests stand in one block in this order, with only pure ops, allocations and frees between.
  * `buffers` are all that any but the last writes; they are allocated and freed in that block, and
  * only the nests use them. */
-void nests_overlap(Analysis *analysis, const Demand *demands, size_t count, ValueList buffers,
+void nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count, ValueList buffers,
                    int64_t length);
 
 /* Moves a buffer's allocation into the body of a loop that holds all its accesses. */
