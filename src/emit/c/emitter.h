@@ -218,6 +218,7 @@ bool is_written_in_place(const Value *value, CTerm term);
 
 typedef enum {
     PART_VALUE,
+    PART_LANES, /* a vector as a plain struct, whose layout no flag of the C compiler changes */
     PART_POINTER,
     PART_SIZE,
     PART_OFFSET,
@@ -237,7 +238,8 @@ typedef struct {
 
 typedef VEC(Part) PartVec;
 
-/* As docs/c-output.md lists them. Within the file a memref may also carry what to free. */
+/* As docs/c-output.md lists them. Within the file a vector is itself, and a memref may also carry
+ * what to free. */
 PartVec public_parts_of(Emitter *e, const Type *type);
 PartVec parts_of(Emitter *e, const Type *type);
 

@@ -115,9 +115,9 @@ const Helper fast_function_helpers[] = {
      "    $T half = y * 0.5f;\n"
      "    bool is_whole = _Generic(y, float: floorf, double: floor)(y) == y;\n"
      "    bool is_even = _Generic(y, float: floorf, double: floor)(half) == half;\n"
-     "    bits |= is_whole & !is_even ? base & sign : 0;\n"
-     "    bits |= !is_whole & (base - (sign + 1) < largest) ? ~sign : 0;\n"
-     "    return ploopt_from_bits_$N((y == 0) | (x == 1) ? ploopt_to_bits_$N(1) : bits);\n"
+     "    bits |= (is_whole & !is_even) ? base & sign : 0;\n"
+     "    bits |= (!is_whole & (base - (sign + 1) < largest)) ? ~sign : 0;\n"
+     "    return ploopt_from_bits_$N(((y == 0) | (x == 1)) ? ploopt_to_bits_$N(1) : bits);\n"
      "}"},
     {"ploopt_pow_f32", "/* |x|^y is 2^t, whose exponent needs the bits of a double. */\n"
                        "PLOOPT_INLINE float ploopt_pow_f32(float x, float y) {\n"

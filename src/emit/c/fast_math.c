@@ -33,11 +33,13 @@ const Helper fast_math_helpers[] = {
      "}"},
     {"ploopt_fast_maxnum_$N",
      "PLOOPT_INLINE $T ploopt_fast_maxnum_$N($T a, $T b) {\n"
-     "    return (int)ploopt_is_nan_$N(b) | (!(int)ploopt_is_nan_$N(a) & (a > b)) ? a : b;\n"
+     "    bool b_is_nan = ploopt_is_nan_$N(b), a_is_nan = ploopt_is_nan_$N(a);\n"
+     "    return (b_is_nan | (!a_is_nan & (a > b))) ? a : b;\n"
      "}"},
     {"ploopt_fast_minnum_$N",
      "PLOOPT_INLINE $T ploopt_fast_minnum_$N($T a, $T b) {\n"
-     "    return (int)ploopt_is_nan_$N(b) | (!(int)ploopt_is_nan_$N(a) & (a < b)) ? a : b;\n"
+     "    bool b_is_nan = ploopt_is_nan_$N(b), a_is_nan = ploopt_is_nan_$N(a);\n"
+     "    return (b_is_nan | (!a_is_nan & (a < b))) ? a : b;\n"
      "}"},
     {"ploopt_clamp_$N", "PLOOPT_INLINE $T ploopt_clamp_$N($T x, $T low, $T high) {\n"
                         "    x = x < low ? low : x;\n"

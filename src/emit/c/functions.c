@@ -154,8 +154,8 @@ static void add_public_entries(Emitter *e, CFunction *function, Aliases *aliases
 void declare_entries(Emitter *e, const Op *op) {
     Variable *name = map_get(&e->symbol_names, op);
     e->op = op;
-    if (has_kind(function_type(op), TYPE_VECTOR) && (!is_static(op) || has_c_interface(op)))
-        emit_fail(e, "a vector has no C form in a signature that other files use");
+    if (has_kind(function_type(op), TYPE_VECTOR) && has_c_interface(op))
+        emit_fail(e, "a vector has no C form in the signature of a '_mlir_ciface_' wrapper");
     Aliases *aliases = arguments_are_apart(e, op) ? aliases_compute(e->facts, e->arena, op) : NULL;
     CFunction *function = ARENA_NEW(e->arena, CFunction);
     map_put(&e->functions, op, function);

@@ -12,7 +12,7 @@
 enum {
     LINE_WIDTH = 100,
     MOST_LISTED = 1024,                 /* elements: more than anyone reads */
-    ROW_BYTES = LONGEST_STRING / 8 * 8, /* whole elements, with room for the literal's NUL */
+    ROW_BYTES = LONGEST_STRING / 8 * 8, /* whole elements of any type */
     ROWS_PER_DRAIN = 16,
 };
 

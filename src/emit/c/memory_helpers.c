@@ -70,6 +70,12 @@ const Helper memory_helpers[] = {
      "#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
      "#error \"these constants are for a little-endian machine\"\n"
      "#endif\n"
+     "#ifdef __clang__ /* a row has no room for its NUL */\n"
+     "#pragma clang diagnostic ignored \"-Wunknown-warning-option\"\n"
+     "#pragma clang diagnostic ignored \"-Wunterminated-string-initialization\"\n"
+     "#elif __GNUC__ >= 15\n"
+     "#pragma GCC diagnostic ignored \"-Wunterminated-string-initialization\"\n"
+     "#endif\n"
      "typedef unsigned char ploopt_little_endian;"},
     {"PLOOPT_NOINLINE", "#ifdef __GNUC__\n"
                         "#define PLOOPT_NOINLINE __attribute__((noinline))\n"

@@ -15,7 +15,11 @@ static void add_index_part(Emitter *e, PartVec *parts, PartKind kind, size_t dim
 PartVec public_parts_of(Emitter *e, const Type *type) {
     PartVec parts = {0};
     if (!type_is_buffer(type)) {
-        VEC_PUSH(e->arena, &parts, (Part){PART_VALUE, 0, {.name = c_type(e, type)}, ""});
+        Part part = {PART_VALUE, 0, {.name = c_type(e, type)}, ""};
+        if (type->kind == TYPE_VECTOR)
+            part = (Part){
+                PART_LANES, 0, {.name = FORMAT(e, "ploopt_lanes_%s", helper_suffix(e, type))}, ""};
+        VEC_PUSH(e->arena, &parts, part);
         return parts;
     }
     Memref memref = memref_of_type(e, type, (CTerm){0});
@@ -35,6 +39,8 @@ PartVec public_parts_of(Emitter *e, const Type *type) {
 
 PartVec parts_of(Emitter *e, const Type *type) {
     PartVec parts = public_parts_of(e, type);
+    if (type->kind == TYPE_VECTOR)
+        parts.items[0] = (Part){PART_VALUE, 0, {.name = c_type(e, type)}, ""};
     if (e->tracks_allocations && type_is_memref(type))
         VEC_PUSH(e->arena, &parts, (Part){PART_ALLOCATED, 0, {"void", .stars = 1}, "_allocated"});
     return parts;
@@ -67,6 +73,8 @@ static CTerm *memref_part(Memref *memref, Part part) {
 CTerm part_term(Emitter *e, const Value *value, Part part) {
     if (part.kind == PART_VALUE)
         return term_for(e, value);
+    if (part.kind == PART_LANES)
+        return HELPER_CALL(e, "to_lanes", value->type, term_for(e, value));
     Memref memref = *memref_for(e, value);
     if (part.kind == PART_RANK)
         return member(e, memref.layout, "rank");
@@ -89,6 +97,10 @@ CTermVec part_terms(Emitter *e, ValueList values) {
 }
 
 void bind_parts(Emitter *e, const Value *value, PartVec parts, const CTerm *terms) {
+    if (parts.items[0].kind == PART_LANES) {
+        define(e, value, HELPER_CALL(e, "load", value->type, member(e, terms[0], "lanes")));
+        return;
+    }
     if (!type_is_buffer(value->type)) {
         bind_term(e, value, terms[0]);
         return;

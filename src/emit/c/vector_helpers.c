@@ -116,6 +116,17 @@ const Helper vector_helpers[] = {
                         "    memcpy(place, &v, sizeof v);\n"
                         "#endif\n"
                         "}"},
+    {"ploopt_lanes_$V", "#ifndef PLOOPT_HAS_ploopt_lanes_$V\n"
+                        "#define PLOOPT_HAS_ploopt_lanes_$V\n"
+                        "typedef struct {\n"
+                        "    $T lanes[$L];\n"
+                        "} ploopt_lanes_$V;\n"
+                        "#endif"},
+    {"ploopt_to_lanes_$V", "PLOOPT_ON_VECTORS ploopt_lanes_$V ploopt_to_lanes_$V(ploopt_$V v) {\n"
+                           "    ploopt_lanes_$V plain;\n"
+                           "    ploopt_store_$V(plain.lanes, v);\n"
+                           "    return plain;\n"
+                           "}"},
     {"ploopt_splat_$V", "PLOOPT_ON_VECTORS ploopt_$V ploopt_splat_$V($T x) {\n"
                         "    ploopt_$V v;\n"
                         "    PLOOPT_EACH_PART(v) v.parts[k] = ($E)x - (ploopt_part_$V){0};\n"

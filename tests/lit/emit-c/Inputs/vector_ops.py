@@ -115,7 +115,7 @@ def checked(number: int, line: str) -> str:
 
 def program(element: str, lanes: int) -> str:
     is_float = element[0] == "f"
-    lines = (ANY_TYPE + (FLOATS if is_float else INTEGERS)).replace("\n\n", "\n").strip().split("\n")
+    lines = list(filter(None, (ANY_TYPE + (FLOATS if is_float else INTEGERS)).split("\n")))
     text = (HEAD + "".join(checked(*item) for item in enumerate(lines))
             + f"return %h{len(lines)} : i64\n}}\n")
     values = [(i * 37 % 251 - 125) or 1 for i in range(SIZE)]
