@@ -60,6 +60,8 @@ static const char *obstacle_in(Analysis *analysis, const Op *root, const Op *op)
     const char *name = op->info->name.chars;
     if (op->region_count && !is_structured_control(op))
         return text_format(analysis->arena, "it holds '%s'", name);
+    if (op_is_loop(op) && loop_dim_count(op) == 0)
+        return "it holds a loop without dimensions";
     if (op_is_loop(op) && op_body(op)->arg_count != loop_dim_count(op) + op->result_count &&
         op->result_count == 0)
         return text_format(analysis->arena, "'%s' passes buffers to its body", name);

@@ -76,6 +76,7 @@ LoopSums sums_of(Analysis *analysis, const Op *loop, bool fast_math) {
         CellSum *sum = &sums.in_cells[sums.cell_sum_count++];
         *sum = (CellSum){.update = update, .target = op_memref(update.store)};
         if (value_is_inside(sum->target, loop) || sum->target->type->rank >= MAX_RANK ||
+            !aliases_is_injective(analysis->aliases, sum->target) ||
             !find_box(analysis, loop, sum) || !set_aside(analysis, &rest.accesses, sum))
             break;
     }

@@ -80,7 +80,7 @@ static Op *find_definition(Analysis *analysis, Op *store, Privatization *plan) {
         for (size_t d = 0; op_is_loop(op) && d < loop_dim_count(op); d++)
             if (!has_fixed_bounds(analysis, op_body(op)->args[d], plan->loop))
                 return NULL;
-        if (!op_is_loop(op))
+        if (!op_is_loop(op) || loop_dim_count(op) == 0)
             return NULL;
     }
     return filler;
@@ -112,7 +112,8 @@ static Privatization plan_within(Analysis *analysis, Op *loop, Value *buffer) {
     for (size_t i = 1; filler && i < ops.count; i++)
         if (!is_defined(analysis, ops.items[i], store, filler, &plan))
             filler = NULL;
-    if (!filler || !type_is_scalar(buffer->type->element))
+    if (!filler || !type_is_scalar(buffer->type->element) ||
+        !aliases_is_injective(analysis->aliases, buffer))
         plan.refusal = refuse("an iteration may read what it has not written");
     return plan;
 }
