@@ -1,5 +1,6 @@
 /* Counted loops. Every induction variable is an int64_t. Where stepping past the bound could
  * overflow it, the loop counts its trips instead. */
+#include "analysis/access.h"
 #include "analysis/loop.h"
 #include "analysis/reduction.h"
 #include "emit/c/entry.h"
@@ -259,11 +260,31 @@ static void write_thread_pragma(Emitter *e, const CLoop *nest) {
                          : condition_clause(e, nest));
 }
 
+/* clang unrolls up to about 300 instructions whole. A loop that stores only to small arrays is a
+ * register tile, which needs that. */
+static bool is_short_and_stores(const CLoop *nest) {
+    enum { MOST_UNROLLED_TRIPS = 128 };
+    CTerm trips = nest->dims[nest->count - 1].trips;
+    if (nest->carried.count || trips.high > MOST_UNROLLED_TRIPS)
+        return false;
+    for (const Op *op = nest->op; op; op = walk_next(nest->op, op)) {
+        const Value *root = op_is_store(op) ? memref_root(op_memref(op)) : NULL;
+        if (root && !(value_op(root) && op_has(value_op(root), ALLOCATES) &&
+                      type_element_count(root->type) == trips.high))
+            return true;
+    }
+    return false;
+}
+
 static void write_pragma(Emitter *e, const CLoop *nest, size_t at) {
     Execution execution = nest->execution;
     if (at == 0 && execution.threaded)
         write_thread_pragma(e, nest);
-    else if (execution.is_simd && at + 1 == nest->count && at >= execution.threaded)
+    else if (!execution.is_simd || at + 1 < nest->count || at < execution.threaded)
+        return;
+    else if (is_short_and_stores(nest))
+        LINE(e, "$", CALL(e, "PLOOPT_SHORT_SIMD", term_word("")));
+    else
         LINE(e, "#pragma omp simd$",
              nest->carried.count ? unless_found(e, nest, reduction_clauses(e, nest))
                                  : term_word(""));
