@@ -217,18 +217,25 @@ static bool visit_operands(KernelSearch *search, const Op *op, size_t first) {
     return true;
 }
 
+/* The values that are carried while the loop runs. One that an outer loop only passes on to it
+ * counts once. */
+static int64_t live_sums(const Product *product, const Op *loop) {
+    int64_t live = loop->result_count;
+    if (loop->block == product->body)
+        return live;
+    for (size_t i = 3; i < loop->operand_count; i++) {
+        const Value *init = op_operand(loop, i);
+        live -= init->is_argument && init->index > 0 && !init->uses->next &&
+                value_block(init) == loop->block;
+    }
+    return live + live_sums(product, loop->block->region->op);
+}
+
 static bool visit_loop(KernelSearch *search, const Op *loop) {
     if (map_get(&search->is_visited, loop))
         return true;
     map_put(&search->is_visited, loop, search);
-    int64_t live = 0;
-    for (const Op *op = loop; op != block_parent(search->product->body); op = op_parent(op))
-        live += op->result_count;
-    /* A loop that passes its sums on to an inner one holds no others meanwhile. */
-    for (const Op *op = loop; op->block != search->product->body; op = op_parent(op))
-        for (size_t i = 3; i < op->operand_count; i++)
-            live -= op_operand(op, i)->is_argument && !op_operand(op, i)->uses->next &&
-                    value_block(op_operand(op, i)) == op->block && op_operand(op, i)->index > 0;
+    int64_t live = live_sums(search->product, loop);
     TileKernel *kernel = search->kernel;
     kernel->live_sums = live > kernel->live_sums ? live : kernel->live_sums;
     for (size_t i = 0; i < loop->result_count; i++)

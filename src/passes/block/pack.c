@@ -120,6 +120,7 @@ static void store_transposed(Builder *b, const ColumnGroup *group, Value **vecto
 /* For a load that runs along the sum's one loop. What fills no square is copied one by one. */
 static void transpose_loads(const Tiler *tiler, Builder b, const TileOperand *operand,
                             const ColumnGroup *group) {
+    assert(operand->vector_loop >= 0);
     const BlockRange *range = &tiler->ranges[operand->vector_loop];
     Value *squares = count_div(&b, range->count, build_index(&b, group->side));
     Value *vectors[MAX_TRANSPOSED], *end = count_times(&b, squares, group->side);

@@ -286,6 +286,13 @@ static double fetch_cost(const Machine *machine, const Type *element, double byt
     return size * (double)machine->ops_per_cycle / (double)rate;
 }
 
+/* Reading in runs of this length is so much slower than reading straight on, since at the start of
+ * each the prefetcher has yet to get ahead. */
+static double restart_factor(const Machine *machine, double run_bytes) {
+    double lead = (double)(machine->ops_in_flight * machine->line_bytes);
+    return 1 + lead / fmax(run_bytes, (double)machine->line_bytes);
+}
+
 /* Of preparing the operand for one task. */
 static double operand_cost(const PlanSearch *search, const TilePlan *plan,
                            const TileOperand *operand, double rows, double columns) {
@@ -301,6 +308,11 @@ static double operand_cost(const PlanSearch *search, const TilePlan *plan,
     case SOURCE_PANELS:
         if (operand->is_constant || operand->packed_before)
             return elements * fetch;
+        if (operand->column_stride == DYNAMIC || operand->is_scattered)
+            fetch *= restart_factor(search->machine, element_bytes(operand) *
+                                                         (operand->column_stride == DYNAMIC
+                                                              ? block_depth(product, plan, operand)
+                                                              : columns));
         if (operand->column_stride != DYNAMIC)
             return elements * (fetch + scalar * fmax(1, (double)operand->column_stride) / lanes);
         if (!operand->is_dense_along_sum || !plan->uses_vectors)
