@@ -46,36 +46,43 @@ static bool is_innermost(const Value *iv) {
 
 /* Cuts */
 
-/* Where `form` >= 0 starts or stops holding, if the variable alone decides that. */
-static bool find_crossing(const Linear *form, const Value *iv, int64_t *point) {
-    if (!form || form->count != 1 || form->terms->atom->kind != ATOM_IV ||
-        form->terms->atom->value != iv)
-        return false;
-    Interval range = linear_interval(form);
-    if (range.min >= 0 || range.max < 0 || range.min < -MAX_EXTENT || range.max > MAX_EXTENT ||
-        magnitude(form->constant) > MAX_EXTENT || magnitude(form->terms->factor) > MAX_EXTENT)
-        return false;
-    int64_t factor = form->terms->factor;
-    *point =
-        factor > 0 ? -floor_div(form->constant, factor) : floor_div(form->constant, -factor) + 1;
-    return true;
+static bool is_settled(Linears *linears, const Linear *form) {
+    const Linear *zero = linear_constant(linears, 0);
+    return linear_proves_at_most(linears, zero, form) ||
+           linear_proves_at_most(linears, linear_offset(linears, form, 1), zero);
 }
 
-static bool find_wrap(Linears *linears, const Linear *form, const Value *iv, int64_t *point) {
+/* Where `form` >= 0 starts or stops holding, if only the variable and sizes decide that. */
+static bool find_crossing(Linears *linears, const Linear *form, const Value *iv,
+                          const Linear **point) {
+    const LinearTerm *term = form ? boundary_variable(form) : NULL;
+    if (!term || term->atom->value != iv || magnitude(term->factor) > MAX_EXTENT)
+        return false;
+    const Linear *rest = linear_without(linears, form, term->atom);
+    if (!linear_is_invariant(rest, value_loop(iv)) || is_settled(linears, form))
+        return false;
+    const Linear *quotient = linear_floor_div(linears, rest, (int64_t)magnitude(term->factor));
+    *point = term->factor > 0 ? linear_scale(linears, quotient, -1)
+                              : linear_offset(linears, quotient, 1);
+    return *point != NULL;
+}
+
+static bool find_wrap(Linears *linears, const Linear *form, const Value *iv, const Linear **point) {
     for (size_t i = 0; form && i < form->count; i++) {
         const Atom *atom = form->terms[i].atom;
         if (!quotient_steps_once(atom))
             continue;
         const Linear *step =
             linear_scale(linears, linear_constant(linears, atom->interval.max), atom->number);
-        if (find_crossing(linear_sub(linears, atom->left, step), iv, point) ||
+        if (find_crossing(linears, linear_sub(linears, atom->left, step), iv, point) ||
             find_wrap(linears, atom->left, iv, point))
             return true;
     }
     return false;
 }
 
-static bool find_in_comparison(Linears *linears, const Op *op, const Value *iv, int64_t *point) {
+static bool find_in_comparison(Linears *linears, const Op *op, const Value *iv,
+                               const Linear **point) {
     int64_t predicate = op_attr(op, "predicate")->integer;
     if (predicate > CMPI_SGE || !type_is_integer_or_index(op_operand(op, 0)->type))
         return false;
@@ -83,8 +90,9 @@ static bool find_in_comparison(Linears *linears, const Op *op, const Value *iv, 
                                       linear_of(linears, op_operand(op, 1)));
     bool minds_less = predicate != CMPI_SLE && predicate != CMPI_SGT;
     bool minds_greater = predicate != CMPI_SLT && predicate != CMPI_SGE;
-    return (minds_less && find_crossing(excess, iv, point)) ||
-           (minds_greater && find_crossing(linear_offset(linears, excess, -1), iv, point)) ||
+    return (minds_less && find_crossing(linears, excess, iv, point)) ||
+           (minds_greater &&
+            find_crossing(linears, linear_offset(linears, excess, -1), iv, point)) ||
            find_wrap(linears, excess, iv, point);
 }
 
@@ -92,7 +100,7 @@ static bool find_in_comparison(Linears *linears, const Op *op, const Value *iv, 
 enum { MAX_CONJUNCTS = 16 };
 
 static bool find_in_condition(Linears *linears, const Value *condition, const Value *iv,
-                              int64_t *point, int *looks_left) {
+                              const Linear **point, int *looks_left) {
     const Op *op = value_op(condition);
     if (op_is(op, OP_ARITH_CMPI))
         return find_in_comparison(linears, op, iv, point);
@@ -102,7 +110,7 @@ static bool find_in_condition(Linears *linears, const Value *condition, const Va
 }
 
 /* A wrap in an outer loop costs the inner ones nothing, so it stays. */
-static bool find_cut(Analysis *analysis, const Value *iv, int64_t *point) {
+static bool find_cut(Analysis *analysis, const Value *iv, const Linear **point) {
     Linears *linears = &analysis->linears;
     const Op *loop = value_loop(iv);
     bool minds_wraps = is_innermost(iv);
@@ -135,15 +143,38 @@ static void rebuild_subscripts(Analysis *analysis, const Op *loop) {
     }
 }
 
+/* simplify would fold only the comparisons that intervals decide. */
+static void settle_comparisons(Analysis *analysis, const Value *iv) {
+    Linears *linears = &analysis->linears;
+    const Op *loop = value_loop(iv);
+    for (Op *op = (Op *)loop; op; op = walk_next(loop, op)) {
+        if (!op_is(op, OP_ARITH_CMPI) || !op_has_uses(op) ||
+            !type_is_integer_or_index(op_operand(op, 0)->type))
+            continue;
+        int64_t predicate = op_attr(op, "predicate")->integer;
+        if (predicate < CMPI_SLT || predicate > CMPI_SGE)
+            continue;
+        bool is_upwards = predicate <= CMPI_SLE, is_strict = predicate % 2 == 0;
+        const Linear *low = linear_of(linears, op_operand(op, !is_upwards));
+        const Linear *high = linear_of(linears, op_operand(op, is_upwards));
+        if (!linear_mentions(linear_sub(linears, high, low), iv))
+            continue;
+        bool holds = linear_proves_at_most(linears, linear_offset(linears, low, is_strict), high);
+        Builder b = builder_before(analysis->cx, op);
+        if (holds || linear_proves_at_most(linears, linear_offset(linears, high, !is_strict), low))
+            value_replace_uses(op_result(op, 0), build_integer(&b, type_bool(b.cx), -holds));
+    }
+}
+
 static void cut_within(Linearizer *l, Value *iv);
 
 static void cut_loop(Linearizer *l, Value *iv, bool is_part) {
     Analysis *analysis = l->analysis;
-    int64_t point;
+    const Linear *point;
     size_t size = size_of(value_loop(iv));
     if (size <= l->ops_left && find_cut(analysis, iv, &point) &&
-        !cut_check(analysis, iv, linear_constant(&analysis->linears, point)).reason) {
-        Cut cut = loop_cut(analysis, iv, linear_constant(&analysis->linears, point));
+        !cut_check(analysis, iv, point).reason) {
+        Cut cut = loop_cut(analysis, iv, point);
         if (cut.before && cut.after) {
             pass_explain(l->run, value_loop(iv), "cut where a subscript wraps or a test changes");
             l->run->changes++;
@@ -153,6 +184,8 @@ static void cut_loop(Linearizer *l, Value *iv, bool is_part) {
             return;
         }
     }
+    if (is_part)
+        settle_comparisons(analysis, iv);
     if (is_part && is_innermost(iv))
         rebuild_subscripts(analysis, value_loop(iv));
     cut_within(l, iv);
@@ -178,16 +211,17 @@ static void cut_product(Linearizer *l, Op *outer) {
     size_t size = size_of(outer);
     for (size_t i = 0; i < band.count; i++) {
         Value *iv = band.levels[i].dim.iv;
-        int64_t point;
+        const Linear *point;
         if (size > l->ops_left || !find_cut(analysis, iv, &point))
             continue;
-        const Linear *cut = linear_constant(&analysis->linears, point);
-        if (band_cut_check(analysis, &band, i, cut).reason)
+        if (band_cut_check(analysis, &band, i, point).reason)
             continue;
         pass_explain(l->run, outer, "cut into two products where a test changes");
         l->run->changes++;
         l->ops_left -= size;
-        Op *sequel = band_cut(analysis, &band, i, cut);
+        Op *sequel = band_cut(analysis, &band, i, point);
+        settle_comparisons(analysis, iv);
+        settle_comparisons(analysis, band_of(analysis, sequel).levels[i].dim.iv);
         cut_product(l, value_loop(band.levels[0].dim.iv));
         cut_product(l, sequel);
         return;

@@ -12,6 +12,8 @@
 #include "transform/dead_code.h"
 #include "transform/decompose.h"
 
+enum { OPTION_FOR_FUSION };
+
 void bufferizer_move_to(Bufferizer *z, Op *op) {
     z->b = builder_before(z->cx, op);
     z->position = position_of(z, op);
@@ -61,6 +63,7 @@ static void bufferize_function(PassRun *run, Globals *globals, Op *function) {
                     .cx = run->cx,
                     .arena = run->arena,
                     .globals = globals,
+                    .prefers_new_buffers = run->options[OPTION_FOR_FUSION].is_set,
                     .tensors.arena = run->arena,
                     .positions.arena = run->arena};
     if (!liveness_compute(&z, function))
@@ -82,7 +85,14 @@ static void bufferize_module(PassRun *run, Op *module) {
     arena_free(&lasting);
 }
 
+static const OptionInfo options[] = {
+    [OPTION_FOR_FUSION] = {"for-fusion", OPTION_FLAG,
+                           "does not reuse a temporary that is only overwritten", 0},
+};
+
 const PassInfo bufferize_pass = {.name = "bufferize",
                                  .summary = "Turns ops on tensors into ops on buffers.",
                                  .change_noun = "ops bufferized",
+                                 .options = options,
+                                 .option_count = COUNT_OF(options),
                                  .run_module = bufferize_module};

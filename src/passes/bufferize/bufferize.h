@@ -68,8 +68,9 @@ typedef struct {
     Context *cx;
     Arena *arena;
     Globals *globals;
-    ValueMap tensors; /* -> TensorInfo */
-    Map positions;    /* an op -> its place in the text */
+    bool prefers_new_buffers; /* to a temporary whose elements the op does not read */
+    ValueMap tensors;         /* -> TensorInfo */
+    Map positions;            /* an op -> its place in the text */
     VEC(Backing *) backings;
     /* Where the walk is */
     Builder b;

@@ -64,7 +64,7 @@ static Overlap find_tests(Linears *linears, const Access *load, const Box *rest,
             return PIECE_UNKNOWN;
         if (linear_interval(test).max < 0)
             return PIECE_MISSES;
-        if (linear_interval(test).min < 0)
+        if (!linear_proves_at_most(linears, linear_constant(linears, 0), test))
             a->tests[a->test_count++] = test;
     }
     return PIECE_MAY_HOLD;
@@ -109,18 +109,11 @@ static bool find_choice(Forwarder *f, const Assembly *assembly, const Access *lo
     return false;
 }
 
-/* One variable and a constant, where a roll's wrap-around may come between. */
 static bool can_be_cut_out(const Linear *test) {
-    const Value *iv = NULL;
-    for (size_t i = 0; i < test->count; i++) {
-        const Atom *atom = test->terms[i].atom;
-        if (quotient_steps_once(atom) && can_be_cut_out(atom->left))
-            continue;
-        if (iv || atom->kind != ATOM_IV || !linear_is(atom->span.step, 1))
+    for (size_t i = 0; i < test->count; i++)
+        if (quotient_steps_once(test->terms[i].atom) && !can_be_cut_out(test->terms[i].atom->left))
             return false;
-        iv = atom->value;
-    }
-    return true;
+    return boundary_variable(test) != NULL;
 }
 
 static bool choice_is_cheap(Forwarder *f, const Temporary *t, const Op *load,

@@ -3,10 +3,16 @@
 #include "transform/indices.h"
 
 Extents extents_create(Analysis *analysis, const Op *function) {
-    return (Extents){.analysis = analysis,
-                     .entry = op_body(function),
-                     .equal_to.arena = analysis->arena,
-                     .is_read.arena = analysis->arena};
+    Extents extents = {.analysis = analysis,
+                       .entry = op_body(function),
+                       .equal_to.arena = analysis->arena,
+                       .is_read.arena = analysis->arena,
+                       .tensor_arguments.arena = analysis->arena};
+    for (Op *op = extents.entry->first;
+         op && (op_has(op, PURE) || op_is(op, OP_BUFFERIZATION_TO_BUFFER)); op = op->next)
+        if (op_is(op, OP_BUFFERIZATION_TO_BUFFER))
+            map_put(&extents.tensor_arguments, op_result(op, 0), op);
+    return extents;
 }
 
 /* The size that stands for the class. NULL unless it is one plain unknown. */
@@ -25,7 +31,8 @@ static const Linear *size_class(Extents *extents, Value *shaped, size_t dimensio
 /* Then it can be built anywhere in the function. */
 static bool is_of_argument(const Extents *extents, const Linear *size) {
     const Value *value = size->terms->atom->value;
-    return value && value->is_argument && value_block(value) == extents->entry;
+    return value && ((value->is_argument && value_block(value) == extents->entry) ||
+                     map_get(&extents->tensor_arguments, value));
 }
 
 static const Linear *join(Extents *extents, const Linear *a, const Linear *b) {

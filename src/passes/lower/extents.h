@@ -9,8 +9,9 @@
 typedef struct {
     Analysis *analysis;
     const Block *entry;
-    Map equal_to; /* Linear -> another of its class, nearer to the one that stands for it */
-    Map is_read;  /* the ops of the entry block whose requirements are known */
+    Map equal_to;         /* Linear -> another of its class, nearer to the one that stands for it */
+    Map is_read;          /* the ops of the entry block whose requirements are known */
+    Map tensor_arguments; /* their buffers, which are made before any loop */
 } Extents;
 
 Extents extents_create(Analysis *analysis, const Op *function);
