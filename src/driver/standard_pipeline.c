@@ -2,7 +2,7 @@
 
 const char *standard_pipeline(void) {
     return /* From tensors to buffers. */
-        "inline{tensors},legalize,precompute,bufferize,"
+        "inline{tensors},legalize,precompute,bufferize{for-fusion},"
         /* Plain loops in one form, and their rectangular blocks apart from the rest. */
         "lower{warn},simplify{plain},forward{moves},linearize{reshapes},normalize,simplify,"
         "partition,"

@@ -4,6 +4,9 @@
 
 /* An op with no result and no region is there for a reason, even if the op table knows of none. */
 static bool is_dead(const Op *op) {
+    int64_t holds;
+    if (op->block && op_is(op, OP_CF_ASSERT))
+        return value_as_integer(op_operand(op, 0), &holds) && holds;
     return op->block && (op->result_count || op->region_count) && !op_has_uses(op) &&
            op_is_removable(op);
 }
