@@ -130,12 +130,6 @@ bool op_is_flat(const Op *op) {
     return true;
 }
 
-Op *loop_only_child(const Op *loop) {
-    Op *child = op_body(loop)->first;
-    bool is_alone = op_is_loop(child) && child->next == op_body(loop)->last;
-    return is_alone && loop->result_count == 0 && child->result_count == 0 ? child : NULL;
-}
-
 OpVec loops_in(Arena *arena, const Op *root) {
     OpVec loops = {0};
     for (const Op *op = root; op; op = walk_next(root, op))

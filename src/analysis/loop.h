@@ -80,9 +80,6 @@ static inline bool op_iterates(const Op *op) {
 /* Whether no loop, nor anything else that iterates, stands in the op's regions. */
 bool op_is_flat(const Op *op);
 
-/* The loop that is all of this one's body, where neither has results; otherwise NULL. */
-Op *loop_only_child(const Op *loop);
-
 /* The loops in the op's regions, and the op if it is one, each before those inside it. */
 OpVec loops_in(Arena *arena, const Op *root);
 

@@ -4,7 +4,26 @@
 #include "ir/affine_rules.h"
 #include "ir/limits.h"
 
-enum { MAX_BAND_LOOPS = 16 };
+Op *loop_perfect_child(const Op *loop) {
+    Op *child = op_body(loop)->first;
+    while (child->next && child->region_count == 0 && (op_has(child, PURE) || op_is_load(child)))
+        child = child->next;
+    bool is_last = op_is_loop(child) && child->next == op_body(loop)->last;
+    return is_last && loop->result_count == 0 && child->result_count == 0 ? child : NULL;
+}
+
+ValueVec perfect_nest_of(Arena *arena, const Op *loop) {
+    ValueVec ivs = {0};
+    for (; loop && ivs.count + loop_dim_count(loop) <= MAX_NEST_DEPTH;
+         loop = loop_perfect_child(loop))
+        for (size_t d = 0; d < loop_dim_count(loop); d++)
+            VEC_PUSH(arena, &ivs, op_body(loop)->args[d]);
+    return ivs;
+}
+
+Op *loop_only_child(const Op *loop) {
+    return op_is_loop(op_body(loop)->first) ? loop_perfect_child(loop) : NULL;
+}
 
 static bool has_plain_variable(const Op *loop) {
     return op_body(loop)->args[0]->type->kind == TYPE_INDEX && !op_attr(loop, "unsignedCmp");
@@ -39,9 +58,9 @@ static void add_levels(Analysis *analysis, Band *band, Op *op) {
 }
 
 Band band_of(Analysis *analysis, Op *outer) {
-    Op *loops[MAX_BAND_LOOPS] = {outer};
+    Op *loops[MAX_NEST_DEPTH] = {outer};
     size_t count = 1, dim_count = loop_dim_count(outer);
-    for (; count < MAX_BAND_LOOPS; count++) {
+    for (; count < MAX_NEST_DEPTH; count++) {
         loops[count] = next_in_band(outer, loops[count - 1]);
         if (!loops[count])
             break;

@@ -1,8 +1,25 @@
-/* A summary of one op, usually a loop nest, that grows as others merge into it. */
+/* Loop nests: which are perfect, and a summary of one that grows as others merge into it.
+ *
+ * A perfect nest may have loads and pure ops between its loops, and bounds that depend on its outer
+ * loops. A Band is one that has neither, so that its loops can be rebuilt in any order as they are.
+ */
 #ifndef PLOOPT_ANALYSIS_NEST_H
 #define PLOOPT_ANALYSIS_NEST_H
 
 #include "analysis/access_index.h"
+
+/* Keeps the work on a nest constant. */
+enum { MAX_NEST_DEPTH = 16 };
+
+/* The loop that is all of this one's body but for loads and pure ops before it, where neither has
+ * results; otherwise NULL. */
+Op *loop_perfect_child(const Op *loop);
+
+/* The same with nothing before it. */
+Op *loop_only_child(const Op *loop);
+
+/* The variables of the loop and of its chain of perfect children, outermost first. */
+ValueVec perfect_nest_of(Arena *arena, const Op *loop);
 
 /* One dimension of one loop. */
 typedef struct {

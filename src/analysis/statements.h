@@ -4,13 +4,14 @@
 #define PLOOPT_ANALYSIS_STATEMENTS_H
 
 #include "analysis/access.h"
+#include "analysis/nest.h"
 #include "analysis/reduction.h"
 
 /* Bit i stands for statement i, in the order of the text. */
 typedef uint64_t StatementSet;
 
-/* A set has room for 64. With the other two, the limits keep the work on a nest constant. */
-enum { MAX_STATEMENTS = 64, MAX_REFERENCES = 192, MAX_NEST_DEPTH = 16 };
+/* A set has room for 64. With MAX_NEST_DEPTH, the limits keep the work on a nest constant. */
+enum { MAX_STATEMENTS = 64, MAX_REFERENCES = 192 };
 
 /* An access, with its place in the nest. */
 typedef struct {

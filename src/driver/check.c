@@ -82,7 +82,7 @@ static InputPlan user_plan(const CallArguments *arguments) {
 }
 
 static bool run_plan(Checker *c, int side, const Op *function, unsigned number) {
-    Trial trial = {
+    RunSetup trial = {
         .budget = {scaled_limit(c->options->max_steps, DEFAULT_STEPS,
                                 side == AFTER ? BUDGET_SLACK : 1),
                    scaled_limit(c->options->max_memory, DEFAULT_BYTES, 1)},

@@ -37,7 +37,7 @@ static void run(void *data) {
     m->steps_left = UINT64_MAX;
 }
 
-bool outcome_run(Outcome *outcome, Program *program, const Op *function, const Trial *trial) {
+bool outcome_run(Outcome *outcome, Program *program, const Op *function, const RunSetup *trial) {
     interp_free(&outcome->interpreter);
     *outcome = (Outcome){.function = function,
                          .type = function_type(function),

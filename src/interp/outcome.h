@@ -19,11 +19,11 @@ typedef struct {
     uint64_t seed;
     const InputPlan *plan;
     unsigned number; /* tells apart the inputs of one seed */
-} Trial;
+} RunSetup;
 
 /* Frees what the outcome held, which starts as all zeros. False if the run faulted, or a scalar
  * result is undefined, or a returned buffer can't be read. */
-bool outcome_run(Outcome *outcome, Program *program, const Op *function, const Trial *trial);
+bool outcome_run(Outcome *outcome, Program *program, const Op *function, const RunSetup *trial);
 
 /* Appends each result on a line. False, with a fault, if an element of a result or of an argument
  * is undefined. */

@@ -9,6 +9,7 @@
 #include "passes/forward/forward.h"
 
 #include "analysis/access_index.h"
+#include "analysis/nest.h"
 #include "ir/affine_rules.h"
 #include "transform/branches.h"
 #include "transform/indices.h"

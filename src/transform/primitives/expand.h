@@ -18,12 +18,4 @@
 Refusal expand_check(Analysis *analysis, const Statements *nest, Value *buffer);
 void buffer_expand(Analysis *analysis, Op *nest, Value *buffer);
 
-/* Gives each scalar that a sequential loop in the nest carries a private cell in its place. That is
- * the form in which loops can be distributed and reordered. */
-void carried_values_to_cells(Analysis *analysis, Op *nest);
-
-/* The same for each computed scalar that several statements share across the head of a loop, which
- * would otherwise keep them together. */
-void shared_values_to_cells(Analysis *analysis, Op *nest);
-
 #endif

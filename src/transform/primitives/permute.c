@@ -5,23 +5,6 @@
 #include "transform/dead_code.h"
 #include "transform/loops.h"
 
-Op *loop_perfect_child(const Op *loop) {
-    Op *child = op_body(loop)->first;
-    while (child->next && child->region_count == 0 && (op_has(child, PURE) || op_is_load(child)))
-        child = child->next;
-    bool is_last = op_is_loop(child) && child->next == op_body(loop)->last;
-    return is_last && loop->result_count == 0 && child->result_count == 0 ? child : NULL;
-}
-
-ValueVec perfect_nest_of(Arena *arena, const Op *loop) {
-    ValueVec ivs = {0};
-    for (; loop && ivs.count + loop_dim_count(loop) <= MAX_NEST_DEPTH;
-         loop = loop_perfect_child(loop))
-        for (size_t d = 0; d < loop_dim_count(loop); d++)
-            VEC_PUSH(arena, &ivs, op_body(loop)->args[d]);
-    return ivs;
-}
-
 static size_t position_of(ValueList ivs, const Value *iv) {
     size_t at = 0;
     while (at < ivs.count && ivs.items[at] != iv)

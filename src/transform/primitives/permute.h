@@ -11,13 +11,6 @@
 #include "analysis/statements.h"
 #include "transform/primitives/primitive.h"
 
-/* The loop that is all of this one's body but for loads and pure ops before it, where neither has
- * results; otherwise NULL. */
-Op *loop_perfect_child(const Op *loop);
-
-/* The variables of the loop and of its chain of perfect children, outermost first. */
-ValueVec perfect_nest_of(Arena *arena, const Op *loop);
-
 typedef struct {
     Refusal refusal;
     Op *outer, *inner;
