@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-/* Each row that a tile reads in place takes an address register, and processors have 16 or more. */
+/* Unless the rows of a tile lie at fixed offsets, each takes one of about 16 address registers. */
 enum { MAX_ADDRESSED_ROWS = 8, MAX_CHOSEN_ROWS = 12, MAX_TILE_VECTORS = 8 };
 
 /* A shorter sum is unrolled by the C compiler, which then makes vectors of the level around it. */
@@ -404,18 +404,27 @@ static double epilogue_cost(const PlanSearch *search, int level, double lanes) {
 }
 
 static bool fits_registers(const PlanSearch *search, const TilePlan *plan) {
-    int64_t vectors = plan->rows.tile * (plan->columns.tile / plan->lanes);
-    return vectors == 1 || vectors * plan->kernel.live_sums + operand_registers(plan) <=
-                               search->machine->vector_registers;
+    const Product *product = search->product;
+    LoopSet rows = plan->kernel.axes.rows;
+    bool has_fixed_offsets = (rows & (rows - 1)) == 0;
+    for (int i = 0; i < product->level_count; i++)
+        has_fixed_offsets &=
+            !loop_set_has(rows, i) || (product_loop_is_static(&product->loops[i]) &&
+                                       product->loops[i].trips % plan->rows.tile == 0);
+    if (plan->rows.tile > MAX_ADDRESSED_ROWS && !has_fixed_offsets)
+        return false;
+    /* A compiler may give plain loops narrower vectors, so they take only the sums that they need.
+     */
+    int64_t sums = plan->rows.tile * (plan->columns.tile / plan->lanes) * plan->kernel.live_sums;
+    bool is_modest = plan->uses_vectors || sums <= 2 * search->machine->ops_in_flight;
+    return sums == plan->kernel.live_sums ||
+           (is_modest && sums + operand_registers(plan) <= search->machine->vector_registers);
 }
 
 static int64_t most_rows(const PlanSearch *search, TileAxes axes) {
     const Product *product = search->product;
     int64_t rows = at_least_1(product_trips(product, axes.rows));
-    if (search->options.rows)
-        return least(rows, search->options.rows);
-    bool is_regular = (axes.rows & (axes.rows - 1)) == 0;
-    return least(rows, is_regular ? MAX_CHOSEN_ROWS : MAX_ADDRESSED_ROWS);
+    return least(rows, search->options.rows ? search->options.rows : MAX_CHOSEN_ROWS);
 }
 
 static void try_axes(PlanSearch *search, TileAxes axes) {
