@@ -287,9 +287,9 @@ static double fetch_cost(const Machine *machine, const Type *element, double byt
 }
 
 /* Reading in runs of this length is so much slower than reading straight on, since at the start of
- * each the prefetcher has yet to get ahead. */
+ * each the prefetcher has yet to see it, and as long again to get ahead. */
 static double restart_factor(const Machine *machine, double run_bytes) {
-    double lead = (double)(machine->ops_in_flight * machine->line_bytes);
+    double lead = (double)(2 * machine->prefetch_lines * machine->line_bytes);
     return 1 + lead / fmax(run_bytes, (double)machine->line_bytes);
 }
 

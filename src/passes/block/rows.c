@@ -24,10 +24,6 @@ enum { SHARING_ROWS = 4, ORDERED_ROWS = 3 };
  * updates is unrolled by the compiler. */
 enum { LEAST_ORDERED_TERMS = 48, LEAST_SHARED_TERMS = 12 };
 
-/* A strip has at least as many elements as this many lines have bytes, so that prefetchers get
- * going on each of its rows. */
-enum { LEAST_STRIP_LINES = 4 };
-
 /* The most iterations that a shareable loop of the body runs, with those inside it. */
 static double longest_run(Analysis *analysis, const Op *op, const Op *outer,
                           bool (*counts)(const Op *, bool), bool fast_math) {
@@ -109,8 +105,10 @@ static void strip_for_threads(PassRun *run, Analysis *analysis, const Level *row
         work_total(cost_work(analysis, rows->op)) < pass_thread_work(run))
         return;
     double trips = cost_trips(analysis, loop_span(analysis, nest.items[1])).value;
+    /* A multiple of a line's bytes is whole lines, whatever the elements are. */
     double lines = ceil(trips / (double)(machine->threads * machine->line_bytes));
-    int64_t strip = (int64_t)fmin(fmax(lines, LEAST_STRIP_LINES), INT32_MAX) * machine->line_bytes;
+    int64_t strip = (int64_t)fmin(fmax(lines, (double)machine->prefetch_lines), INT32_MAX) *
+                    machine->line_bytes;
     if (trips <= (double)strip)
         return;
     Tiling tiling = tiling_plan(analysis, rows->op, (int64_t[]){0, strip}, 2, false);

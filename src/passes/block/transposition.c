@@ -9,7 +9,6 @@
 
 #include "analysis/cost.h"
 #include "analysis/stride.h"
-#include "transform/loops.h"
 #include "transform/primitives/tile.h"
 
 /* A row of up to this many tiles touches few enough lines that they outlast it anyway. */
@@ -46,15 +45,21 @@ bool block_transposition(PassRun *run, Analysis *analysis, Nest *nest) {
     sizes[crossing] = sizes[inner] = side;
     if (tiling_plan(analysis, nest->op, sizes, band->count, false).refusal.reason)
         return false;
+    ValueVec order = {0};
+    for (size_t i = 0; i < inner; i++)
+        if (i != crossing)
+            VEC_PUSH(run->arena, &order, band->levels[i].dim.iv);
+    Value *across = band->levels[crossing].dim.iv;
+    VEC_PUSH(run->arena, &order, across);
+    VEC_PUSH(run->arena, &order, band->levels[inner].dim.iv);
+    Permutation permutation = permutation_plan(analysis, nest->op, LIST_OF(order), false);
+    if (permutation.refusal.reason)
+        return false;
     pass_explain(run, nest->op, "blocked into tiles of %lld by %lld, since it transposes",
                  (long long)side, (long long)side);
-    LoopDim *dims = band_dims(run->arena, band);
-    for (size_t i = crossing; i + 1 < inner; i++)
-        dims[i] = band->levels[i + 1].dim;
-    dims[inner - 1] = band->levels[crossing].dim;
-    nest_rebuild(run->cx, run->arena, band->outer, band->inner, dims, band->count, inner - 1);
+    nest_permute(analysis, &permutation);
     Tiling tiling =
-        tiling_plan(analysis, value_loop(dims[inner].iv), (int64_t[]){side, side}, 2, false);
+        tiling_plan(analysis, loop_isolate(analysis, across), (int64_t[]){side, side}, 2, false);
     if (!tiling.refusal.reason)
         nest_tile(analysis, &tiling);
     return true;
