@@ -71,16 +71,27 @@ enum { OPTION_KEEP_SUMS, OPTION_MOVES };
 
 typedef void (*Part)(PassRun *run, Analysis *analysis, Op *function);
 
+typedef struct {
+    PassRun *run;
+    Op *function;
+    ArenaMark start;
+    Analysis *analysis; /* serves one part after another, until one changes something */
+} Sequence;
+
 /* NULL ends the list. Returns whether any changed something. */
-static bool run_parts(PassRun *run, Op *function, const Part *parts) {
+static bool run_parts(Sequence *s, const Part *parts) {
+    PassRun *run = s->run;
     size_t at_start = run->changes;
     for (; *parts; parts++) {
         size_t before = run->changes;
-        ArenaMark mark = arena_mark(run->arena);
-        (*parts)(run, analysis_create(run->cx, run->arena, run->facts, function), function);
-        if (run->changes != before)
-            erase_dead_ops(run->arena, function);
-        arena_release(run->arena, mark);
+        if (!s->analysis)
+            s->analysis = analysis_create(run->cx, run->arena, run->facts, s->function);
+        (*parts)(run, s->analysis, s->function);
+        if (run->changes == before)
+            continue;
+        erase_dead_ops(run->arena, s->function);
+        arena_release(run->arena, s->start);
+        s->analysis = NULL;
     }
     return run->changes != at_start;
 }
@@ -99,29 +110,31 @@ static int count_stores_to_allocation(Arena *arena, const Op *function) {
     return is_stored.count > 0;
 }
 
-static void forward_moves(PassRun *run, Op *function) {
+static void forward_moves(Sequence *s) {
     static const Part pieces[] = {inline_pieces, adopt_pieces, inline_pieces_into_products, NULL};
-    int stores = count_stores_to_allocation(run->arena, function);
-    if (stores > 1 && run_parts(run, function, pieces))
-        run_parts(run, function, (const Part[]){inline_around_wraps, NULL});
+    int stores = count_stores_to_allocation(s->run->arena, s->function);
+    if (stores > 1 && run_parts(s, pieces))
+        run_parts(s, (const Part[]){inline_around_wraps, NULL});
     if (stores > 1)
-        run_parts(run, function, (const Part[]){overwrite_states, NULL});
+        run_parts(s, (const Part[]){overwrite_states, NULL});
     if (stores > 0)
-        run_parts(run, function, (const Part[]){trim_producers, NULL});
+        run_parts(s, (const Part[]){trim_producers, NULL});
 }
 
 static void forward_function(PassRun *run, Op *function) {
     static const Part cells[] = {bypass_copies, forward_cells, drop_unread_buffers, NULL};
     static const Part formulas[] = {inline_producers, forward_cells, drop_unread_buffers, NULL};
     static const Part sums[] = {carry_accumulators, forward_cells, drop_unread_buffers, NULL};
+    Sequence *s = &(Sequence){run, function, arena_mark(run->arena), NULL};
     if (run->options[OPTION_MOVES].is_set) {
-        forward_moves(run, function);
+        forward_moves(s);
         return;
     }
-    run_parts(run, function, cells);
-    run_parts(run, function, formulas);
-    if (!run->options[OPTION_KEEP_SUMS].is_set && run_parts(run, function, sums))
-        run_parts(run, function, formulas);
+    run_parts(s, cells);
+    run_parts(s, formulas);
+    run_parts(s, (const Part[]){merge_twins, NULL});
+    if (!run->options[OPTION_KEEP_SUMS].is_set && run_parts(s, sums))
+        run_parts(s, formulas);
 }
 
 static const OptionInfo options[] = {

@@ -22,6 +22,9 @@ void inline_around_wraps(PassRun *run, Analysis *analysis, Op *function);
 /* Computes a temporary over the buffer to which it would be copied at the end of a loop's step. */
 void overwrite_states(PassRun *run, Analysis *analysis, Op *function);
 
+/* Makes one temporary of two that are stored the same values. */
+void merge_twins(PassRun *run, Analysis *analysis, Op *function);
+
 /* Narrows the loops that fill a temporary to the part of it that is read. */
 void trim_producers(PassRun *run, Analysis *analysis, Op *function);
 

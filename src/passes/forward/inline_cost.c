@@ -227,7 +227,8 @@ static bool can_be_packed(Analysis *analysis, const Temporary *t, const Consumer
         if (access_cost(analysis, input, op) > 1)
             return false;
     }
-    return arithmetic <= MAX_PACKED_OPS && bytes <= cost_element_bytes(t->buffer->type) &&
+    double stored = cost_element_bytes(t->buffer->type);
+    return (arithmetic == 0 ? bytes <= stored : arithmetic <= MAX_PACKED_OPS && bytes < stored) &&
            load_is_in_product(analysis, t, load->op);
 }
 

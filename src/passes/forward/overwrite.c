@@ -52,11 +52,7 @@ static void try_copy(Forwarder *f, const WholeCopy *copy) {
                      buffer_describe(f->analysis, copy->from),
                      buffer_describe(f->analysis, copy->to));
     op_erase(copy->store);
-    for (Use *use = copy->from->uses, *next; use; use = next) {
-        next = use->next;
-        if (!op_has(use->user, FREES))
-            use_set(use, copy->to);
-    }
+    buffer_replace(copy->from, copy->to);
     f->run->changes++;
 }
 

@@ -28,6 +28,8 @@ static bool find_accesses(Forwarder *f, size_t most_producers, Temporary *t) {
         return false;
     for (size_t i = 0; i < users.count; i++) {
         Op *user = users.items[i];
+        if (op_has(user, FREES) && op_operand(user, 0) != t->buffer)
+            return false;
         if (op_has(user, PURE | FREES))
             continue;
         if (!op_is_load(user) && (!op_is_store(user) || t->producers.count == most_producers))
@@ -180,4 +182,12 @@ void producer_erase(Forwarder *f, const Producer *p) {
     Op *value = value_op(op_operand(p->store.op, 0));
     op_erase(p->store.op);
     erase_if_dead(f->run->arena, value);
+}
+
+void buffer_replace(Value *old, Value *replacement) {
+    for (Use *use = old->uses, *next; use; use = next) {
+        next = use->next;
+        if (!op_has(use->user, FREES))
+            use_set(use, replacement);
+    }
 }

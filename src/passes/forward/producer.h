@@ -53,6 +53,9 @@ Value *build_formula(Forwarder *f, Builder *b, const Producer *p, const Linear *
 
 void producer_erase(Forwarder *f, const Producer *p);
 
+/* Leaves the old one only its deallocation. */
+void buffer_replace(Value *old, Value *replacement);
+
 /* inline_cost.c: whether running the one producer's formula at each load, at its point, should be
  * faster than going through the buffer. */
 bool inlining_pays(Analysis *analysis, const Temporary *t, const Linear **const *points,

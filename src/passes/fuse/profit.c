@@ -175,8 +175,8 @@ static const char *object_to_step(const void *run, const FusionStep *step) {
     return objection;
 }
 
-/* A contraction reuses its operands only across all its parallel levels, in one band. */
-static bool splits_contraction(Analysis *analysis, const FusionPlan *plan, Nest *nest) {
+/* Whether the nest's parallel levels would no longer be one band. */
+static bool splits_band(Analysis *analysis, const FusionPlan *plan, Nest *nest) {
     const Band *band = nest_band(analysis, nest);
     size_t paired = 0, parallel = 0;
     while (paired < plan->pair_count && plan->pairs[paired].is_parallel)
@@ -184,11 +184,31 @@ static bool splits_contraction(Analysis *analysis, const FusionPlan *plan, Nest 
     for (size_t i = band_skip_units(band, 0); i < band->count && band->levels[i].dim.is_parallel;
          i = band_skip_units(band, i + 1))
         parallel++;
-    return paired < parallel && nest_is_contraction(analysis, nest);
+    return paired < parallel;
+}
+
+/* A contraction reuses its operands only across all its parallel levels, in one band. */
+static bool splits_contraction(Analysis *analysis, const FusionPlan *plan, Nest *nest) {
+    return splits_band(analysis, plan, nest) && nest_is_contraction(analysis, nest);
+}
+
+/* A table such as a scale for each channel stays in the cache anyway. In the outer loop of its
+ * reader, it would keep that from becoming the epilogue of a contraction. */
+static bool is_small_table(Analysis *analysis, const FusionPlan *plan) {
+    Nest *first = plan->guest_is_first ? plan->guest : plan->host;
+    Nest *second = plan->guest_is_first ? plan->host : plan->guest;
+    if (first->size > MAX_WEIGHED_SIZE || nest_has_inner_loops(analysis, first) ||
+        splits_band(analysis, plan, first) || !splits_band(analysis, plan, second))
+        return false;
+    Estimate bytes =
+        cost_working_set(analysis, first->footprint.accesses, (Extent){.op = first->op});
+    return bytes.certainty == SIZES_KNOWN && bytes.value <= (double)analysis->machine->l1_bytes;
 }
 
 static const char *object_to_plan(const void *run, Analysis *analysis, const FusionPlan *plan) {
     (void)run;
+    if (is_small_table(analysis, plan))
+        return "the first only fills a small table, which the second reads from the cache";
     return splits_contraction(analysis, plan, plan->host) ||
                    splits_contraction(analysis, plan, plan->guest)
                ? "a contraction would lose the reuse of its operands"
