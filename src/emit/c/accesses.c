@@ -32,6 +32,10 @@ static CTerm without_spare_bits(Emitter *e, const Type *type, CTerm loaded) {
 CTerm load_element(Emitter *e, const Memref *memref, const CTerm *indices) {
     if (!is_missing(memref->splat))
         return memref->splat;
+    /* gcc 12 does not vectorize a loop that selects by a bool from memory. */
+    if (type_is_integer_or_index(memref->element) && memref->element->width == 1)
+        return infix(e, element(e, memref, cast(e, "const uint8_t *", memref->pointer), indices),
+                     "!=", number(e, 0));
     CTerm loaded = needs_helper(e, memref)
                        ? HELPER_CALL(e, "load", memref->element,
                                      element_address(e, memref, memref->pointer, indices))

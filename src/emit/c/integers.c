@@ -186,6 +186,11 @@ static CTerm to_float(Emitter *e, const Computation *c) {
         return c->result->width == 16
                    ? cast(e, "uint16_t", c->terms[0])
                    : HELPER_CALL(e, "from_bits", c->result, unsigned_operand(e, c, 0));
+    if (c->operand->width ==
+        1) { /* gcc 12 vectorizes this choice, but not the conversion of a bool */
+        uint64_t one = float_encode(c->result->format, c->kind == OP_ARITH_UITOFP ? 1 : -1);
+        return conditional(e, c->terms[0], literal(e, c->result, one), literal(e, c->result, 0));
+    }
     CTerm a = signed_operand(e, c, 0);
     bool is_unsigned = c->kind == OP_ARITH_UITOFP && a.low < 0;
     bool is_wide = c->operand->width > 32 && (is_unsigned || !term_fits(a, 32));

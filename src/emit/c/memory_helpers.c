@@ -109,7 +109,7 @@ const Helper memory_helpers[] = {
      "static inline void *ploopt_place(void *workspace, size_t offset) {\n"
      "    void *place = (char *)workspace + (0 - (uintptr_t)workspace) % 64 + offset;\n"
      "#ifdef __GNUC__\n"
-     "    __asm__ volatile(\"\" : \"+r\"(place) : : \"memory\");\n"
+     "    __asm__ volatile(\"\" : : \"r\"(place) : \"memory\");\n"
      "    place = __builtin_assume_aligned(place, 64);\n"
      "#endif\n"
      "    return place;\n"

@@ -184,7 +184,7 @@ static const Helper float_helpers[] = {
                          "}"},
     {NULL, NULL}};
 
-static const char keys[] = "NTUSMEFXVLB";
+static const char keys[] = "NTUSMEFXVLBIP";
 
 /* What each of the keys stands for. */
 typedef struct {
@@ -222,6 +222,17 @@ static const char *instantiate(Arena *arena, const char *text, Instance instance
     return copy.chars;
 }
 
+static void list_lanes(Arena *arena, Instance *instance, unsigned long count) {
+    const char *names = "", *picks = "", *vector = *entry_for(instance, 'V');
+    for (unsigned long i = 0; i < count && count <= MOST_SHUFFLED_LANES; i++) {
+        names = text_format(arena, "%s%si%lu", names, i ? ", " : "", i);
+        picks = text_format(arena, "%s%sploopt_lane_%s(i%lu < %lu ? a : b, i%lu %% %lu)", picks,
+                            i ? ", \\\n    " : "", vector, i, count, i, count);
+    }
+    *entry_for(instance, 'I') = names;
+    *entry_for(instance, 'P') = picks;
+}
+
 /* `ending` is such as "f32", or for a vector "f32x16". */
 static bool find_instance(Arena *arena, Text ending, bool is_vector, Instance *instance) {
     const char *whole = text_copy(arena, ending).chars;
@@ -239,6 +250,7 @@ static bool find_instance(Arena *arena, Text ending, bool is_vector, Instance *i
     *entry_for(instance, 'V') = whole;
     *entry_for(instance, 'L') = lanes;
     *entry_for(instance, 'B') = text_format(arena, "%lu", bytes & (0 - bytes));
+    list_lanes(arena, instance, strtoul(lanes, NULL, 10));
     return bytes && !lanes[strspn(lanes, "0123456789")];
 }
 

@@ -86,6 +86,7 @@ const Helper vector_helpers[] = {
      "file */\n"
      "#pragma GCC diagnostic ignored \"-Wmissing-braces\"\n"
      "#pragma GCC diagnostic ignored \"-Wpsabi\"\n"
+     "#pragma GCC diagnostic ignored \"-Wunused-function\" /* some serve only other machines */\n"
      "#endif"},
     {"ploopt_$V",
      "#if PLOOPT_VECTOR_BYTES\n"
@@ -136,6 +137,14 @@ const Helper vector_helpers[] = {
      "PLOOPT_ON_VECTORS $T ploopt_lane_$V(ploopt_$V v, int i) {\n"
      "    return ($T)PLOOPT_LANE(v.parts[i / ploopt_part_lanes_$V], i % ploopt_part_lanes_$V);\n"
      "}"},
+    {"PLOOPT_SHUFFLE_$V",
+     "#if PLOOPT_PART_BYTES($B) == $L * $S && PLOOPT_HAS_BUILTIN(__builtin_shufflevector)\n"
+     "#define PLOOPT_SHUFFLE_$V(a, b, ...) \\\n"
+     "    (ploopt_$V){{__builtin_shufflevector((a).parts[0], (b).parts[0], __VA_ARGS__)}}\n"
+     "#else\n"
+     "#define PLOOPT_SHUFFLE_$V(a, b, $I) (ploopt_$V){{ \\\n"
+     "    $P}}\n"
+     "#endif"},
     {"ploopt_first_lanes_$V", "PLOOPT_ON_VECTORS ploopt_$V ploopt_first_lanes_$V(int64_t count) {\n"
                               "    bool lanes[$L];\n"
                               "    for (int i = 0; i < $L; i++)\n"

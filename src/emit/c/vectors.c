@@ -1,5 +1,6 @@
 #include "emit/c/vectors.h"
 
+#include "emit/c/runtime.h"
 #include "ir/lanes.h"
 #include "ir/scalar.h"
 
@@ -145,6 +146,25 @@ static void emit_static_move(Emitter *e, const Op *op) {
     }
 }
 
+/* gcc would load again, one by one, the lanes of a vector that was just loaded. */
+static bool emit_shuffle(Emitter *e, const Op *op) {
+    const Type *type = op_result(op, 0)->type;
+    if (op_operand(op, 0)->type != type || op_operand(op, 1)->type != type ||
+        lane_count(type) > MOST_SHUFFLED_LANES)
+        return false;
+    CTermVec arguments = part_terms(e, operands_from(e, op, 0));
+    for (int64_t i = 0; i < lane_count(type); i++) {
+        LaneSource source = lane_source(op, 0, i, NULL);
+        VEC_PUSH(e->arena, &arguments,
+                 number(e, source.lane == POISON_LANE
+                               ? 0
+                               : (int64_t)source.operand * lane_count(type) + source.lane));
+    }
+    define(e, op_result(op, 0),
+           call_of(e, WORD(e, "PLOOPT_SHUFFLE_%s", helper_suffix(e, type)), arguments));
+    return true;
+}
+
 /* vector.extract or vector.insert. A position out of range gives poison, so any lanes will do. */
 static void emit_dynamic_move(Emitter *e, const Op *op) {
     bool inserts = op_is(op, OP_VECTOR_INSERT);
@@ -178,7 +198,7 @@ static void emit_move(Emitter *e, const Op *op) {
         bind_term(e, result, term_for(e, source));
     else if (has_position && op->operand_count > 1u + op_is(op, OP_VECTOR_INSERT))
         emit_dynamic_move(e, op);
-    else
+    else if (!op_is(op, OP_VECTOR_SHUFFLE) || !emit_shuffle(e, op))
         emit_static_move(e, op);
 }
 
@@ -258,14 +278,20 @@ static void declare_run_arrays(Emitter *e, const Op *op, const Map *run, Map *al
     }
 }
 
+static CTerm flat_lane(Emitter *e, Memref array, CTerm lane) {
+    array.rank = 0;
+    array.offset = lane;
+    return load_element(e, &array, NULL);
+}
+
 static void emit_lane(Emitter *e, const Op *op, const Map *all, CTerm lane) {
     CTerm terms[SCALAR_MAX_OPERANDS];
     e->op = op;
     for (size_t i = 0; i < op->operand_count; i++) {
         const Lanes *lanes = map_get(all, op_operand(op, i));
-        terms[i] = bounded_by_type(
-            type_element_or_self(op_operand(op, i)->type),
-            is_missing(lanes->lane) ? subscript(e, lanes->array.pointer, lane) : lanes->lane);
+        terms[i] = bounded_by_type(type_element_or_self(op_operand(op, i)->type),
+                                   is_missing(lanes->lane) ? flat_lane(e, lanes->array, lane)
+                                                           : lanes->lane);
     }
     for (size_t i = 0; i < op->result_count; i++) {
         const Value *result = op_result(op, i);
