@@ -47,6 +47,7 @@ static Value *build_to_tensor(Bufferizer *z, Value *memref, const Type *type) {
 /* A result may be a view of an operand once it is bufferized elsewhere, and that operand's buffer
  * is about to be freed or reused. So it is copied. */
 void bufferize_around(Bufferizer *z, Op *op) {
+    Builder after = builder_after(z->cx, op);
     bool has_lent = false;
     for (Op *inner = op; inner; inner = walk_next(op, inner))
         for (size_t i = 0; i < inner->operand_count; i++) {
@@ -58,7 +59,7 @@ void bufferize_around(Bufferizer *z, Op *op) {
                     build_to_tensor(z, contiguous(z, tensor).memref, tensor->type));
             has_lent = true;
         }
-    z->b = builder_after(z->cx, op);
+    z->b = after;
     for (size_t i = 0; i < op->result_count; i++)
         if (is_tensor(op_result(op, i)))
             import_tensor(z, op_result(op, i), has_lent);

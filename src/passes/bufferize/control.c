@@ -279,6 +279,7 @@ static void drop_fixed(Bufferizer *z, CarryingLoop *loop, size_t i) {
 
 static void set_arguments(Block *block, size_t first, const Taken *taken) {
     size_t count = block->arg_count - first;
+    assert(taken);
     block->arg_count = (uint32_t)first;
     for (size_t i = 0; i < count; i++) {
         if (!taken[i].argument)

@@ -80,7 +80,7 @@ Placement writable(Bufferizer *z, const Value *tensor, bool needs_elements) {
     bool is_temporary = placement.backing && placement.backing->is_owned && !placement.slice;
     if (z->prefers_new_buffers && is_temporary && !needs_elements)
         return allocate_like(z, &placement);
-    if (may_overwrite(z, &placement, placement.slice, needs_elements)) {
+    if (placement.backing && may_overwrite(z, &placement, placement.slice, needs_elements)) {
         placement.backing->claimed_at = z->position;
         return placement;
     }

@@ -89,7 +89,7 @@ static bool find_point(Forwarder *f, const Access *load, Alternative *a) {
 static bool find_choice(Forwarder *f, const Assembly *assembly, const Access *load,
                         PieceChoice *choice) {
     Linears *linears = &f->analysis->linears;
-    Box rest;
+    Box rest = {0};
     for (size_t d = 0; d < assembly->rank; d++) {
         rest.start[d] = linear_constant(linears, 0);
         rest.end[d] = linear_of_size(linears, load->base, d);

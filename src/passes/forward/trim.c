@@ -47,11 +47,13 @@ static Value *variable_of(const Linear *subscript) {
 }
 
 static bool has_no_other_effect(const Op *loop, const Op *store) {
+    if (loop->result_count > 0)
+        return false;
     for (const Op *op = loop; op; op = walk_next(loop, op))
         if (op != store && !op_is_load(op) && !op_has(op, PURE | LOOP) && !op_is(op, OP_SCF_IF) &&
             !op_is(op, OP_SCF_REDUCE))
             return false;
-    return loop->result_count == 0;
+    return true;
 }
 
 /* Whether the value reaches nothing but that store, and in the plane that it was loaded from. */

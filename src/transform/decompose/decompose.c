@@ -187,6 +187,7 @@ static void decompose_elementwise(Builder *b, Arena *arena, Op *op) {
     for (size_t i = 0; i < op->operand_count; i++)
         if (op_operand(op, i)->type->kind == TYPE_TENSOR)
             VEC_PUSH(arena, &inputs, op_operand(op, i));
+    assert(inputs.count > 0 && op->result_count > 0);
     MixedIndex sizes[MAX_RANK];
     build_sizes(b, inputs.items[0], sizes);
     for (size_t i = 0; i < op->result_count; i++) {
@@ -201,6 +202,7 @@ static void decompose_elementwise(Builder *b, Arena *arena, Op *op) {
         VEC_PUSH(arena, &elements,
                  operand->type->kind == TYPE_TENSOR ? body.block->args[next++] : operand);
     }
+    assert(outputs.items && elements.items);
     if (op_is(op, OP_TENSOR_BITCAST)) {
         outputs.items[0] = build_bitcast(&body, elements.items[0], types[0]);
     } else {

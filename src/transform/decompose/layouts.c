@@ -102,7 +102,7 @@ Value *decompose_gather(Builder *b, Op *op) {
     for (int d = 0; d < whole->type->rank; d++)
         if (gathering.part[d] != NO_DIMENSION)
             sizes[gathering.part[d]] = build_size(b, whole, (size_t)d);
-    Value *in_parts[MAX_RANK], *in_whole[MAX_RANK];
+    Value *in_parts[MAX_RANK] = {0}, *in_whole[MAX_RANK];
     Builder body;
     Op *generic = build_over(b, build_empty(b, type->element, sizes, type->rank), &body, in_parts);
     locate(&body, &gathering, indices, in_parts, whole->type->rank, in_whole);
@@ -116,7 +116,7 @@ Value *decompose_scatter(Builder *b, Op *op) {
     if (!gathering_describe(op, &gathering))
         return NULL;
     Value *zero = build_index(b, 0), *one = build_index(b, 1);
-    Value *in_parts[MAX_RANK], *in_whole[MAX_RANK];
+    Value *in_parts[MAX_RANK] = {0}, *in_whole[MAX_RANK];
     Op *loops[MAX_RANK];
     Builder body = *b;
     for (int d = 0; d < parts->type->rank; d++) {
