@@ -71,6 +71,19 @@ static bool is_only_accessed(const Value *buffer) {
     return true;
 }
 
+static bool has_linear_subscripts(Linears *linears, const Value *buffer) {
+    for (const Use *use = buffer->uses; use; use = use->next)
+        for (int d = 0; !op_has(use->user, FREES) && d < buffer->type->rank; d++)
+            if (!op_subscript(linears, use->user, (size_t)d))
+                return false;
+    return true;
+}
+
+static const Linear *axis_subscript(Linears *linears, Axis axis) {
+    return linear_floor_div(linears, linear_sub(linears, linear_of(linears, axis.iv), axis.first),
+                            axis.step);
+}
+
 Refusal expand_check(Analysis *analysis, const Statements *nest, Value *buffer) {
     Linears *linears = &analysis->linears;
     const Type *type = buffer->type;
@@ -79,11 +92,14 @@ Refusal expand_check(Analysis *analysis, const Statements *nest, Value *buffer) 
         type != type_memref(analysis->cx, type->element, type->rank, type->shape) ||
         op_attr(value_op(buffer), "alignment") || axes.count + (size_t)type->rank > MAX_RANK)
         return refuse("it is no plain array of scalars");
+    if (!has_linear_subscripts(linears, buffer))
+        return refuse("one of its subscripts is not linear");
     double bytes = (double)type_byte_size(type->element), row = 1;
     for (size_t d = 0; d < axes.count + (size_t)type->rank; d++) {
         const Linear *size =
             d < axes.count ? axes.items[d].size : own_size(linears, buffer, d - axes.count);
-        if (!linear_is_invariant(size, nest->root))
+        if (!linear_is_invariant(size, nest->root) ||
+            (d < axes.count && !axis_subscript(linears, axes.items[d])))
             return refuse("its size, or a trip count around it, has no bound before the nest");
         double most = (double)linear_greatest(linears, size);
         if (most > row && (d < axes.count ? is_subscript(nest, axes.items[d].iv)
@@ -108,11 +124,8 @@ void buffer_expand(Analysis *analysis, Op *nest, Value *buffer) {
         sizes[d] = d < axes.count ? axes.items[d].size : own_size(linears, buffer, d - axes.count);
     Value *expanded = build_temporary(&b, analysis, buffer->type->element, sizes, rank, nest);
     expanded->name = buffer->name;
-    for (size_t d = 0; d < axes.count; d++) {
-        Axis axis = axes.items[d];
-        subscripts[d] = linear_floor_div(
-            linears, linear_sub(linears, linear_of(linears, axis.iv), axis.first), axis.step);
-    }
+    for (size_t d = 0; d < axes.count; d++)
+        subscripts[d] = axis_subscript(linears, axes.items[d]);
     while (buffer->uses) {
         Op *user = buffer->uses->user;
         for (size_t d = axes.count; !op_has(user, FREES) && d < rank; d++)

@@ -59,10 +59,11 @@ static bool survives_jamming(const DependenceGraph *graph, const Edge *edge) {
     const Op *loop = graph->statements.root, *shared = loop;
     for (size_t depth = 1; depth < edge->common; depth++) {
         Value *inner = edge->source->loops.items[depth];
-        if (value_loop(inner) != shared &&
-            (op_parent(value_loop(inner)) != shared || !loop_is_shareable(value_loop(inner), loop)))
+        const Op *next = value_loop(inner);
+        assert(next && shared);
+        if (next != shared && (op_parent(next) != shared || !loop_is_shareable(next, loop)))
             break;
-        shared = value_loop(inner);
+        shared = next;
         Range distance = edge_distance(graph, edge, depth);
         int64_t most = iv_is_parallel(inner) ? 0 : INT64_MAX;
         if (range_within(distance, (Interval){1, most}))
