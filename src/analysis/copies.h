@@ -1,14 +1,16 @@
-/* Loop nests that copy a whole temporary over a buffer of the same type. */
+/* Loop nests that copy a whole temporary over another buffer, or over a box of it. */
 #ifndef PLOOPT_ANALYSIS_COPIES_H
 #define PLOOPT_ANALYSIS_COPIES_H
 
 #include "analysis/nest.h"
+#include "ir/limits.h"
 
 /* The nest may do other things too. The temporary is allocated in the nest's block, and the
  * other buffer comes from outside that block. */
 typedef struct {
     Op *nest, *store;
     Value *from, *to;
+    int64_t offsets[MAX_RANK]; /* of the box */
 } WholeCopy;
 
 typedef VEC(WholeCopy) WholeCopies;

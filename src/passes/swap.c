@@ -6,13 +6,14 @@
  *     old = new                   old = f(new)
  *
  * Both keep their names, so later passes still know that they are apart. An odd last step copies.
- */
+ * Where the new state is only the interior of the old, it gets a copy of the border first. */
 #include "analysis/copies.h"
 #include "analysis/cost.h"
 #include "analysis/effects.h"
 #include "ir/clone.h"
 #include "passes/pass.h"
 #include "transform/dead_code.h"
+#include "transform/indices.h"
 #include "transform/primitives/unroll.h"
 
 /* The code doubles, or triples with an odd step. A copy that is less of the step than this would
@@ -30,22 +31,29 @@ static bool is_seen_through(const Value *memref, const Value *viewed, const Op *
 }
 
 /* The loop reaches the old state by its own name alone, and is done with it before the copy. From
- * then on it only reads the new. */
+ * then on it only reads the new. A border that is not copied never changes. */
 static bool can_swap(Analysis *analysis, const Op *loop, const Footprint *footprint,
                      const WholeCopy *copy) {
+    bool is_part = copy->from->type != copy->to->type;
+    for (const Op *outer = loop; is_part && outer; outer = op_enclosing_loop(outer))
+        if (loop_is_parallel(outer)) /* another iteration may own the border */
+            return false;
     if (footprint->unknown || !allocation_is_local(copy->from, analysis->arena, NULL))
         return false;
     for (size_t i = 0; i < footprint->accesses.count; i++) {
         const Access *access = &footprint->accesses.items[i];
         bool is_late = !op_is_before(op_ancestor_in(access->op, step_of(loop)), copy->nest);
         if (memref_root(access->memref) == copy->from) {
+            bool can_move = (op_is_load(access->op) || op_is_store(access->op)) &&
+                            access->subscripts && access->base == copy->from;
             if (access->effects & EFFECT_FREE
                     ? access->op->block != step_of(loop) || access->memref != copy->from
-                    : is_late && access_writes(access))
+                    : (is_late && access_writes(access)) || (is_part && !can_move))
                 return false;
         } else if (access->op != copy->store &&
                    aliases_may_overlap(analysis->aliases, access->memref, copy->to) &&
                    (is_late || (access->effects & EFFECT_FREE) ||
+                    (is_part && access_writes(access)) ||
                     !is_seen_through(access->memref, copy->to, loop))) {
             return false;
         }
@@ -69,68 +77,118 @@ static bool must_stay_as_it_is(const Op *loop) {
     return false;
 }
 
-static Op *deallocation_of(const Value *buffer) {
-    const Use *use = buffer->uses;
-    while (use && !op_is(use->user, OP_MEMREF_DEALLOC))
-        use = use->next;
-    return use ? use->user : NULL;
-}
-
-static void redirect_later_uses(const WholeCopy *first) {
-    for (Use *use = first->to->uses, *next; use; use = next) {
-        next = use->next;
-        const Op *top = op_ancestor_in(use->user, first->nest->block);
-        if (top && op_is_before(first->nest, top))
-            use_set(use, first->from);
+/* As loops, which can get threads. */
+static void build_copy_nest(Builder *b, Value *from, Value *to) {
+    size_t rank = (size_t)to->type->rank;
+    Value *zeros[MAX_RANK], *sizes[MAX_RANK], *ones[MAX_RANK];
+    for (size_t d = 0; d < rank; d++) {
+        zeros[d] = build_index(b, 0);
+        sizes[d] = build_dim(b, to, d);
+        ones[d] = build_index(b, 1);
     }
-}
-
-static void swap_roles(const WholeCopy *first, const WholeCopy *second) {
-    op_erase(first->store);
-    op_erase(second->store);
-    redirect_later_uses(first);
-    Op *kept = deallocation_of(first->from), *dropped = deallocation_of(second->from);
-    if (kept) {
-        op_move_before(kept, kept->block->last);
-        op_erase(dropped);
+    Builder body = *b;
+    ValueList at = {0};
+    if (rank > 0) {
+        Op *nest = build_parallel(b, (ValueList){zeros, rank}, (ValueList){sizes, rank},
+                                  (ValueList){ones, rank});
+        body = builder_at_end(b->cx, nest);
+        at = (ValueList){op_body(nest)->args, rank};
     }
-    value_replace_uses(second->from, second->to);
+    build_store(&body, build_load(&body, from, at), to, at);
 }
 
-/* Marks the copies that can go. False if there are none, or if they are too small to matter. */
-static bool choose_copies(Analysis *analysis, const Op *loop, WholeCopies copies, bool *is_chosen) {
+/* Gives the new state a buffer like the old one's for the whole loop, and erases the copy. */
+static void make_twin(Analysis *analysis, Op *loop, WholeCopy *copy) {
+    Context *cx = analysis->cx;
+    Builder before = builder_before(cx, loop), after = builder_after(cx, loop);
+    Value *twin = build_alloc(&before, copy->to->type, (ValueList){0});
+    twin->name = copy->from->name;
+    op_set_attr(cx, value_op(twin), "alignment", op_attr(value_op(copy->from), "alignment"));
+    build_op(&after, OP_MEMREF_DEALLOC, VALUES(twin));
+    op_erase(copy->store);
+    bool is_part = copy->from->type != twin->type;
+    if (is_part)
+        build_copy_nest(&before, copy->to, twin);
+    OpVec users = {0};
+    allocation_is_local(copy->from, analysis->arena, &users);
+    for (size_t i = 0; i < users.count; i++) {
+        Op *user = users.items[i];
+        if (op_has(user, FREES))
+            op_erase(user);
+        if (!is_part || (!op_is_load(user) && !op_is_store(user)))
+            continue;
+        Access access = access_of(analysis, user);
+        const Linear *moved[MAX_RANK];
+        for (size_t d = 0; d < access_rank(&access); d++)
+            moved[d] = linear_offset(&analysis->linears, access.subscripts[d], copy->offsets[d]);
+        access_redirect(cx, analysis->arena, user, twin, moved);
+    }
+    if (!is_part)
+        value_replace_uses(copy->from, twin);
+    copy->from = twin;
+}
+
+/* The copies that can go; none if they are too small to matter. */
+static WholeCopies choose_copies(Analysis *analysis, const Op *loop, WholeCopies copies) {
     Footprint footprint = footprint_of(analysis, loop);
     Map is_taken = {.arena = analysis->arena};
+    WholeCopies chosen = {0};
     double accesses = 0, work = 0;
     for (size_t i = 0; i < copies.count; i++) {
         const WholeCopy *copy = &copies.items[i];
-        is_chosen[i] =
-            !map_get(&is_taken, copy->from) && can_swap(analysis, loop, &footprint, copy);
+        int64_t elements = type_element_count(copy->from->type);
+        if (map_get(&is_taken, copy->from) || map_get(&is_taken, copy->to) ||
+            elements < type_element_count(copy->to->type) / 2 ||
+            !can_swap(analysis, loop, &footprint, copy))
+            continue;
         map_put(&is_taken, copy->from, copy->from);
-        accesses += is_chosen[i] ? 2 * (double)type_element_count(copy->to->type) : 0;
+        map_put(&is_taken, copy->to, copy->to);
+        VEC_PUSH(analysis->arena, &chosen, *copy);
+        accesses += 2 * (double)elements;
     }
-    for (const Op *op = step_of(loop)->first; accesses > 0 && op; op = op->next)
+    for (const Op *op = step_of(loop)->first; chosen.count && op; op = op->next)
         work += work_total(cost_work(analysis, op));
-    return accesses > 0 && accesses * LEAST_SHARE >= work;
+    return accesses * LEAST_SHARE >= work ? chosen : (WholeCopies){0};
 }
 
-static void swap_in_counted_loop(Analysis *analysis, Op *loop, WholeCopies copies,
-                                 const bool *is_chosen) {
-    loop = value_loop(loop_unroll(analysis, op_body(loop)->args[0], 2).before);
-    WholeCopies both = whole_copies_in(analysis, op_body(loop));
-    for (size_t i = 0; both.count == 2 * copies.count && i < copies.count; i++)
-        if (is_chosen[i])
-            swap_roles(&both.items[i], &both.items[copies.count + i]);
+static Map exchange_of(Arena *arena, WholeCopies copies) {
+    Map exchange = {.arena = arena};
+    for (size_t i = 0; i < copies.count; i++) {
+        map_put(&exchange, copies.items[i].from, copies.items[i].to);
+        map_put(&exchange, copies.items[i].to, copies.items[i].from);
+    }
+    return exchange;
 }
 
-/* Builds the block again, but for the ops in `left_out`, and returns what its terminator passes. */
+static void build_copies(Builder b, WholeCopies copies) {
+    for (size_t i = 0; i < copies.count; i++)
+        build_copy_nest(&b, copies.items[i].from, copies.items[i].to);
+}
+
+static void swap_in_counted_loop(Analysis *analysis, Op *loop, WholeCopies copies) {
+    size_t step_length = 0;
+    for (const Op *op = op_body(loop)->first; op->next; op = op->next)
+        step_length++;
+    Cut cut = loop_unroll(analysis, op_body(loop)->args[0], 2);
+    Map exchange = exchange_of(analysis->arena, copies);
+    Op *second = op_body(value_loop(cut.before))->last;
+    while (step_length-- > 0) {
+        second = second->prev;
+        for (Op *op = second; op; op = walk_next(second, op))
+            for (size_t i = 0; i < op->operand_count; i++)
+                use_set(&op->operands[i], value_mapped(&exchange, op_operand(op, i)));
+    }
+    if (cut.after)
+        build_copies(builder_at_end(analysis->cx, value_loop(cut.after)), copies);
+}
+
+/* Builds the block again up to `end`, and returns what its terminator passes. */
 static ValueList build_again(Builder *b, const Block *block, const Op *end, ValueList arguments,
-                             Map *mapping, const Map *left_out) {
+                             Map *mapping) {
     for (size_t i = 0; i < arguments.count; i++)
         map_put(mapping, block->args[i], arguments.items[i]);
     for (const Op *op = block->first; op != end; op = op->next)
-        if (!map_get(left_out, op))
-            build_clone(b, op, mapping);
+        build_clone(b, op, mapping);
     Value **passed = ARENA_ARRAY(mapping->arena, Value *, block->last->operand_count);
     for (size_t i = 0; i < block->last->operand_count; i++)
         passed[i] = value_mapped(mapping, op_operand(block->last, i));
@@ -139,36 +197,24 @@ static ValueList build_again(Builder *b, const Block *block, const Op *end, Valu
 
 /* The second step runs if the condition holds. If not, the state is copied after all, and the
  * condition, which is pure, then fails again. */
-static void swap_in_while(Analysis *analysis, Op *loop, WholeCopies copies, const bool *is_chosen) {
+static void swap_in_while(Analysis *analysis, Op *loop, WholeCopies copies) {
     Arena *arena = analysis->arena;
     Block *test = op_body(loop), *step = step_of(loop);
-    Map mapping = {.arena = arena}, left_out = {.arena = arena};
+    Map mapping = exchange_of(arena, copies);
     ValueList state = op_operand_list(arena, step->last, op_operands_from(step->last, 0));
     const Type **types = ARENA_ARRAY(arena, const Type *, state.count);
     for (size_t i = 0; i < state.count; i++)
         types[i] = state.items[i]->type;
     Op *last_of_step = step->last->prev;
     Builder b = builder_before(analysis->cx, step->last);
-    ValueList outcome = build_again(&b, test, test->last, state, &mapping, &left_out);
+    ValueList outcome = build_again(&b, test, test->last, state, &mapping);
     Op *branch = build_if(&b, outcome.items[0], (TypeList){types, state.count}, true);
     Builder again = builder_at_end(b.cx, branch);
     Builder instead = builder_before(b.cx, op_region(branch, 1)->first->last);
-    const Op *end = last_of_step->next;
-    for (size_t i = 0; i < copies.count; i++) {
-        const WholeCopy *copy = &copies.items[i];
-        if (!is_chosen[i])
-            continue;
-        op_erase(copy->store);
-        build_op(&instead, OP_MEMREF_COPY, VALUES(copy->from, copy->to));
-        map_put(&mapping, copy->from, copy->to);
-        map_put(&mapping, copy->to, copy->from);
-        map_put(&left_out, value_op(copy->from), loop);
-        if (deallocation_of(copy->from))
-            op_move_before(deallocation_of(copy->from), step->last);
-    }
+    build_copies(instead, copies);
     ValueList arguments = {outcome.items + 1, outcome.count - 1};
     op_set_operands(b.cx, again.before,
-                    build_again(&again, step, end, arguments, &mapping, &left_out));
+                    build_again(&again, step, last_of_step->next, arguments, &mapping));
     op_set_operands(b.cx, instead.before, state);
     for (size_t i = 0; i < state.count; i++)
         use_set(&step->last->operands[i], op_result(branch, i));
@@ -186,14 +232,16 @@ static bool can_take_two_steps(Analysis *analysis, const Op *loop) {
 
 static void try_loop(PassRun *run, Analysis *analysis, Op *loop) {
     WholeCopies copies = whole_copies_in(analysis, step_of(loop));
-    bool *is_chosen = ARENA_ARRAY(run->arena, bool, copies.count);
-    if (copies.count == 0 || must_stay_as_it_is(loop) || !can_take_two_steps(analysis, loop) ||
-        !choose_copies(analysis, loop, copies, is_chosen))
+    if (copies.count == 0 || must_stay_as_it_is(loop) || !can_take_two_steps(analysis, loop))
+        return;
+    copies = choose_copies(analysis, loop, copies);
+    if (copies.count == 0)
         return;
     pass_explain(run, loop, "takes two steps at a time, and swaps buffers in the place of a copy");
     run->changes++;
-    (loop_is_sequential(loop) ? swap_in_counted_loop : swap_in_while)(analysis, loop, copies,
-                                                                      is_chosen);
+    for (size_t i = 0; i < copies.count; i++)
+        make_twin(analysis, loop, &copies.items[i]);
+    (loop_is_sequential(loop) ? swap_in_counted_loop : swap_in_while)(analysis, loop, copies);
 }
 
 static bool allocates_directly(const Op *loop) {

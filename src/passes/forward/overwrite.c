@@ -39,7 +39,8 @@ static bool old_state_is_free(Forwarder *f, const Temporary *t, const WholeCopy 
 
 static void try_copy(Forwarder *f, const WholeCopy *copy) {
     Temporary t;
-    if (!temporary_find(f, copy->from, 1, &t) || t.loads.count < 2 || t.block != copy->nest->block)
+    if (copy->from->type != copy->to->type || !temporary_find(f, copy->from, 1, &t) ||
+        t.loads.count < 2 || t.block != copy->nest->block)
         return;
     const Producer *p = t.producers.items;
     if (!op_starts_band(p->nest) || op_memref(p->store.op) != copy->from)
