@@ -12,9 +12,9 @@ const char *standard_pipeline(void) {
         "fuse{for-speed},forward{keep-sums},simplify,linearize{reshapes},fuse{for-speed},forward{"
         "keep-sums},simplify,"
         /* Stencils, and sums across the rows that another loop goes through. */
-        "time-tile,fuse{for-speed shift tiles},forward{keep-sums},simplify,parallelize{sums},"
+        "swap,time-tile,fuse{for-speed shift tiles},forward{keep-sums},simplify,parallelize{sums},"
         /* What is left of the temporaries goes into registers and the cache. */
-        "shrink,cache-tile,interleave,forward,simplify,swap,linearize,simplify,block,simplify,"
+        "shrink,cache-tile,interleave,forward,simplify,linearize,simplify,block,simplify,"
         "forward,licm,simplify,"
         /* How the final loops run. */
         "threads,simd";

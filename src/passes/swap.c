@@ -1,7 +1,7 @@
 /* The swap pass: a loop that ends each step by copying the new state over the old takes two steps
  * at a time instead, and the two buffers change roles.
  *
- *   for t in 0..n               for t in 0..n step 2
+ *   for t in 0..n               for t in 0..n/2
  *     new = f(old)       ->       new = f(old)
  *     old = new                   old = f(new)
  *
@@ -14,6 +14,7 @@
 #include "passes/pass.h"
 #include "transform/dead_code.h"
 #include "transform/indices.h"
+#include "transform/primitives/coalesce.h"
 #include "transform/primitives/unroll.h"
 
 /* The code doubles, or triples with an odd step. A copy that is less of the step than this would
@@ -178,6 +179,8 @@ static void swap_in_counted_loop(Analysis *analysis, Op *loop, WholeCopies copie
             for (size_t i = 0; i < op->operand_count; i++)
                 use_set(&op->operands[i], value_mapped(&exchange, op_operand(op, i)));
     }
+    if (!renumber_check(analysis, cut.before).reason) /* time-tile takes steps of 1 */
+        loop_renumber(analysis, cut.before);
     if (cut.after)
         build_copies(builder_at_end(analysis->cx, value_loop(cut.after)), copies);
 }
