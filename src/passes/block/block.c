@@ -51,9 +51,14 @@ static void explain_tiles(PassRun *run, const Product *product, const TilePlan *
         OperandSource source = plan->kernel.operands.items[i].source;
         packed += source != SOURCE_FORMULA && source != SOURCE_SUM;
     }
-    const char *cut = plan->sum_block[0]
-                          ? text_format(run->arena, ", %lld steps of the sum at a time",
-                                        (long long)plan->sum_block[0])
+    const SumNest *sum = &product->sums[0];
+    double steps = 1;
+    for (int i = 0; i < product->loop_count; i++)
+        if (loop_set_has(sum->loops, i))
+            steps *=
+                (double)(plan->block_trips[i] ? plan->block_trips[i] : product->loops[i].trips);
+    const char *cut = plan->block_trips[sum->outermost]
+                          ? text_format(run->arena, ", %.0f steps of the sum at a time", steps)
                           : "";
     pass_explain(run, product->nest->op,
                  "blocked into register tiles of %lld by %lld%s, with %zu operand%s packed",

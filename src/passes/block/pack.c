@@ -414,8 +414,11 @@ ValueList packed_subscripts(const Tiler *tiler, Builder *b, const TileOperand *o
         if (!loop_set_has(depth_loops(tiler, operand), i))
             continue;
         const BlockRange *range = &tiler->ranges[i];
-        Value *at = is_packed_whole(operand) ? count_add(b, range->start, steps[i]) : steps[i];
-        step = count_add(b, count_mul(b, step, range->count), at);
+        if (is_packed_whole(operand))
+            step = count_add(b, count_times(b, step, tiler->product->loops[i].trips),
+                             count_add(b, range->start, steps[i]));
+        else
+            step = count_add(b, count_mul(b, step, range->count), steps[i]);
     }
     if (operand->source == SOURCE_ROWS)
         return row_subscripts(tiler, operand, build_index(b, row), step);

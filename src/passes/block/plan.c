@@ -47,7 +47,7 @@ static int64_t at_least_1(double a) { return a < 1 ? 1 : a < INT32_MAX ? (int64_
 static double tiles_of(double size, int64_t tile) { return ceil(size / (double)tile); }
 
 bool plan_suspends_sums(const Product *product, const TilePlan *plan) {
-    return product->sum_count > 1 || plan->sum_block[0] != 0;
+    return product->sum_count > 1 || plan->block_trips[product->sums[0].outermost] != 0;
 }
 
 bool plan_overlaps_tiles(const Product *product, const TilePlan *plan) {
@@ -63,11 +63,12 @@ static double element_bytes(const TileOperand *operand) {
 /* The trips of the sum's loops that the operand varies with, in one block. */
 static double block_depth(const Product *product, const TilePlan *plan,
                           const TileOperand *operand) {
-    const SumNest *sum = &product->sums[operand->sum];
-    double depth = product_trips(product, operand->loops & sum->loops);
-    double trips = (double)product->loops[sum->outermost].trips;
-    double block = (double)plan->sum_block[operand->sum];
-    return block && loop_set_has(operand->loops, sum->outermost) ? depth * block / trips : depth;
+    double depth = 1;
+    for (int i = 0; i < product->loop_count; i++)
+        if (loop_set_has(operand->loops & product->sums[operand->sum].loops, i))
+            depth *=
+                (double)(plan->block_trips[i] ? plan->block_trips[i] : product->loops[i].trips);
+    return depth;
 }
 
 /* Whether the tiles read a column operand from many pages in turn, with little reuse. */
@@ -99,10 +100,10 @@ static double block_budget(const Machine *machine) { return (double)machine_near
 /* A square block of the column operand would balance the passes over the row operand, one for each
  * block of columns, against those over the sums, one for each block of a sum. The latter cost
  * memory too, so a sum of up to three such sides stays whole. */
-static int64_t choose_sum_block(const PlanSearch *search, const TilePlan *plan, int sum) {
+static void cut_sum_loop(const PlanSearch *search, TilePlan *plan, int sum, int position) {
     const Product *product = search->product;
-    const ProductLoop *loop = &product->loops[product->sums[sum].outermost];
-    double inner = product_trips(product, product->sums[sum].loops) / (double)loop->trips;
+    const ProductLoop *loop = &product->loops[position];
+    double inner = product_trips(product, product->sums[sum].loops & ~loop->enclosing);
     double step_bytes = column_bytes(product, plan, sum) / (double)loop->trips;
     double budget = block_budget(search->machine), whole, block;
     if (streams_columns(search, &plan->kernel, sum)) {
@@ -124,12 +125,16 @@ static int64_t choose_sum_block(const PlanSearch *search, const TilePlan *plan, 
         for (size_t i = 0; i < plan->kernel.operands.count; i++)
             packs |= plan->kernel.operands.items[i].source != SOURCE_FORMULA;
         if (!packs && (step_bytes == 0 || !plan->kernel.axes.rows))
-            return 0;
+            return;
     }
-    if ((double)loop->most_trips <= fmax(whole, 1))
-        return 0;
+    if ((double)loop->most_trips <= whole)
+        return;
     int64_t most = at_least_1(block);
-    return product_loop_is_static(loop) ? ceil_div(loop->trips, ceil_div(loop->trips, most)) : most;
+    bool is_static = product_loop_is_static(loop);
+    plan->block_trips[position] =
+        is_static ? ceil_div(loop->trips, ceil_div(loop->trips, most)) : most;
+    if (whole < 1 && is_static && position + 1 < product->loop_count && (loop + 1)->continues_outer)
+        cut_sum_loop(search, plan, sum, position + 1);
 }
 
 /* The elements of a window for a block of this many rows and columns. */
@@ -137,7 +142,7 @@ static double window_elements(const Product *product, const TilePlan *plan,
                               const TileOperand *operand, double rows, double columns) {
     double counts[MAX_PRODUCT_LOOPS], elements = 1;
     for (int i = product->loop_count; i-- > 0;) {
-        counts[i] = (double)product->loops[i].trips;
+        counts[i] = (double)(plan->block_trips[i] ? plan->block_trips[i] : product->loops[i].trips);
         if (loop_set_has(plan->kernel.axes.rows, i) &&
             !(plan->kernel.axes.rows & (loop_set_of(i) - 1)))
             counts[i] = fmin(counts[i], ceil(rows));
@@ -145,8 +150,7 @@ static double window_elements(const Product *product, const TilePlan *plan,
             rows /= counts[i];
     }
     counts[plan->kernel.axes.column] = columns;
-    if (plan->sum_block[operand->sum])
-        counts[product->sums[operand->sum].outermost] = (double)plan->sum_block[operand->sum];
+
     for (size_t k = 0; k < operand->window.count; k++) {
         double size = 1;
         for (int i = 0; i < product->loop_count; i++)
@@ -183,8 +187,7 @@ static void limit_blocks(const PlanSearch *search, TilePlan *plan) {
     TileAxes axes = plan->kernel.axes;
     double sum_bytes = 0, bytes = 0, budget = block_budget(machine);
     for (int sum = 0; sum < product->sum_count; sum++) {
-        plan->sum_block[sum] = 0;
-        plan->sum_block[sum] = choose_sum_block(search, plan, sum);
+        cut_sum_loop(search, plan, sum, product->sums[sum].outermost);
         bytes = fmax(bytes, column_bytes(product, plan, sum));
         sum_bytes += (double)type_byte_size(plan->kernel.widest_type) *
                      (double)product->sums[sum].op->result_count;
@@ -265,10 +268,10 @@ static double tile_cost(const PlanSearch *search, const TilePlan *plan) {
         fmax(fmax(arithmetic, latency), loads) + LOAD_INTERFERENCE * loads + kernel->steps;
     for (int sum = 0; sum < search->product->sum_count; sum++) {
         const SumNest *nest = &search->product->sums[sum];
-        double blocks = plan->sum_block[sum]
-                            ? tiles_of((double)search->product->loops[nest->outermost].trips,
-                                       plan->sum_block[sum])
-                            : 1;
+        double blocks = 1;
+        for (int i = 0; i < search->product->loop_count; i++)
+            if (loop_set_has(nest->loops, i) && plan->block_trips[i])
+                blocks *= tiles_of((double)search->product->loops[i].trips, plan->block_trips[i]);
         cost += blocks * ((double)(TILE_OVERHEAD * search->machine->ops_in_flight) +
                           (double)search->machine->cache_cost * rows * vectors *
                               (double)nest->op->result_count);

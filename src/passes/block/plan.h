@@ -23,8 +23,9 @@ typedef struct {
     TileKernel kernel;
     AxisCut rows, columns;
     int64_t lanes; /* of a vector; the columns of a tile are a multiple of it */
-    /* The trips of a sum's outermost loop in one block, or 0 if it is not cut. */
-    int64_t sum_block[MAX_PRODUCT_SUMS];
+    /* For each loop of a sum, its trips in one block, or 0 if it is not cut. A loop is cut only if
+     * those around it are static, and take one trip a block. */
+    int64_t block_trips[MAX_PRODUCT_LOOPS];
     bool uses_vectors, fuses_products;
     double cost;
 } TilePlan;

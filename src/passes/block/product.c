@@ -113,13 +113,27 @@ static bool has_rectangular_bounds(Product *product, const Level *level) {
     return !bounds.is_carried && !bounds.is_fixed && bounds.loops >> product->level_count == 0;
 }
 
+static bool continues_outer_loop(const Op *loop) {
+    const Op *outer = op_parent(loop);
+    if (outer->result_count != loop->result_count)
+        return false;
+    for (size_t i = 0; i < loop->result_count; i++) {
+        const Value *carried = op_body(outer)->args[1 + i];
+        if (op_operand(loop, 3 + i) != carried || carried->uses->next ||
+            op_operand(op_body(outer)->last, i) != op_result(loop, i))
+            return false;
+    }
+    return true;
+}
+
 static bool describe_sum_loop(Product *product, Op *loop, LoopSet enclosing) {
     if (loop->result_count == 0)
         return false;
     const Level *level = band_of(product->analysis, loop).levels;
     if (!add_loop(product, level, enclosing) || !has_rectangular_bounds(product, level))
         return false;
-    const ProductLoop *added = &product->loops[product->loop_count - 1];
+    ProductLoop *added = &product->loops[product->loop_count - 1];
+    added->continues_outer = (added - 1)->op == op_parent(loop) && continues_outer_loop(loop);
     for (size_t i = 0; i < loop->result_count; i++) {
         if (!scalar_type_is_supported(op_result(loop, i)->type) ||
             product_variation(product, op_operand(loop, 3 + i)).is_fixed)

@@ -28,7 +28,8 @@ typedef struct {
     Value *iv, *lower, *upper;
     int64_t least_trips, most_trips; /* proved; INT64_MAX for no bound */
     int64_t trips;                   /* the estimate, at least 1 */
-    LoopSet enclosing;               /* the loops of its sum from the outermost down to itself */
+    bool continues_outer; /* it takes on the values of the loop before it, and gives back its own */
+    LoopSet enclosing;    /* the loops of its sum from the outermost down to itself */
 } ProductLoop;
 
 static inline bool product_loop_is_static(const ProductLoop *loop) {

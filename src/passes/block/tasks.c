@@ -2,7 +2,7 @@
  * packs what it needs for itself.
  *
  *   parallel i, j               parallel (other levels, block of rows, block of columns)
- *     s = start(i, j)             for each sum, for each block of its outermost loop
+ *     s = start(i, j)             for each sum, for each block of its steps
  *     for k                         pack the panels of B, and any window
  *       s = f(s, A, B)     ->       for each tile of rows
  *     finish(i, j, s)                 pack the rows of A
@@ -311,6 +311,34 @@ static void build_tiles(const Tiler *tiler, Builder b, int sum, Value *block, Va
     free_buffers(&b, &buffers);
 }
 
+/* One loop counts the blocks of all the sum's loops that are cut. A loop with no trips has one
+ * block too, in which the results start and finish. */
+static Value *enter_sum_blocks(Tiler *tiler, Builder *b, const SumNest *nest, Value **last_block) {
+    Value *counts[MAX_PRODUCT_LOOPS], *total = tiler->one;
+    const int64_t *sizes = tiler->plan->block_trips;
+    int end = nest->outermost;
+    for (; loop_set_has(nest->loops, end) && sizes[end]; end++) {
+        counts[end] =
+            count_max(b, count_ceil_div(b, tiler->ranges[end].count, sizes[end]), tiler->one);
+        total = count_mul(b, total, counts[end]);
+    }
+    *last_block = count_plus(b, total, -1);
+    Value *block = enter_for(b, total, "sum_block"), *rest = block;
+    for (int i = end; i-- > nest->outermost;) {
+        BlockRange *range = &tiler->ranges[i];
+        range->start =
+            count_times(b, i > nest->outermost ? count_rem(b, rest, counts[i]) : rest, sizes[i]);
+        range->capacity = build_index(b, sizes[i]);
+        int64_t trips;
+        bool is_even = value_as_integer(range->count, &trips) && trips % sizes[i] == 0;
+        range->count =
+            is_even ? range->capacity
+                    : count_min(b, count_sub(b, range->count, range->start), range->capacity);
+        rest = count_div(b, rest, counts[i]);
+    }
+    return block;
+}
+
 static void build_sum(Tiler *tiler, Builder b, int sum) {
     const SumNest *nest = &tiler->product->sums[sum];
     Iteration iteration = iteration_fork(&tiler->task);
@@ -324,21 +352,10 @@ static void build_sum(Tiler *tiler, Builder b, int sum) {
         tiler->ranges[i] = (BlockRange){tiler->zero, trips,
                                         is_near_bound ? build_index(&b, loop->most_trips) : trips};
     }
-    Value *block = NULL, *last_block = NULL;
-    int64_t size = tiler->plan->sum_block[sum], trips;
-    if (size) {
-        /* A sum with no terms has one block too, in which its results start and finish. */
-        BlockRange *range = &tiler->ranges[nest->outermost];
-        Value *blocks = count_max(&b, count_ceil_div(&b, range->count, size), tiler->one);
-        last_block = count_plus(&b, blocks, -1);
-        block = enter_for(&b, blocks, "sum_block");
-        range->start = count_times(&b, block, size);
-        range->capacity = build_index(&b, size);
-        range->count =
-            value_as_integer(range->count, &trips) && trips % size == 0
-                ? range->capacity
-                : count_min(&b, count_sub(&b, range->count, range->start), range->capacity);
-    }
+    Value *last_block = NULL;
+    Value *block = tiler->plan->block_trips[nest->outermost]
+                       ? enter_sum_blocks(tiler, &b, nest, &last_block)
+                       : NULL;
     ValueVec buffers = pack_operands(tiler, &b, sum, NULL);
     build_tiles(tiler, b, sum, block, last_block);
     free_buffers(&b, &buffers);
