@@ -123,6 +123,7 @@ static bool has_no_gaps(const Product *product, WindowAxis *axis) {
             if (loop_set_has(left, i) &&
                 (next == NO_LOOP || magnitude(axis->factors[i]) < magnitude(axis->factors[next])))
                 next = i;
+        assert(next != NO_LOOP);
         int64_t factor = (int64_t)magnitude(axis->factors[next]);
         int64_t trips = product->loops[next].least_trips;
         if (factor == 0 || factor > covered)
