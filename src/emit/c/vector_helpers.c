@@ -6,7 +6,7 @@
 #define BINARY(name, sign)                                                                         \
     {"ploopt_" name "_$V",                                                                         \
      "PLOOPT_ON_VECTORS ploopt_$V ploopt_" name "_$V(ploopt_$V a, ploopt_$V b) {\n"                \
-     "    PLOOPT_EACH_PART(a) a.parts[k] " sign "= b.parts[k];\n"                                  \
+     "    PLOOPT_EACH_PART_$V a.parts[k] " sign "= b.parts[k];\n"                                  \
      "    return a;\n"                                                                             \
      "}"}
 
@@ -14,7 +14,7 @@
 #define FUSED_MULTIPLY_ADD(name, otherwise)                                                        \
     {"ploopt_" name "_$V",                                                                         \
      "PLOOPT_ON_VECTORS ploopt_$V ploopt_" name "_$V(ploopt_$V a, ploopt_$V b, ploopt_$V c) {\n"   \
-     "    PLOOPT_EACH_PART(c) {\n"                                                                 \
+     "    PLOOPT_EACH_PART_$V {\n"                                                                 \
      "        ploopt_part_$V x = a.parts[k], y = b.parts[k], z = c.parts[k];\n"                    \
      "#if (defined(__FMA__) || defined(__ARM_FEATURE_FMA)) && "                                    \
      "PLOOPT_HAS_BUILTIN(__builtin_elementwise_fma)\n"                                             \
@@ -81,7 +81,6 @@ const Helper vector_helpers[] = {
      "#define PLOOPT_EACH(i, count) for (int i = 0; i < (int)(count); i++)\n"
      "#define PLOOPT_LANE(part, i) (&(part))[i]\n"
      "#endif\n"
-     "#define PLOOPT_EACH_PART(v) PLOOPT_EACH(k, sizeof v.parts / sizeof v.parts[0])\n"
      "#ifdef __GNUC__ /* a list of lanes has no braces for the parts, and no vector leaves this "
      "file */\n"
      "#pragma GCC diagnostic ignored \"-Wmissing-braces\"\n"
@@ -99,12 +98,18 @@ const Helper vector_helpers[] = {
      "enum { ploopt_part_lanes_$V = sizeof(ploopt_part_$V) / $S };\n"
      "typedef struct {\n"
      "    ploopt_part_$V parts[$L / ploopt_part_lanes_$V];\n"
-     "} ploopt_$V;"},
+     "} ploopt_$V;\n"
+     "#if PLOOPT_PART_BYTES($B) == $L * $S /* a loop of one step at each use would slow the build "
+     "*/\n"
+     "#define PLOOPT_EACH_PART_$V const int k = 0;\n"
+     "#else\n"
+     "#define PLOOPT_EACH_PART_$V PLOOPT_EACH(k, $L / ploopt_part_lanes_$V)\n"
+     "#endif"},
     {"ploopt_load_$V",
      "PLOOPT_ON_VECTORS ploopt_$V ploopt_load_$V(const void *place) {\n"
      "    ploopt_$V v;\n"
      "#if PLOOPT_VECTOR_BYTES\n"
-     "    PLOOPT_EACH_PART(v) v.parts[k] = ((const ploopt_unaligned_$V *)place)[k];\n"
+     "    PLOOPT_EACH_PART_$V v.parts[k] = ((const ploopt_unaligned_$V *)place)[k];\n"
      "#else\n"
      "    memcpy(&v, place, sizeof v);\n"
      "#endif\n"
@@ -112,7 +117,7 @@ const Helper vector_helpers[] = {
      "}"},
     {"ploopt_store_$V", "PLOOPT_ON_VECTORS void ploopt_store_$V(void *place, ploopt_$V v) {\n"
                         "#if PLOOPT_VECTOR_BYTES\n"
-                        "    PLOOPT_EACH_PART(v) ((ploopt_unaligned_$V *)place)[k] = v.parts[k];\n"
+                        "    PLOOPT_EACH_PART_$V ((ploopt_unaligned_$V *)place)[k] = v.parts[k];\n"
                         "#else\n"
                         "    memcpy(place, &v, sizeof v);\n"
                         "#endif\n"
@@ -130,7 +135,7 @@ const Helper vector_helpers[] = {
                            "}"},
     {"ploopt_splat_$V", "PLOOPT_ON_VECTORS ploopt_$V ploopt_splat_$V($T x) {\n"
                         "    ploopt_$V v;\n"
-                        "    PLOOPT_EACH_PART(v) v.parts[k] = ($E)x - (ploopt_part_$V){0};\n"
+                        "    PLOOPT_EACH_PART_$V v.parts[k] = ($E)x - (ploopt_part_$V){0};\n"
                         "    return v;\n"
                         "}"},
     {"ploopt_lane_$V",
@@ -184,12 +189,12 @@ const Helper vector_helpers[] = {
      "    enum { LANES = ploopt_part_lanes_$V };\n"
      "#if PLOOPT_PART_BYTES($B) == 64 && $S >= 4 && "
      "PLOOPT_HAS_BUILTIN(__builtin_ia32_loadu$X512_mask)\n"
-     "    PLOOPT_EACH_PART(v) v.parts[k] = (ploopt_part_$V)__builtin_ia32_loadu$X512_mask(\n"
+     "    PLOOPT_EACH_PART_$V v.parts[k] = (ploopt_part_$V)__builtin_ia32_loadu$X512_mask(\n"
      "        PLOOPT_PART_AT(place, k), (ploopt_zmm_$N)v.parts[k], ploopt_mask_bits(count, k "
      "* LANES));\n"
      "#elif PLOOPT_PART_BYTES($B) == 32 && $S >= 4 && "
      "PLOOPT_HAS_BUILTIN(__builtin_ia32_maskload$X256)\n"
-     "    PLOOPT_EACH_PART(v) {\n"
+     "    PLOOPT_EACH_PART_$V {\n"
      "        ploopt_x86_$N on = *(const ploopt_x86_$N *)ploopt_mask_window(count, k * LANES, "
      "$S);\n"
      "        ploopt_ymm_$N loaded = __builtin_ia32_maskload$X256(PLOOPT_PART_AT(place, k), on);\n"
@@ -211,12 +216,12 @@ const Helper vector_helpers[] = {
      "    enum { LANES = ploopt_part_lanes_$V };\n"
      "#if PLOOPT_PART_BYTES($B) == 64 && $S >= 4 && "
      "PLOOPT_HAS_BUILTIN(__builtin_ia32_storeu$X512_mask)\n"
-     "    PLOOPT_EACH_PART(v) __builtin_ia32_storeu$X512_mask(\n"
+     "    PLOOPT_EACH_PART_$V __builtin_ia32_storeu$X512_mask(\n"
      "        PLOOPT_PART_AT(place, k), (ploopt_zmm_$N)v.parts[k], ploopt_mask_bits(count, k * "
      "LANES));\n"
      "#elif PLOOPT_PART_BYTES($B) == 32 && $S >= 4 && "
      "PLOOPT_HAS_BUILTIN(__builtin_ia32_maskstore$X256)\n"
-     "    PLOOPT_EACH_PART(v) __builtin_ia32_maskstore$X256(\n"
+     "    PLOOPT_EACH_PART_$V __builtin_ia32_maskstore$X256(\n"
      "        PLOOPT_PART_AT(place, k), *(const ploopt_x86_$N *)ploopt_mask_window(count, k * "
      "LANES, $S),\n"
      "        (ploopt_ymm_$N)v.parts[k]);\n"
@@ -258,7 +263,7 @@ const Helper vector_helpers[] = {
                           "#define PLOOPT_SHORT_SIMD() _Pragma(\"omp simd\")\n"
                           "#endif"},
     {"ploopt_neg_$V", "PLOOPT_ON_VECTORS ploopt_$V ploopt_neg_$V(ploopt_$V a) {\n"
-                      "    PLOOPT_EACH_PART(a) a.parts[k] = -a.parts[k];\n"
+                      "    PLOOPT_EACH_PART_$V a.parts[k] = -a.parts[k];\n"
                       "    return a;\n"
                       "}"},
     {"ploopt_sum_$V",
