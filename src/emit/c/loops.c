@@ -276,10 +276,22 @@ static bool is_short_and_stores(const CLoop *nest) {
     return false;
 }
 
+/* Its sums already keep the arithmetic units busy, and copies of its long body would only cost
+ * the C compiler time. Two units with a latency of four take eight. */
+static bool is_register_tile(const Op *loop) {
+    enum { FEWEST_SUMS = 8 };
+    size_t vectors = 0;
+    for (size_t i = 0; i < loop->result_count; i++)
+        vectors += op_result(loop, i)->type->kind == TYPE_VECTOR;
+    return vectors >= FEWEST_SUMS;
+}
+
 static void write_pragma(Emitter *e, const CLoop *nest, size_t at) {
     Execution execution = nest->execution;
     if (at == 0 && execution.threaded)
         write_thread_pragma(e, nest);
+    else if (is_register_tile(nest->op))
+        LINE(e, "$", term_word("PLOOPT_KEEP_ROLLED"));
     else if (!execution.is_simd || at + 1 < nest->count || at < execution.threaded)
         return;
     else if (is_short_and_stores(nest))

@@ -105,6 +105,11 @@ const Helper vector_helpers[] = {
      "#else\n"
      "#define PLOOPT_EACH_PART_$V PLOOPT_EACH(k, $L / ploopt_part_lanes_$V)\n"
      "#endif"},
+    {"PLOOPT_KEEP_ROLLED", "#if PLOOPT_VECTOR_BYTES\n"
+                           "#define PLOOPT_KEEP_ROLLED _Pragma(\"GCC unroll 1\")\n"
+                           "#else\n"
+                           "#define PLOOPT_KEEP_ROLLED\n"
+                           "#endif"},
     {"ploopt_load_$V",
      "PLOOPT_ON_VECTORS ploopt_$V ploopt_load_$V(const void *place) {\n"
      "    ploopt_$V v;\n"
