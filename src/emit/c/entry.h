@@ -100,7 +100,7 @@ void emit_c_interface(Emitter *e, const CFunction *function);
 /* The prototype of that wrapper, whose parameters it declares in the current scope. */
 CTerm c_interface_signature(Emitter *e, const CFunction *function);
 
-/* regions.c */
+/* thread_functions.c */
 
 typedef struct {
     Variable *outer; /* the function that it stands in */
