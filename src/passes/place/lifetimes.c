@@ -162,7 +162,7 @@ static void tighten(Lifetimes *l, const Map *ranges, Value *buffer) {
 
 void tighten_lifetimes(Lifetimes *l, Op *function) {
     ValueVec buffers = {0};
-    for (Op *op = function; op; op = walk_next(function, op))
+    for (Op *op = walk_next(function, function); op; op = walk_next(function, op))
         for (size_t i = 0; i < op->result_count; i++)
             if (is_new_buffer(l, op_result(op, i)))
                 VEC_PUSH(l->run->arena, &buffers, op_result(op, i));
