@@ -7,7 +7,7 @@ const char *standard_pipeline(void) {
         "lower{warn},simplify{plain},forward{moves},linearize{reshapes},normalize,simplify,"
         "partition,"
         /* Each is marked parallel if it can be, and ordered as memory is. */
-        "parallelize,interchange{sums-inside},"
+        "parallelize,layout,interchange{sums-inside},"
         /* Loops in step. A producer that is inlined may have kept two nests apart. */
         "fuse{for-speed},forward{keep-sums},simplify,linearize{reshapes},fuse{for-speed},forward{"
         "keep-sums},simplify,"

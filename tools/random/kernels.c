@@ -139,6 +139,42 @@ static void write_window_layers(Generator *g) {
         layer = write_window_layer(g, layer, left == 0 && chance(g, 70));
 }
 
+/* target[o, h, w] += source[c, h, w] * weights[o, c] */
+static NamedArray *write_channel_mix(Generator *g, NamedArray *source, bool is_last) {
+    SymbolicShape shape = source->shape;
+    shape.sizes[0] = sum_constant(between(g, 2, 9));
+    NamedArray *weights =
+        array_parameter(g, (SymbolicShape){2, {shape.sizes[0], source->shape.sizes[0]}});
+    NamedArray *target = is_last ? array_parameter(g, shape) : array_allocate(g, shape);
+    if (!is_last)
+        write_fill(g, target);
+    NestDomain results = domain_of_shape(shape),
+               channels = domain_of_shape((SymbolicShape){1, {source->shape.sizes[0]}});
+    OpenNest outer = {0}, inner = {.sequential = 1};
+    nest_open(g, &outer, &results);
+    nest_open(g, &inner, &channels);
+    OpenNest pixel = {.counters = {inner.counters[0], outer.counters[1], outer.counters[2]}};
+    OpenNest weight = {.counters = {outer.counters[0], inner.counters[0]}};
+    const char *value = load_at(g, source, &pixel, NULL, NULL);
+    value = combined(g, COMBINE_MULTIPLY, value, load_at(g, weights, &weight, NULL, NULL));
+    ArrayCell cell = cell_at(g, target, &outer, NULL);
+    write_store(g, cell, combined(g, COMBINE_ADD, write_load(g, cell), value));
+    nest_close(g, &inner, NULL);
+    nest_close(g, &outer, NULL);
+    array_written(g, target);
+    return target;
+}
+
+/* Convolutions of one tap, on small images whose channels come first. */
+static void write_channel_mixes(Generator *g) {
+    SymbolicShape shape = {.rank = 3};
+    for (size_t d = 0; d < shape.rank; d++)
+        shape.sizes[d] = sum_constant(between(g, 2, 7));
+    NamedArray *image = array_parameter(g, shape);
+    for (int64_t left = between(g, 2, 3); left-- > 0;)
+        image = write_channel_mix(g, image, left == 0);
+}
+
 /* Each step computes a new state from the old and its periodic neighbours, and copies it back. */
 static void write_steps_with_copy(Generator *g, NamedArray *state) {
     if (!claim_array(g, state, true))
@@ -176,6 +212,8 @@ void write_known_kernel(Generator *g) {
         write_matrix_product(g, source);
     else if (!g->is_callee && chance(g, 18))
         write_window_layers(g);
+    else if (!g->is_callee && chance(g, 15))
+        write_channel_mixes(g);
     else if (chance(g, 15))
         write_steps_with_copy(g, source);
     else if (chance(g, 40))
