@@ -14,6 +14,7 @@
 
 #include "transform/loops.h"
 #include "transform/primitives/overlap.h"
+#include "transform/primitives/split.h"
 
 /* Iterations that a strip may compute again. Stencils need a few. */
 enum { MAX_WARM_UP = 32 };
@@ -125,24 +126,27 @@ void strips_cut(Analysis *analysis, Stage *stages, size_t count, const StripPlan
         }
     if (linear_proves_at_most(linears, end, linear_offset(linears, start, length)))
         return;
-    Builder b = builder_before(analysis->cx, stages->loop);
-    OpKind kind = loop_kind_like(stages->loop, true);
-    LoopDim range = build_range(&b, analysis->arena, kind, start, end);
-    range.step.constant = length;
-    Op *strips = build_loop(&b, analysis->arena, kind, &range, 1);
-    op_body(strips)->args[0]->name = context_name(b.cx, text_of("strip"));
-    const Linear *now = linear_of(linears, op_body(strips)->args[0]);
+    /* A loop over the chain's time is split, and the stages take the place of its inner part. */
+    Span whole = {start, end, linear_constant(linears, 1)};
+    Value *time = loop_wrap(analysis, stages->loop, whole, true, NULL);
+    op_move_before(stages->loop, value_loop(time));
+    if (split_check(analysis, time, length).reason) {
+        op_erase(value_loop(time));
+        return;
+    }
+    Op *strips = value_loop(loop_split(analysis, time, length));
+    Span strip = loop_span(analysis, time);
+    op_erase(value_loop(time));
     for (size_t i = 0; i < count; i++) {
         Stage *stage = &stages[i];
         int64_t warm_up = plan->warm_up[i] > 0 ? plan->warm_up[i] : 0;
-        const Linear *first = linear_offset(linears, now, -warm_up);
+        const Linear *first = linear_offset(linears, strip.lower, -warm_up);
         op_move_before(stage->loop, op_body(strips)->last);
         stage->start = linear_proves_at_most(linears, stage->start, first)
                            ? first
                            : linear_max(linears, first, stage->start);
-        stage->end = linear_min(linears, linear_offset(linears, now, length),
-                                linear_min(linears, end, stage->end));
+        stage->end = linear_min(linears, strip.upper, stage->end);
     }
     for (size_t i = 0; i < plan->buffers.count; i++)
-        buffer_move_into(b.cx, plan->buffers.items[i], strips);
+        buffer_move_into(analysis->cx, plan->buffers.items[i], strips);
 }
