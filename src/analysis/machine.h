@@ -12,7 +12,10 @@ typedef struct Machine {
     const char *name;
     int64_t vector_bytes; /* a power of two */
     int64_t vector_registers;
-    int64_t ops_in_flight;      /* independent multiply-adds that hide each other's latency */
+    int64_t ops_in_flight;    /* independent multiply-adds that hide each other's latency */
+    int64_t ops_per_wait;     /* scalar ops that issue while a sum waits for its last addition */
+    int64_t overlapped_steps; /* the core's window holds several loops that are shorter */
+    int64_t address_registers;
     int64_t line_bytes;         /* a power of two */
     int64_t l1_bytes, l2_bytes; /* of one core */
     int64_t l3_bytes;           /* shared by the threads */
@@ -20,6 +23,7 @@ typedef struct Machine {
     int64_t prefetch_lines;     /* a shorter run is over before the prefetcher has seen it */
     int64_t threads;
     int64_t thread_work; /* the least work, in scalar ops, that pays for waking the threads */
+    int64_t barriers_per_start; /* threads that are awake need so many times less work to pay */
 
     /* Costs for each element, where an addition costs 1. */
     int64_t division_cost; /* also of a square root */
@@ -27,6 +31,13 @@ typedef struct Machine {
     int64_t cache_cost;    /* of storing to a temporary that stays in cache and loading it again */
     int64_t gather_cost;   /* of a load whose neighbours in the loop are on other cache lines */
     int64_t memory_cost;   /* as cache_cost, for a temporary that goes out to memory and back */
+    int64_t scalar_slowdown; /* of a loop that loses its vectors, as memory limits what they gain */
+
+    /* Costs in a register tile, where an op on the widest vectors costs 1. */
+    double scalar_op_cost;
+    double load_interference;  /* of a load that runs beside arithmetic */
+    double transposition_cost; /* for each byte */
+    int64_t loop_exit_waits;   /* of entering and leaving a loop, in latencies of one step */
 
     /* What one core does in a cycle: arithmetic ops or accesses, of any width, and transfers. */
     int64_t ops_per_cycle, l3_bytes_per_cycle, memory_bytes_per_cycle;

@@ -5,8 +5,8 @@
 #include "passes/block/reuse.h"
 #include "support/checked.h"
 
-/* Unless the rows of a tile lie at fixed offsets, each takes one of about 16 address registers. */
-enum { MAX_ADDRESSED_ROWS = 8, MAX_CHOSEN_ROWS = 12, MAX_TILE_VECTORS = 8 };
+/* Limits on the search. A larger tile would hardly load less for each multiply-add. */
+enum { MAX_CHOSEN_ROWS = 12, MAX_TILE_VECTORS = 8 };
 
 /* A shorter sum is unrolled by the C compiler, which then makes vectors of the level around it. */
 enum { LEAST_STEPS = 4 };
@@ -65,7 +65,8 @@ static bool fits_registers(const PlanSearch *search, const TilePlan *plan) {
         has_fixed_offsets &=
             !loop_set_has(rows, i) || (product_loop_is_static(&product->loops[i]) &&
                                        product->loops[i].trips % plan->rows.tile == 0);
-    if (plan->rows.tile > MAX_ADDRESSED_ROWS && !has_fixed_offsets)
+    /* A row at no fixed offset takes an address register, and the loops need half of those. */
+    if (plan->rows.tile > search->machine->address_registers / 2 && !has_fixed_offsets)
         return false;
     /* A compiler may give plain loops narrower vectors, so they take only the sums that they need.
      */

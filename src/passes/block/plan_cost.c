@@ -6,18 +6,6 @@
 #include "analysis/stride.h"
 #include "support/checked.h"
 
-/* Entering and leaving a tile, in latencies of one step: its last, and a mispredicted branch. */
-enum { TILE_OVERHEAD = 5 };
-
-/* Loads and arithmetic have their own units, but share the instruction stream. */
-static const double LOAD_INTERFERENCE = 0.2;
-
-/* For each byte: a square of 8 vectors of 32 bytes takes 24 shuffles and 8 stores. */
-static const double TRANSPOSITION_COST = 32.0 / 256;
-
-/* Processors have about twice as many units for scalars as for their widest vectors. */
-static const double SCALAR_COST = 0.5;
-
 /* Of loading one vector of the operand. */
 static double load_cost(const PlanSearch *search, const TilePlan *plan,
                         const TileOperand *operand) {
@@ -51,17 +39,18 @@ double tile_cost(const PlanSearch *search, const TilePlan *plan) {
                  (operand_has_columns(kernel, operand) ? vectors : 1);
     }
     double latency = kernel->steps * (double)search->machine->ops_in_flight;
-    double cost =
-        fmax(fmax(arithmetic, latency), loads) + LOAD_INTERFERENCE * loads + kernel->steps;
+    double cost = fmax(fmax(arithmetic, latency), loads) +
+                  search->machine->load_interference * loads + kernel->steps;
     for (int sum = 0; sum < search->product->sum_count; sum++) {
         const SumNest *nest = &search->product->sums[sum];
         double blocks = 1;
         for (int i = 0; i < search->product->loop_count; i++)
             if (loop_set_has(nest->loops, i) && plan->block_trips[i])
                 blocks *= tiles_of((double)search->product->loops[i].trips, plan->block_trips[i]);
-        cost += blocks * ((double)(TILE_OVERHEAD * search->machine->ops_in_flight) +
-                          (double)search->machine->cache_cost * rows * vectors *
-                              (double)nest->op->result_count);
+        cost +=
+            blocks *
+            ((double)(search->machine->loop_exit_waits * search->machine->ops_in_flight) +
+             (double)search->machine->cache_cost * rows * vectors * (double)nest->op->result_count);
     }
     return cost;
 }
@@ -107,7 +96,7 @@ static double operand_cost(const PlanSearch *search, const TilePlan *plan,
             return elements * (fetch + scalar * fmax(1, (double)operand->column_stride) / lanes);
         if (!operand->is_dense_along_sum || !plan->uses_vectors)
             return elements * (fetch + scalar);
-        return elements * (fetch + TRANSPOSITION_COST * element_bytes(operand) +
+        return elements * (fetch + search->machine->transposition_cost * element_bytes(operand) +
                            (operand_loads_along_sum(product, operand) ? 0 : scalar / lanes));
     case SOURCE_ROWS:
         return elements * (fetch + (operand->is_dense_along_sum ? scalar / lanes : scalar));
@@ -169,7 +158,7 @@ double epilogue_cost(const PlanSearch *search, int level, double lanes) {
             }
         }
     }
-    return lanes > 1 ? cost / lanes : cost * SCALAR_COST;
+    return lanes > 1 ? cost / lanes : cost * search->machine->scalar_op_cost;
 }
 
 double untiled_cost(const PlanSearch *search, const SumNest *sum) {

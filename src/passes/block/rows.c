@@ -20,9 +20,8 @@
  * would fill a vector, which LLVM then feeds by slow gathers. */
 enum { SHARING_ROWS = 4, ORDERED_ROWS = 3 };
 
-/* The processor overlaps shorter sums by itself, as its window holds several. A shorter loop of
- * updates is unrolled by the compiler. */
-enum { LEAST_ORDERED_TERMS = 48, LEAST_SHARED_TERMS = 12 };
+/* A shorter loop of updates is unrolled by the C compiler. */
+enum { LEAST_SHARED_TERMS = 12 };
 
 /* The most iterations that a shareable loop of the body runs, with those inside it. */
 static double longest_run(Analysis *analysis, const Op *op, const Op *outer,
@@ -119,8 +118,8 @@ static void strip_for_threads(PassRun *run, Analysis *analysis, const Level *row
 bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
     const Level *level = row_level(analysis, nest);
     bool fast_math = run->settings.fast_math;
-    bool waits =
-        longest_run(analysis, level->op, level->op, keeps_order, fast_math) >= LEAST_ORDERED_TERMS;
+    bool waits = longest_run(analysis, level->op, level->op, keeps_order, fast_math) >=
+                 (double)run->machine->overlapped_steps;
     bool shares =
         rows_share_array(nest, level) && !calls_functions(run->machine, level->op) &&
         longest_run(analysis, level->op, level->op, NULL, fast_math) >= LEAST_SHARED_TERMS;

@@ -9,10 +9,6 @@
 
 #include <math.h>
 
-/* A sum in its written order can't use vectors, but each step waits long enough to hide a few ops.
- */
-enum { HIDDEN_BY_LATENCY = 4, LANES = 4 };
-
 /* A subscript that wraps around once is as good as a straight one, when its loop has been cut. */
 static const Linear *without_wraps(Linears *linears, const Linear *subscript) {
     const Linear *straight = subscript;
@@ -238,9 +234,12 @@ static double added_cost(Analysis *analysis, const Producer *p, const Consumer *
     double cost = 0;
     for (size_t k = 0; k < p->formula.count; k++)
         cost += formula_op_cost(analysis, p, p->formula.items[k], consumer);
-    if (cost > HIDDEN_BY_LATENCY && !is_scalar_loop(op_enclosing_loop(p->store.op), fast_math) &&
+    /* A sum in its written order can't use vectors, but each step waits long enough to hide a few
+     * ops. */
+    double unhidden = cost - (double)analysis->machine->ops_per_wait;
+    if (unhidden > 0 && !is_scalar_loop(op_enclosing_loop(p->store.op), fast_math) &&
         is_scalar_loop(op_enclosing_loop(load), fast_math))
-        cost += (cost - HIDDEN_BY_LATENCY) * (LANES - 1);
+        cost += unhidden * (double)(analysis->machine->scalar_slowdown - 1);
     /* Blocking may change which loop is innermost, so what looks free here is not. */
     double least = (double)(p->formula.count > 1 || gathers(analysis, p));
     cost -= access_cost(analysis, *consumer->load, load);

@@ -50,9 +50,7 @@ static const char *object_to_lost_vectors(const PassRun *run, const FusionStep *
     Estimate bytes = shared_bytes(step, map);
     if (bytes.certainty != SIZES_ASSUMED && bytes.value < (double)machine_near_bytes(machine))
         return objection;
-    /* Three scalar ops issue in each cycle, and ops_in_flight is twice an addition's latency. */
-    double hidden_work = 1.5 * (double)machine->ops_in_flight;
-    return cost_iteration_work(analysis, map->op).arithmetic <= hidden_work ||
+    return cost_iteration_work(analysis, map->op).arithmetic <= (double)machine->ops_per_wait ||
                    is_only_sums(run, analysis, level)
                ? NULL
                : objection;

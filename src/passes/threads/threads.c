@@ -13,10 +13,6 @@
 
 #include <inttypes.h>
 
-/* Spinning threads meet at a barrier in a quarter of the time that a region takes, and each finds
- * its share of the data in its own cache. A stencil then breaks even at an eighth of the work. */
-enum { BARRIERS_PER_START = 8 };
-
 typedef struct {
     PassRun *run;
     ThreadPolicy policy;
@@ -153,7 +149,7 @@ static void thread_function(PassRun *run, Op *function) {
     double work = pass_thread_work(run);
     Threader t = {run,
                   {analysis_create(run->cx, run->arena, run->facts, function),
-                   run->settings.fast_math, work, work / BARRIERS_PER_START},
+                   run->settings.fast_math, work, work / (double)run->machine->barriers_per_start},
                   {.arena = run->arena},
                   {.arena = run->arena}};
     find_shares(&t, function);
