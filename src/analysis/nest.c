@@ -25,13 +25,20 @@ Op *loop_only_child(const Op *loop) {
     return op_is_loop(op_body(loop)->first) ? loop_perfect_child(loop) : NULL;
 }
 
-static bool has_plain_variable(const Op *loop) {
-    return op_body(loop)->args[0]->type->kind == TYPE_INDEX && !op_attr(loop, "unsignedCmp");
+const char *loop_obstacle_to_moving(const Op *loop) {
+    const Value *iv = op_body(loop)->args[0];
+    if (iv->type->kind != TYPE_INDEX || op_attr(loop, "unsignedCmp"))
+        return "its variable is not a signed index";
+    if (op_is(loop, OP_GML_ST_LOOP) || op_attr(loop, "mapping"))
+        return "it is mapped to a device";
+    if (loop->result_count && iv_is_parallel(iv))
+        return "it is a parallel loop with results";
+    return NULL;
 }
 
 static Op *next_in_band(const Op *outer, const Op *loop) {
     Op *child = loop_only_child(loop);
-    if (!op_starts_band(child) || !has_plain_variable(loop) || !has_plain_variable(child))
+    if (!op_starts_band(child) || loop_obstacle_to_moving(loop) || loop_obstacle_to_moving(child))
         return NULL;
     /* Rebuilding a band of two dialects may leave only scf loops. */
     if (loop_is_affine(child) != loop_is_affine(loop) && !affine_is_convertible(child))
@@ -96,7 +103,7 @@ size_t band_skip_units(const Band *band, size_t start) {
 }
 
 bool level_is_movable(const Level *level) {
-    return level->op->result_count == 0 && has_plain_variable(level->op);
+    return level->op->result_count == 0 && !loop_obstacle_to_moving(level->op);
 }
 
 void nest_extend(Analysis *analysis, Nest *nest, const Op *op) {

@@ -18,6 +18,9 @@ Op *loop_perfect_child(const Op *loop);
 /* The same with nothing before it. */
 Op *loop_only_child(const Op *loop);
 
+/* Why the loop may not be rebuilt as one of another kind, or at another depth; otherwise NULL. */
+const char *loop_obstacle_to_moving(const Op *loop);
+
 /* The variables of the loop and of its chain of perfect children, outermost first. */
 ValueVec perfect_nest_of(Arena *arena, const Op *loop);
 
@@ -54,7 +57,7 @@ LoopDim *band_dims(Arena *arena, const Band *band);
 /* The first level from `start` on that is not a unit, or the count. */
 size_t band_skip_units(const Band *band, size_t start);
 
-/* Whether it may be rebuilt as a loop of another kind, or at another depth. */
+/* Whether its loop has no results and no obstacle to moving. */
 bool level_is_movable(const Level *level);
 
 typedef struct {

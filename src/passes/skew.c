@@ -34,7 +34,7 @@ static void skew_nest(PassRun *run, Analysis *analysis, const Op *function, Op *
         Value *iv = ivs.items[i];
         const Linear *offset = linear_scale(
             &analysis->linears, linear_of(&analysis->linears, ivs.items[0]), factors[i]);
-        Refusal refusal = loop_check_movable(analysis, ivs.items[0]);
+        Refusal refusal = loop_check_movable(ivs.items[0]);
         if (!refusal.reason)
             refusal = shift_check(analysis, iv, offset);
         if (refusal.reason) {

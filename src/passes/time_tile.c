@@ -39,6 +39,7 @@ static TileShape choose_shape(Analysis *analysis, const TimeTiling *plan, Access
     TileShape shape = {0};
     bool fits = false;
     while (!fits && shape.rank < plan->rank) {
+        assert(shape.rank < MAX_SPACE_RANK);
         skew = plan->space[shape.rank].skew > skew ? plan->space[shape.rank].skew : skew;
         shape.rank++;
         /* The first side also leaves the threads a few tiles of each wave. */

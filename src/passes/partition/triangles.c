@@ -106,7 +106,7 @@ static void cut_cores(Analysis *analysis, const Op *parent, ValueVec moving) {
     OpVec loops = outermost_loops_in(analysis->arena, parent);
     for (size_t i = 0; i < loops.count; i++) {
         Value *iv = op_body(loops.items[i])->args[0], *parts[3] = {iv};
-        if (loop_dim_count(loops.items[i]) > 1 && !loop_check_movable(analysis, iv).reason)
+        if (loop_dim_count(loops.items[i]) > 1 && !loop_check_movable(iv).reason)
             loop_isolate(analysis, iv);
         if (span_mentions_any(loop_span(analysis, iv), moving)) {
             Cut start = cut_at_extreme(analysis, iv, moving.items[0], END_GREATEST), end = {0};

@@ -201,7 +201,7 @@ Permutation permutation_plan(Analysis *analysis, Op *outer, ValueList order, boo
         plan.loops[i].is_parallel = iv_is_parallel(order.items[i]);
         plan.is_rectangular &= has_outside_bounds(value_loop(order.items[i]), outer);
         if (!plan.refusal.reason)
-            plan.refusal = loop_check_movable(analysis, order.items[i]);
+            plan.refusal = loop_check_movable(order.items[i]);
     }
     if (!plan.refusal.reason && !plan.is_rectangular)
         plan.refusal = solve_bounds(analysis, old, &plan);

@@ -21,19 +21,8 @@ Span loop_span(Analysis *analysis, Value *iv) {
     return linear_span(&analysis->linears, &loop, iv->index);
 }
 
-Refusal loop_check_movable(Analysis *analysis, Value *iv) {
-    const Op *loop = value_loop(iv);
-    if (iv->type->kind != TYPE_INDEX || loop_view(analysis->arena, loop).is_unsigned)
-        return refuse("its variable is not a signed index");
-    if (op_is(loop, OP_GML_ST_LOOP) || op_attr(loop, "mapping"))
-        return refuse("it is mapped to a device");
-    if (loop->result_count && iv_is_parallel(iv))
-        return refuse("it is a parallel loop with results");
-    return (Refusal){0};
-}
-
 Refusal loop_check_plain(Analysis *analysis, Value *iv) {
-    Refusal refusal = loop_check_movable(analysis, iv);
+    Refusal refusal = loop_check_movable(iv);
     Span span = loop_span(analysis, iv);
     int64_t step;
     if (refusal.reason)

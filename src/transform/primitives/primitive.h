@@ -9,6 +9,7 @@
 #define PLOOPT_TRANSFORM_PRIMITIVES_PRIMITIVE_H
 
 #include "analysis/dependence.h"
+#include "analysis/nest.h"
 
 /* Why a rewrite is not allowed. It is allowed if there is no reason. */
 typedef struct {
@@ -24,7 +25,9 @@ const char *refusal_describe(Analysis *analysis, Refusal refusal);
 Span loop_span(Analysis *analysis, Value *iv);
 
 /* Whether the loop may be rebuilt as one of another kind, or at another depth. */
-Refusal loop_check_movable(Analysis *analysis, Value *iv);
+static inline Refusal loop_check_movable(const Value *iv) {
+    return refuse(loop_obstacle_to_moving(value_loop(iv)));
+}
 
 /* Whether it may also be given other bounds. Its step is then a constant. */
 Refusal loop_check_plain(Analysis *analysis, Value *iv);

@@ -59,7 +59,7 @@ Tiling tiling_plan(Analysis *analysis, Op *outer, const int64_t *sizes, size_t c
             is_all_parallel &= value_loop(nest.items[i]) == outer || !op_is_load(op);
         if (!plan.refusal.reason)
             plan.refusal = sizes[i] ? check_bounds(analysis, outer, nest.items[i], sizes[i])
-                                    : loop_check_movable(analysis, nest.items[i]);
+                                    : loop_check_movable(nest.items[i]);
     }
     if (plan.refusal.reason || is_all_parallel)
         return plan;
