@@ -46,7 +46,8 @@ void workspace_set(Context *cx, Op *function, Workspace workspace) {
 
 void buffer_locations_clear(Context *cx, Op *root) {
     for (Op *op = root; op && cx->has_own_attrs; op = walk_next(root, op)) {
-        if (op_has(op, ALLOCATES) || op_is(op, OP_FUNC_CALL))
+        if (op_has(op, ALLOCATES) || op_is(op, OP_FUNC_CALL) ||
+            op_is(op, OP_BUFFERIZATION_TO_TENSOR))
             buffer_location_set(cx, op, (BufferLocation){PLACE_HEAP, 0});
         else if (op_is(op, OP_FUNC_FUNC) && !workspace_is_empty(workspace_of(op)))
             workspace_set(cx, op, (Workspace){0});
@@ -78,7 +79,7 @@ int64_t alignment_of(const Op *op) {
     return alignment;
 }
 
-Op *tensor_allocation(const Value *tensor) {
+Op *tensor_origin(const Value *tensor) {
     Op *op = value_op(tensor);
     if (!op_is(op, OP_BUFFERIZATION_TO_TENSOR))
         return NULL;
@@ -88,7 +89,7 @@ Op *tensor_allocation(const Value *tensor) {
         op = value_op(op_operand(op, 0));
     } while (op_is(op, OP_MEMREF_COLLAPSE_SHAPE) || op_is(op, OP_MEMREF_EXPAND_SHAPE) ||
              op_is(op, OP_MEMREF_CAST));
-    return op_is(op, OP_MEMREF_ALLOC) ? op : NULL;
+    return op;
 }
 
 static bool yields_buffer(const Op *terminator) {

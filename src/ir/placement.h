@@ -24,7 +24,7 @@ typedef struct {
 } BufferLocation;
 
 /* Of an allocation. A call is PLACE_WORKSPACE if the callee's workspace lies within the caller's.
- */
+ * A to_tensor is PLACE_RESULT if it owns a buffer on the heap that a branch or a loop chose. */
 BufferLocation buffer_location(const Op *op);
 void buffer_location_set(Context *cx, Op *op, BufferLocation location);
 
@@ -59,8 +59,9 @@ int64_t stored_buffer_bytes(const Type *memref);
 /* Of an allocation or a global: BUFFER_ALIGNMENT, or more if it asks. */
 int64_t alignment_of(const Op *op);
 
-/* The memref.alloc that a tensor is the whole of, in the same order of elements, or NULL. */
-Op *tensor_allocation(const Value *tensor);
+/* The op that gives the buffer that a tensor is the whole of, in the same order of elements, or
+ * NULL. */
+Op *tensor_origin(const Value *tensor);
 
 /* Whether the allocas in the region die when it is left. MLIR says so of the bodies of functions,
  * counted loops and memref.alloca_scope; one that yields a buffer is given the benefit of doubt. */

@@ -163,11 +163,17 @@ void write_results(Emitter *e, ValueList results) {
              part_term(e, results.items[returned], entry->results[returned].items[0]));
 }
 
+static bool is_placed_as_result(const Op *op, size_t position) {
+    BufferLocation location = buffer_location(op);
+    return location.kind == PLACE_RESULT && location.position == (int64_t)position;
+}
+
 /* A tensor that was not computed in its final place is copied there. Returns what to hand over. */
 static Value *deliver(Emitter *e, Value *tensor, size_t position) {
-    const Op *allocation = tensor_allocation(tensor);
-    BufferLocation location = allocation ? buffer_location(allocation) : (BufferLocation){0};
-    if (location.kind == PLACE_RESULT && location.position == (int64_t)position)
+    const Op *origin = tensor_origin(tensor);
+    bool owns_heap = origin && is_placed_as_result(value_op(tensor), position);
+    if (origin &&
+        (owns_heap ? !has_destination(tensor->type) : is_placed_as_result(origin, position)))
         return tensor;
     const Memref *source = memref_for(e, tensor);
     Value *copy = stand_ins(e, (TypeList){&tensor->type, 1}, "copy").items[0];
@@ -176,6 +182,8 @@ static Value *deliver(Emitter *e, Value *tensor, size_t position) {
     else
         allocate_shaped_as(e, copy, source, false);
     copy_buffer(e, source, memref_for(e, copy));
+    if (owns_heap)
+        LINE(e, "free($);", allocated_pointer(e, source));
     return copy;
 }
 

@@ -97,13 +97,17 @@ static void note_frees(Placer *p, const Op *function) {
     }
 }
 
-/* Whether a buffer that flows through regions or branches is neither freed nor let out. */
-static bool is_leaked(Placer *p, const Op *allocation) {
+static const Storage *storage_of(Placer *p, Value *memref) {
     if (!p->aliases) {
         p->aliases = aliases_compute(p->run->facts, p->run->arena, p->node->op);
         note_frees(p, p->node->op);
     }
-    const Storage *storage = aliases_storage(p->aliases, op_result(allocation, 0));
+    return aliases_storage(p->aliases, memref);
+}
+
+/* Whether a buffer that flows through regions or branches is neither freed nor let out. */
+static bool is_leaked(Placer *p, const Op *allocation) {
+    const Storage *storage = storage_of(p, op_result(allocation, 0));
     return storage && !storage->is_exposed && !storage->is_visible && !map_get(&p->freed, storage);
 }
 
@@ -168,15 +172,26 @@ static void place_in_region(Placer *p, const Region *region, Surroundings around
     }
 }
 
+/* Whether bufferize handed the tensor a buffer that is the function's own on every path. */
+static bool owns_buffer(Placer *p, const Op *to_tensor) {
+    const Storage *storage = storage_of(p, op_operand(to_tensor, 0));
+    return op_attr(to_tensor, "writable") && !op_result(to_tensor, 0)->uses->next && storage &&
+           !storage->is_exposed && !storage->has_argument && !storage->has_global;
+}
+
 /* A returned tensor is computed where the caller wants it. With several blocks, another return
  * might need the buffer's old contents, or that place for another value. */
 static void place_results(Placer *p, Op *function) {
     const Block *body = op_body(function);
     for (size_t i = 0; !body->next && i < body->last->operand_count; i++) {
-        Op *allocation = tensor_allocation(op_operand(body->last, i));
-        if (allocation && buffer_location(allocation).kind == PLACE_HEAP &&
-            !dealloc_in_block(op_result(allocation, 0)))
-            buffer_location_set(p->run->cx, allocation, (BufferLocation){PLACE_RESULT, (int64_t)i});
+        Value *tensor = op_operand(body->last, i);
+        Op *origin = tensor_origin(tensor);
+        BufferLocation result = {PLACE_RESULT, (int64_t)i};
+        if (op_is(origin, OP_MEMREF_ALLOC) && buffer_location(origin).kind == PLACE_HEAP &&
+            !dealloc_in_block(op_result(origin, 0)))
+            buffer_location_set(p->run->cx, origin, result);
+        else if (origin && origin->region_count && owns_buffer(p, value_op(tensor)))
+            buffer_location_set(p->run->cx, value_op(tensor), result);
     }
 }
 
