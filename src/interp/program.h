@@ -125,9 +125,10 @@ Array *create_result(Interpreter *m, const Instruction *in, AllocationKind kind,
 uint64_t operand_position(Interpreter *m, const Instruction *in, const Array *array, size_t first);
 
 /* The view of `whole` that the op's offsets, sizes and strides give, from operand `first` on. It
- * drops dimensions of size 1 until it has the rank of `part`. No slot holds it yet. */
+ * drops dimensions of size 1 until it has the rank of `part`. No slot holds it yet. `leaves` says
+ * whether it reaches outside `whole`. */
 Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_t first,
-                const Type *part);
+                const Type *part, bool *leaves);
 
 /* Copies the first `count` operands into `whole`, one after another along `dim`. */
 void concatenate_operands(Interpreter *m, const Instruction *in, size_t count, int64_t dim,

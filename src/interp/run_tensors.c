@@ -39,15 +39,24 @@ static void run_bitcast(Interpreter *m, const Instruction *in) {
     set_array_result(m, in, result);
 }
 
+static Array *tensor_slice_of(Interpreter *m, const Instruction *in, const Array *whole,
+                              size_t first, const Type *part) {
+    bool leaves;
+    Array *slice = slice_of(m, in, whole, first, part, &leaves);
+    if (leaves)
+        interp_fault(m, FAULT_BOUNDS, "access out of bounds: the slice exceeds its tensor");
+    return slice;
+}
+
 static void run_extract_slice(Interpreter *m, const Instruction *in) {
-    Array *slice = slice_of(m, in, operand_array(m, in, 0), 1, result_type(in));
+    Array *slice = tensor_slice_of(m, in, operand_array(m, in, 0), 1, result_type(in));
     set_array_result(m, in, array_clone(m, slice));
     array_discard(m, slice);
 }
 
 static void run_insert_slice(Interpreter *m, const Instruction *in) {
     const Array *whole = in->op->result_count ? clone_as_result(m, in, 1) : operand_array(m, in, 1);
-    Array *slice = slice_of(m, in, whole, 2, op_operand(in->op, 0)->type);
+    Array *slice = tensor_slice_of(m, in, whole, 2, op_operand(in->op, 0)->type);
     array_copy(m, operand_array(m, in, 0), slice);
     array_discard(m, slice);
 }

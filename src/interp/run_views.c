@@ -24,11 +24,26 @@ static void set_view(Interpreter *m, const Instruction *in, Array *view) {
         set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
+/* A row that is too long runs into the next one, so checking each address would not show it. */
+static bool leaves_source(const KnownSlice *slice, const Array *source) {
+    bool leaves = false;
+    for (size_t d = 0; d < slice->rank; d++) {
+        if (slice->sizes[d] <= 0)
+            return false;
+        int64_t first = slice->offsets[d], size = source->dims[d].size, last;
+        leaves |= !checked_mul(slice->sizes[d] - 1, slice->strides[d], &last) ||
+                  !checked_add(first, last, &last) || first < 0 || first >= size || last < 0 ||
+                  last >= size;
+    }
+    return leaves;
+}
+
 Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_t first,
-                const Type *part) {
+                const Type *part, bool *leaves) {
     KnownSlice slice = {0};
     read_slice(m, in, first, &slice);
     array_need_rank(m, whole, slice.rank);
+    *leaves = leaves_source(&slice, whole);
     Array *view = array_view(m, whole, part->rank);
     bool is_dropped[MAX_RANK];
     slice_find_dropped(op_operand(in->op, first - 1)->type, part, in->attrs[1]->numbers,
@@ -44,28 +59,12 @@ Array *slice_of(Interpreter *m, const Instruction *in, const Array *whole, size_
     return view;
 }
 
-/* A row that is too long runs into the next one, so checking each address would not show it. */
-static bool leaves_source(const KnownSlice *slice, const Array *source) {
-    bool leaves = false;
-    for (size_t d = 0; d < slice->rank; d++) {
-        if (slice->sizes[d] <= 0)
-            return false;
-        int64_t first = slice->offsets[d], size = source->dims[d].size, last;
-        leaves |= !checked_mul(slice->sizes[d] - 1, slice->strides[d], &last) ||
-                  !checked_add(first, last, &last) || first < 0 || first >= size || last < 0 ||
-                  last >= size;
-    }
-    return leaves;
-}
-
 static void run_subview(Interpreter *m, const Instruction *in) {
     if (pass_on_undefined(m, in))
         return;
-    const Array *source = operand_array(m, in, 0);
-    set_array_result(m, in, slice_of(m, in, source, 1, result_type(in)));
-    KnownSlice slice = {0};
-    read_slice(m, in, 1, &slice);
-    if (leaves_source(&slice, source))
+    bool leaves;
+    set_array_result(m, in, slice_of(m, in, operand_array(m, in, 0), 1, result_type(in), &leaves));
+    if (leaves)
         set_result(m, in, 0, interp_undefined(m, SLOT_POISON));
 }
 
