@@ -72,7 +72,9 @@ static bool find_strides(const Product *product, const TileOperand *operand, con
 static bool find_source(const Product *product, const TileOperand *operand,
                         ConstantSource *source) {
     const Op *load = value_op(operand->value);
-    if (!op_is_load(load) || !has_one_use(operand->value))
+    /* Outside its sum, the load might also feed what is copied as it stands. */
+    if (!op_is_load(load) || !has_one_use(operand->value) ||
+        !op_contains(product->sums[operand->sum].op, load))
         return false;
     Value *memref = op_memref(load);
     while (has_one_use(memref) && view_source(memref))

@@ -1,6 +1,7 @@
 #include "passes/block/operands.h"
 
 #include "analysis/cost.h"
+#include "analysis/effects.h"
 #include "analysis/stride.h"
 #include "ir/limits.h"
 #include "support/checked.h"
@@ -253,7 +254,7 @@ static bool visit_tile_op(KernelSearch *search, const Op *op) {
     const Product *product = search->product;
     TileKernel *kernel = search->kernel;
     Variation variation = product_variation(product, op_result(op, 0));
-    if ((variation.is_carried && op_has(op, MAY_TRAP)) || !visit_operands(search, op, 0))
+    if ((variation.is_carried && !op_is_speculatable(op)) || !visit_operands(search, op, 0))
         return false;
     note_type(kernel, op_result(op, 0)->type);
     kernel->has_vector_form &= has_vector_op(op);

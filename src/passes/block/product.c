@@ -2,6 +2,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
+#include "analysis/effects.h"
 #include "ir/scalar.h"
 
 Variation product_variation(const Product *product, const Value *value) {
@@ -151,7 +152,7 @@ static bool describe_sum_loop(Product *product, Op *loop, LoopSet enclosing) {
         if (variation.is_fixed)
             return false;
         /* What may be undefined must not run unless the loops around it do. */
-        if (op_has(op, PURE) && !op_has(op, MAY_TRAP))
+        if (op_is_speculatable(op))
             continue;
         for (int i = product->level_count; i < product->loop_count; i++)
             if (loop_set_has(added->enclosing, i) && product->loops[i].least_trips == 0)

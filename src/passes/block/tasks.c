@@ -51,8 +51,13 @@ static Value *count_blocks(Builder *b, const BlockedAxis *axis, const AxisCut *c
     return is_large ? count_max(b, build_select(b, is_large, blocks, fewest), fewest) : blocks;
 }
 
-/* NULL where the plan has settled it. The sums' sizes count only if the levels do not shape them.
- */
+/* A bound that the nest computes for itself may be undefined where the nest does not run. */
+static bool has_bounds_before_nest(const Product *product, const ProductLoop *loop) {
+    return !value_is_inside(loop->lower, product->nest->op) &&
+           !value_is_inside(loop->upper, product->nest->op);
+}
+
+/* NULL where the plan has settled it. */
 static Value *has_work_for_threads(Tiler *tiler, Builder *b) {
     const Product *product = tiler->product;
     Value *steps = tiler->one;
@@ -63,7 +68,7 @@ static Value *has_work_for_threads(Tiler *tiler, Builder *b) {
             continue;
         is_static &= !is_level || product_loop_is_static(&product->loops[i]);
         steps = count_mul(b, steps,
-                          is_level || !product->bounding_levels
+                          has_bounds_before_nest(product, &product->loops[i])
                               ? iteration_trips(&tiler->task, b, i)
                               : build_index(b, product->loops[i].trips));
     }
