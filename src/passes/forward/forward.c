@@ -113,8 +113,10 @@ static int count_stores_to_allocation(Arena *arena, const Op *function) {
 static void forward_moves(Sequence *s) {
     static const Part pieces[] = {inline_pieces, adopt_pieces, inline_pieces_into_products, NULL};
     int stores = count_stores_to_allocation(s->run->arena, s->function);
-    if (stores > 1 && run_parts(s, pieces))
-        run_parts(s, (const Part[]){inline_around_wraps, NULL});
+    if (stores > 1)
+        run_parts(s, pieces);
+    if (stores > 0)
+        run_parts(s, (const Part[]){inline_before_fusion, NULL});
     if (stores > 1)
         run_parts(s, (const Part[]){overwrite_states, NULL});
     if (stores > 0)

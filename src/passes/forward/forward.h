@@ -16,8 +16,9 @@ void carry_accumulators(PassRun *run, Analysis *analysis, Op *function);
  */
 void inline_producers(PassRun *run, Analysis *analysis, Op *function);
 
-/* The same, only for those that are read through a roll, or are made from one. */
-void inline_around_wraps(PassRun *run, Analysis *analysis, Op *function);
+/* The same, only for masks and other patterns, and for what is read through a roll or made from
+ * one. */
+void inline_before_fusion(PassRun *run, Analysis *analysis, Op *function);
 
 /* Computes a temporary over the buffer to which it would be copied at the end of a loop's step. */
 void overwrite_states(PassRun *run, Analysis *analysis, Op *function);

@@ -55,8 +55,11 @@ static bool access_wraps(const Access *access) {
 }
 
 /* Fusion can't follow a subscript that wraps around. It would only tie the producers of such loads,
- * and those of their users, to other nests, from which they can't be inlined any more. */
+ * and those of their users, to other nests, from which they can't be inlined any more. A
+ * pattern that its reader repeats would pull the loops that it has out past the others. */
 static bool is_better_inlined_than_fused(Analysis *analysis, const Temporary *t) {
+    if (producer_is_pattern(analysis->machine, t->producers.items))
+        return true;
     bool wraps = false;
     for (size_t i = 0; i < t->loads.count; i++)
         wraps |= access_wraps(&t->loads.items[i]);
@@ -114,6 +117,6 @@ void inline_producers(PassRun *run, Analysis *analysis, Op *function) {
     try_buffers(run, analysis, function, false);
 }
 
-void inline_around_wraps(PassRun *run, Analysis *analysis, Op *function) {
+void inline_before_fusion(PassRun *run, Analysis *analysis, Op *function) {
     try_buffers(run, analysis, function, true);
 }

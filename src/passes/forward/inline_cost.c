@@ -4,6 +4,7 @@
 #include "analysis/cost.h"
 #include "analysis/nest.h"
 #include "analysis/stride.h"
+#include "analysis/sums.h"
 #include "analysis/wraps.h"
 #include "ir/limits.h"
 
@@ -91,8 +92,11 @@ static double saved_cost(Analysis *analysis, const Producer *p) {
     return cost;
 }
 
-static bool is_scalar_loop(const Op *loop, bool fast_math) {
-    return !fast_math && loop_is_sequential(loop);
+/* A recurrence, or a sum that keeps its order. One that holds other loops runs a formula on scalars
+ * in any case. */
+static bool is_scalar_loop(Analysis *analysis, const Op *loop, bool fast_math) {
+    return loop_is_sequential(loop) &&
+           (!fast_math || !op_is_flat(loop) || !sums_of(analysis, loop, fast_math).are_all_ties);
 }
 
 /* A small copy of part of a large buffer is there to stay in the cache. */
@@ -237,13 +241,28 @@ static double added_cost(Analysis *analysis, const Producer *p, const Consumer *
     /* A sum in its written order can't use vectors, but each step waits long enough to hide a few
      * ops. */
     double unhidden = cost - (double)analysis->machine->ops_per_wait;
-    if (unhidden > 0 && !is_scalar_loop(op_enclosing_loop(p->store.op), fast_math) &&
-        is_scalar_loop(op_enclosing_loop(load), fast_math))
+    if (unhidden > 0 && !is_scalar_loop(analysis, op_enclosing_loop(p->store.op), fast_math) &&
+        is_scalar_loop(analysis, op_enclosing_loop(load), fast_math))
         cost += unhidden * (double)(analysis->machine->scalar_slowdown - 1);
     /* Blocking may change which loop is innermost, so what looks free here is not. */
     double least = (double)(p->formula.count > 1 || gathers(analysis, p));
     cost -= access_cost(analysis, *consumer->load, load);
     return cost > least ? cost : least;
+}
+
+/* A mask such as `i >= j` takes two conversions, an offset and a comparison. Half of them leave the
+ * innermost loop, and the rest cost what loading a flag and widening it would. */
+enum { MAX_PATTERN_COST = 4 };
+
+bool producer_is_pattern(const Machine *machine, const Producer *p) {
+    int64_t cost = 0;
+    for (size_t i = 0; i < p->formula.count; i++) {
+        const Op *op = p->formula.items[i];
+        if (!op_has(op, PURE) || op->region_count)
+            return false;
+        cost += cost_arithmetic(machine, op);
+    }
+    return cost > 0 && cost <= MAX_PATTERN_COST;
 }
 
 bool inlining_pays(Analysis *analysis, const Temporary *t, const Linear **const *points,
@@ -252,6 +271,8 @@ bool inlining_pays(Analysis *analysis, const Temporary *t, const Linear **const 
     if (p->has_loop)
         return sum_may_move(analysis, t, &(Consumer){t->loads.items, points[0]});
     if (t->loads.count == 1 && can_be_packed(analysis, t, &(Consumer){t->loads.items, points[0]}))
+        return true;
+    if (producer_is_pattern(analysis->machine, p))
         return true;
     double runs = cost_runs(analysis, p->store.op, t->block).value, added = 0;
     for (size_t i = 0; i < t->loads.count; i++)

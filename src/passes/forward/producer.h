@@ -56,6 +56,9 @@ void producer_erase(Forwarder *f, const Producer *p);
 /* Leaves the old one only its deallocation. */
 void buffer_replace(Value *old, Value *replacement);
 
+/* inline_cost.c: whether the formula is a few ops on the loops' variables, and reads nothing. */
+bool producer_is_pattern(const Machine *machine, const Producer *p);
+
 /* inline_cost.c: whether running the one producer's formula at each load, at its point, should be
  * faster than going through the buffer. */
 bool inlining_pays(Analysis *analysis, const Temporary *t, const Linear **const *points,
