@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     PassRun *run;
     Analysis *analysis;
+    double fraction; /* of each temporary that the block works on: less than 1 in a strip */
     VEC(OverlapCandidate *) candidates;
     Map candidate_of; /* Op -> OverlapCandidate */
     Map temporary_of; /* Value -> LocalBuffer, whose buffer is NULL if it is none */
@@ -69,7 +70,7 @@ static LocalBuffer *temporary_of(OverlapSearch *t, Value *root, const Block *blo
         temporary->last = c->position > temporary->last ? c->position : temporary->last;
     }
     temporary->buffer = root;
-    temporary->bytes = cost_bytes(t->analysis, root).value;
+    temporary->bytes = cost_bytes(t->analysis, root).value * t->fraction;
     return temporary;
 }
 
@@ -235,7 +236,12 @@ static bool follows_large_temporary(const OverlapSearch *t, size_t last) {
     return false;
 }
 
+static size_t fuse_block(PassRun *run, Analysis *analysis, Block *block, double fraction);
+
+/* A strip that still overflows the cache, such as one head of attention, is cut again. */
 static void rewrite(OverlapSearch *t, const OverlapGroup *group) {
+    Value *iv = group->demands[group->count - 1].iv;
+    double trips = cost_trips(t->analysis, loop_span(t->analysis, iv)).value;
     ValueVec buffers = {0};
     const Op *last = group->demands[group->count - 1].nest->op;
     for (size_t i = 0; i + 1 < group->count; i++) {
@@ -251,7 +257,9 @@ static void rewrite(OverlapSearch *t, const OverlapGroup *group) {
                          op_place_describe(t->analysis, c->nest.op), group->length,
                          op_place_describe(t->analysis, last));
     }
-    nests_overlap(t->analysis, group->demands, group->count, LIST_OF(buffers), group->length);
+    Op *strips =
+        nests_overlap(t->analysis, group->demands, group->count, LIST_OF(buffers), group->length);
+    fuse_block(t->run, t->analysis, op_body(strips), t->fraction * (double)group->length / trips);
 }
 
 /* For the candidates so far, between which nothing stands in the way. */
@@ -281,8 +289,8 @@ static size_t fuse_candidates(OverlapSearch *t) {
     return joins;
 }
 
-size_t fuse_by_tiles(PassRun *run, Analysis *analysis, Block *block) {
-    const OverlapSearch empty = {run, analysis, .candidate_of.arena = run->arena,
+static size_t fuse_block(PassRun *run, Analysis *analysis, Block *block, double fraction) {
+    const OverlapSearch empty = {run, analysis, fraction, .candidate_of.arena = run->arena,
                                  .temporary_of.arena = run->arena};
     OverlapSearch t = empty;
     size_t joins = 0;
@@ -300,4 +308,8 @@ size_t fuse_by_tiles(PassRun *run, Analysis *analysis, Block *block) {
         }
     }
     return joins;
+}
+
+size_t fuse_by_tiles(PassRun *run, Analysis *analysis, Block *block) {
+    return fuse_block(run, analysis, block, 1);
 }

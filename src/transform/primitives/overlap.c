@@ -124,8 +124,8 @@ static void restrict_to_strip(Analysis *analysis, const StripDemand *demand, con
                   linear_min(linears, upper, span.upper));
 }
 
-void nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count, ValueList buffers,
-                   int64_t length) {
+Op *nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count, ValueList buffers,
+                  int64_t length) {
     primitive_count(analysis, PRIMITIVE_OVERLAP);
     const StripDemand *last = &demands[count - 1];
     Span span = loop_span(analysis, last->iv);
@@ -143,4 +143,5 @@ void nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count,
         buffer_move_into(analysis->cx, buffers.items[i], strips);
     for (const StripDemand *demand = demands; demand <= last; demand++)
         restrict_to_strip(analysis, demand, linear_of(&analysis->linears, strip), length);
+    return strips;
 }

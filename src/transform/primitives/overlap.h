@@ -35,9 +35,9 @@ bool overlap_find_demand(Analysis *analysis, StripDemand *demands, size_t count)
 
 /* The nests stand in one block in this order, with only pure ops, allocations and frees between.
  * `buffers` are all that any but the last writes; they are allocated and freed in that block, and
- * only the nests use them. */
-void nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count, ValueList buffers,
-                   int64_t length);
+ * only the nests use them. Returns the loop over the strips. */
+Op *nests_overlap(Analysis *analysis, const StripDemand *demands, size_t count, ValueList buffers,
+                  int64_t length);
 
 /* Moves a buffer's allocation into the body of a loop that holds all its accesses. */
 void buffer_move_into(Context *cx, Value *buffer, Op *loop);
