@@ -7,7 +7,8 @@
 
 #include <stdint.h>
 
-/* Every number is positive and at most MAX_MACHINE_NUMBER, so a product of two fits. */
+/* Every number is positive. All but thread_work are at most MAX_MACHINE_NUMBER, so a product of two
+ * fits. */
 typedef struct Machine {
     const char *name;
     int64_t vector_bytes; /* a power of two */

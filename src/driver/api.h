@@ -10,7 +10,8 @@ enum { SETTING_COUNT = PLOOPT_PRINT_GENERIC + 1 };
 struct ploopt_context {
     Context cx;
     uint64_t settings[SETTING_COUNT];
-    Machine machine;
+    Machine target;  /* as it was named */
+    Machine machine; /* with PLOOPT_THREAD_WORK in it */
     UserInputVec inputs;
     const char *entry; /* may be NULL */
     ploopt_handler handler;

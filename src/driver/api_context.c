@@ -33,6 +33,14 @@ static void deliver_no_memory(const ploopt_context *context) {
         context->handler(context->handler_data, &(ploopt_diagnostic){diagnostic, no_memory_text});
 }
 
+static void update_machine(ploopt_context *context) {
+    uint64_t work = context->settings[PLOOPT_THREAD_WORK];
+    context->machine = context->target;
+    if (work)
+        context->machine.thread_work = work < INT64_MAX ? (int64_t)work : INT64_MAX;
+    context->cx.machine = &context->machine;
+}
+
 ploopt_context *ploopt_context_create(void) { return ploopt_context_create_with(NULL, NULL); }
 
 ploopt_context *ploopt_context_create_with(ploopt_allocator allocator, void *data) {
@@ -47,6 +55,7 @@ ploopt_context *ploopt_context_create_with(ploopt_allocator allocator, void *dat
     cx->heap.reallocate_data = data;
     cx->diagnostics.handler = deliver;
     cx->diagnostics.handler_data = context;
+    context->target = *machine_of(cx);
     return context;
 }
 
@@ -108,6 +117,7 @@ static void set(void *data) {
     if ((unsigned)call->setting >= SETTING_COUNT)
         api_fail(call->context, STATUS_BAD_USAGE, "unknown setting %d", (int)call->setting);
     call->context->settings[call->setting] = call->value;
+    update_machine(call->context);
 }
 
 ploopt_status ploopt_set(ploopt_context *context, ploopt_setting setting, uint64_t value) {
@@ -122,8 +132,8 @@ typedef struct {
 static void set_target(void *data) {
     TargetCall *call = data;
     ploopt_context *context = call->context;
-    context->machine = target_parse(&context->cx, call->target);
-    context->cx.machine = &context->machine;
+    context->target = target_parse(&context->cx, call->target);
+    update_machine(context);
     context->settings[PLOOPT_VECTOR_OPS] = true;
 }
 
@@ -146,8 +156,7 @@ RunOptions api_run_options(const ploopt_context *context, const CheckOptions *ch
     return (RunOptions){.settings = {.fast_math = settings[PLOOPT_FAST_MATH],
                                      .args_may_alias = settings[PLOOPT_ARGS_MAY_ALIAS],
                                      .explain = settings[PLOOPT_EXPLAIN],
-                                     .may_use_vectors = settings[PLOOPT_VECTOR_OPS],
-                                     .thread_work = settings[PLOOPT_THREAD_WORK]},
+                                     .may_use_vectors = settings[PLOOPT_VECTOR_OPS]},
                         .check = settings[PLOOPT_CHECK] || check->is_strict ? check : NULL,
                         .verify_each = settings[PLOOPT_VERIFY_EACH],
                         .summarize = settings[PLOOPT_SUMMARIZE]};

@@ -29,7 +29,6 @@ typedef struct {
 typedef struct {
     bool fast_math, args_may_alias, explain;
     bool may_use_vectors; /* whether passes may build ops of the vector dialect */
-    uint64_t thread_work; /* takes the place of the machine's, unless it is 0 */
 } PassSettings;
 
 typedef struct {
@@ -59,12 +58,6 @@ typedef struct {
      * and empties the scratch arena as it sees fit. */
     void (*run_module)(PassRun *run, Op *module);
 } PassInfo;
-
-/* The least work that pays for threads. */
-static inline double pass_thread_work(const PassRun *run) {
-    return run->settings.thread_work ? (double)run->settings.thread_work
-                                     : (double)run->machine->thread_work;
-}
 
 /* A remark at the op, under -explain alone. A refusal begins as in "not hoisted: ". */
 PRINTF_LIKE(3, 4) void pass_explain(PassRun *run, const Op *op, const char *format, ...);

@@ -101,7 +101,7 @@ static void strip_for_threads(PassRun *run, Analysis *analysis, const Level *row
         if (loop_is_parallel(op))
             return;
     if (nest.count != 2 || !iv_is_parallel(nest.items[1]) || machine->threads == 1 ||
-        work_total(cost_work(analysis, rows->op)) < pass_thread_work(run))
+        work_total(cost_work(analysis, rows->op)) < (double)run->machine->thread_work)
         return;
     double trips = cost_trips(analysis, loop_span(analysis, nest.items[1])).value;
     /* A multiple of a line's bytes is whole lines, whatever the elements are. */

@@ -72,7 +72,7 @@ static const char *object_to_lost_threads(const PassRun *run, const FusionStep *
     Work work = cost_work(analysis, parallel->op);
     if (step->plan->pair_count > 0 && step->plan->pairs[0].is_parallel)
         return NULL;
-    if ((work.certainty != SIZES_ASSUMED && work_total(work) < pass_thread_work(run)) ||
+    if ((work.certainty != SIZES_ASSUMED && work_total(work) < (double)run->machine->thread_work) ||
         is_in_parallel_loop(parallel->op))
         return NULL;
     AccessPair pair = step->sharing->conflicts.count ? *step->sharing->conflicts.items

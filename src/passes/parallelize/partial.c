@@ -123,7 +123,7 @@ static double least_strip_length(PassRun *run, Analysis *analysis, const Op *loo
             box *= sample_value(&sample, sum->extent[d]);
         cells += box;
     }
-    double work = fmax(pass_thread_work(run) / (double)run->machine->threads,
+    double work = fmax((double)run->machine->thread_work / (double)run->machine->threads,
                        cells * (double)run->machine->memory_cost / MOST_OVERHEAD);
     return ceil(work / work_total(cost_iteration_work(analysis, loop)));
 }
@@ -186,7 +186,7 @@ bool parallelize_sums(PassRun *run, Analysis *analysis, Op *loop) {
     const Op *around = op_enclosing_loop(loop);
     bool may_be_long = work.certainty == SIZES_ASSUMED &&
                        (!around || (loop->result_count && !op_enclosing_loop(around)));
-    if (work_total(work) < pass_thread_work(run) && !may_be_long)
+    if (work_total(work) < (double)run->machine->thread_work && !may_be_long)
         return false;
     LoopSums sums = sums_of(analysis, loop, run->settings.fast_math);
     if (!sums.are_all_ties)

@@ -146,7 +146,7 @@ static void thread_function(PassRun *run, Op *function) {
     forget_threads(run, function);
     if (run->machine->threads == 1)
         return;
-    double work = pass_thread_work(run);
+    double work = (double)run->machine->thread_work;
     Threader t = {run,
                   {analysis_create(run->cx, run->arena, run->facts, function),
                    run->settings.fast_math, work, work / (double)run->machine->barriers_per_start},
