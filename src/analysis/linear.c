@@ -127,9 +127,6 @@ Interval linear_interval(const Linear *a) {
     return sum;
 }
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
-
 static Interval iv_interval(Span span) {
     Interval all = {linear_interval(span.lower).min, linear_interval(span.upper).max};
     if (all.max == INT64_MAX || all.max == INT64_MIN)
@@ -155,9 +152,9 @@ static Interval atom_interval(const Atom *atom) {
         return (Interval){a.min == INT64_MIN ? a.min : floor_div(a.min, atom->number),
                           a.max == INT64_MAX ? a.max : floor_div(a.max, atom->number)};
     case ATOM_MIN:
-        return (Interval){least(a.min, b.min), least(a.max, b.max)};
+        return (Interval){lesser(a.min, b.min), lesser(a.max, b.max)};
     case ATOM_MAX:
-        return (Interval){greatest(a.min, b.min), greatest(a.max, b.max)};
+        return (Interval){greater(a.min, b.min), greater(a.max, b.max)};
     case ATOM_WRAPPED:
         return (Interval){INT64_MIN, INT64_MAX};
     case ATOM_PRODUCT:

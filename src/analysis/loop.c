@@ -148,3 +148,24 @@ OpVec outermost_loops_in(Arena *arena, const Op *root) {
     }
     return loops;
 }
+
+bool op_is_in_parallel_loop(const Op *op) {
+    for (op = op_enclosing_loop(op); op; op = op_enclosing_loop(op))
+        if (loop_is_parallel(op))
+            return true;
+    return false;
+}
+
+bool op_is_repeated(const Op *op) {
+    for (op = op_parent(op); op; op = op_parent(op))
+        if (op_iterates(op))
+            return true;
+    return false;
+}
+
+bool op_holds_loop(const Op *root) {
+    for (const Op *op = walk_next(root, root); op; op = walk_next(root, op))
+        if (op_is_loop(op))
+            return true;
+    return false;
+}

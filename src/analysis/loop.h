@@ -77,6 +77,14 @@ static inline bool op_iterates(const Op *op) {
     return op_has(op, LOOP | STRUCTURED | COPIES) || op_is(op, OP_SCF_WHILE);
 }
 
+bool op_is_in_parallel_loop(const Op *op);
+
+/* Whether anything around the op iterates. */
+bool op_is_repeated(const Op *op);
+
+/* Whether a counted loop stands in the op's regions. */
+bool op_holds_loop(const Op *root);
+
 /* Whether no loop, nor anything else that iterates, stands in the op's regions. */
 bool op_is_flat(const Op *op);
 

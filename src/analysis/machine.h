@@ -68,6 +68,12 @@ int64_t machine_lanes(const Machine *machine, const Type *scalar);
  * other half is left to what streams through meanwhile, and to conflicts between lines. */
 static inline int64_t machine_near_bytes(const Machine *machine) { return machine->l2_bytes / 2; }
 
+/* Work that is cut into so many shares is balanced: one share more costs a thread at most a quarter
+ * of its time. */
+static inline int64_t machine_balanced_shares(const Machine *machine) {
+    return 4 * machine->threads;
+}
+
 /* The side of the largest square blocks of doubles, in powers of two, of which a core's cache holds
  * the three that a product works on. */
 static inline int64_t machine_block_side(const Machine *machine) {

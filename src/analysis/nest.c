@@ -43,10 +43,7 @@ static Op *next_in_band(const Op *outer, const Op *loop) {
     /* Rebuilding a band of two dialects may leave only scf loops. */
     if (loop_is_affine(child) != loop_is_affine(loop) && !affine_is_convertible(child))
         return NULL;
-    for (size_t i = 0; i < child->operand_count; i++)
-        if (value_is_inside(op_operand(child, i), outer))
-            return NULL;
-    return child;
+    return op_has_operand_from(child, outer) ? NULL : child;
 }
 
 static void add_levels(Analysis *analysis, Band *band, Op *op) {
@@ -131,7 +128,7 @@ const Band *nest_band(Analysis *analysis, Nest *nest) {
 }
 
 /* A vector that grows leaves its old items in the arena, so the index may point at those. */
-const AccessIndex *nest_index(Nest *nest) {
+static const AccessIndex *nest_index(Nest *nest) {
     for (; nest->indexed < nest->footprint.accesses.count; nest->indexed++)
         access_index_add(&nest->index, &nest->footprint.accesses.items[nest->indexed]);
     return &nest->index;

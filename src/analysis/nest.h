@@ -80,7 +80,6 @@ Nest nest_summarise(Analysis *analysis, Op *op);
 void nest_extend(Analysis *analysis, Nest *nest, const Op *op);
 
 const Band *nest_band(Analysis *analysis, Nest *nest);
-const AccessIndex *nest_index(Nest *nest);
 
 /* Whether no dependence crosses the level's iterations, so that it may run in parallel at any
  * depth of the band. */

@@ -253,3 +253,7 @@ Op *build_if(Builder *b, Value *condition, TypeList results, bool with_else) {
 void op_set_segments(Context *cx, Op *op, const int64_t *sizes, size_t count) {
     op_set_attr(cx, op, "operandSegmentSizes", attr_dense_array(cx, 32, sizes, count));
 }
+
+Value *build_zero(Builder *b, const Type *scalar) {
+    return scalar->kind == TYPE_FLOAT ? build_float(b, scalar, 0) : build_integer(b, scalar, 0);
+}

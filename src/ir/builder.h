@@ -68,6 +68,7 @@ Value *build_constant(Builder *b, const Attr *value);
 Value *build_integer(Builder *b, const Type *type, int64_t value);
 Value *build_index(Builder *b, int64_t value);
 Value *build_float(Builder *b, const Type *type, double value);
+Value *build_zero(Builder *b, const Type *scalar);
 
 /* The result has the type of the first operand. */
 Value *build_unary(Builder *b, OpKind kind, Value *operand);
@@ -110,6 +111,9 @@ Op *build_slicing(Builder *b, OpKind kind, ValueList shaped, const MixedIndex *c
  * appended to `operands`. */
 const Attr *mixed_list_split(Context *cx, const MixedIndex *list, size_t count, Value **operands,
                              size_t *operand_count);
+
+/* An scf.for has its bounds and its step, and then the initial values of what it carries. */
+enum { FOR_FIRST_INIT = 3 };
 
 /* Each body ends in its terminator. That of scf.for yields the carried values unchanged, and
  * those of scf.if yield nothing, until the caller sets their operands. */

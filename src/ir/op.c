@@ -239,3 +239,29 @@ Op *walk_past(const Op *root, const Op *op) {
 }
 
 Op *op_first_child(const Op *op) { return first_op_from(op, NULL, 0); }
+
+TypeList types_of_values(Arena *arena, ValueList values) {
+    const Type **types = ARENA_ARRAY(arena, const Type *, values.count);
+    for (size_t i = 0; i < values.count; i++)
+        types[i] = values.items[i]->type;
+    return (TypeList){types, values.count};
+}
+
+bool op_has_operand_from(const Op *op, const Op *scope) {
+    for (size_t i = 0; i < op->operand_count; i++)
+        if (value_is_inside(op_operand(op, i), scope))
+            return true;
+    return false;
+}
+
+size_t op_size(const Op *root) {
+    size_t size = 0;
+    for (const Op *op = root; op; op = walk_next(root, op))
+        size++;
+    return size;
+}
+
+void op_replace(Op *op, Value *value) {
+    value_replace_uses(op_result(op, 0), value);
+    op_erase(op);
+}

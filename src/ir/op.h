@@ -263,4 +263,20 @@ static inline Op *walk_next(const Op *root, const Op *op) {
     return next ? next : walk_past(root, op);
 }
 
+static inline bool value_is_integer(const Value *value, int64_t wanted) {
+    int64_t integer;
+    return value_as_integer(value, &integer) && integer == wanted;
+}
+
+TypeList types_of_values(Arena *arena, ValueList values);
+
+/* Whether one of the op's own operands is defined inside `scope`. */
+bool op_has_operand_from(const Op *op, const Op *scope);
+
+/* The number of ops in its regions, and 1 for itself. */
+size_t op_size(const Op *root);
+
+/* Erases an op of one result, whose users take the value instead. */
+void op_replace(Op *op, Value *value);
+
 #endif

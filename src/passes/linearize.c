@@ -29,19 +29,9 @@ typedef struct {
     size_t ops_left; /* that the nest at hand may still grow by */
 } Linearizer;
 
-static size_t size_of(const Op *root) {
-    size_t size = 0;
-    for (const Op *op = root; op; op = walk_next(root, op))
-        size++;
-    return size;
-}
-
 static bool is_innermost(const Value *iv) {
     const Op *loop = value_loop(iv);
-    for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op))
-        if (op_is_loop(op))
-            return false;
-    return (size_t)iv->index + 1 == loop_dim_count(loop);
+    return !op_holds_loop(loop) && (size_t)iv->index + 1 == loop_dim_count(loop);
 }
 
 /* Cuts */
@@ -171,7 +161,7 @@ static void cut_within(Linearizer *l, Value *iv);
 static void cut_loop(Linearizer *l, Value *iv, bool is_part) {
     Analysis *analysis = l->analysis;
     const Linear *point;
-    size_t size = size_of(value_loop(iv));
+    size_t size = op_size(value_loop(iv));
     if (size <= l->ops_left && find_cut(analysis, iv, &point) &&
         !cut_check(analysis, iv, point).reason) {
         Cut cut = loop_cut(analysis, iv, point);
@@ -208,7 +198,7 @@ static void cut_within(Linearizer *l, Value *iv) {
 static void cut_product(Linearizer *l, Op *outer) {
     Analysis *analysis = l->analysis;
     Band band = band_of(analysis, outer);
-    size_t size = size_of(outer);
+    size_t size = op_size(outer);
     for (size_t i = 0; i < band.count; i++) {
         Value *iv = band.levels[i].dim.iv;
         const Linear *point;
@@ -311,7 +301,7 @@ static void linearize_loops_in(Linearizer *l, const Op *root) {
         } else if (l->run->options[OPTION_RESHAPES].is_set) {
             split_nest(l, loop);
         } else {
-            size_t growth = MAX_COPIES * size_of(loop);
+            size_t growth = MAX_COPIES * op_size(loop);
             l->ops_left = growth < MAX_ADDED_OPS ? growth : MAX_ADDED_OPS;
             if (is_product(l->analysis, loop))
                 cut_product(l, loop);

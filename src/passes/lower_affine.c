@@ -37,8 +37,7 @@ static void lower_map(Builder *b, Arena *arena, Op *op) {
                                     result, next)
                      : next;
     }
-    value_replace_uses(op_result(op, 0), result);
-    op_erase(op);
+    op_replace(op, result);
 }
 
 /* The size of the digit at this place of `count`. The basis may leave out that of the first. */

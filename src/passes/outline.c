@@ -133,13 +133,6 @@ static const Name *fingerprint_of(Outliner *o, const Op *function) {
         &o->keys, (Text){(const char *)print.words.items, print.words.count * sizeof(uintptr_t)});
 }
 
-static TypeList types_of(Arena *arena, ValueList values) {
-    const Type **types = ARENA_ARRAY(arena, const Type *, values.count);
-    for (size_t i = 0; i < values.count; i++)
-        types[i] = values.items[i]->type;
-    return (TypeList){types, values.count};
-}
-
 static void add_to_module(Outliner *o, Op *function, const Type *type) {
     Context *cx = o->run->cx;
     Text name;
@@ -169,7 +162,7 @@ static void outline(Outliner *o, Op *nest, bool is_in_loop) {
     ValueVec results = {0};
     for (size_t i = 0; i < nest->result_count; i++)
         VEC_PUSH(arena, &results, op_result(nest, i));
-    TypeList result_types = types_of(arena, LIST_OF(results));
+    TypeList result_types = types_of_values(arena, LIST_OF(results));
     Builder b = builder_before(cx, nest);
     Op *call = build(&b, (OpSpec){op_info(OP_FUNC_CALL), .operands = LIST_OF(callee.arguments),
                                   .results = result_types});
@@ -184,8 +177,9 @@ static void outline(Outliner *o, Op *nest, bool is_in_loop) {
     Op *shared = map_get(&o->outlined, key);
     if (!shared) {
         map_put(&o->outlined, key, shared = function);
-        add_to_module(o, function,
-                      type_function(cx, types_of(arena, LIST_OF(callee.arguments)), result_types));
+        add_to_module(
+            o, function,
+            type_function(cx, types_of_values(arena, LIST_OF(callee.arguments)), result_types));
     }
     if (!is_in_loop)
         op_set_attr(cx, shared, "no_inline", attr_unit(cx));

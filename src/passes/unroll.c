@@ -72,13 +72,6 @@ static void unroll_loop(PassRun *run, Analysis *analysis, const Op *function, Va
     finish(run, analysis, cut, "unrolled", factor, factor == trips);
 }
 
-static bool holds_loop(const Op *loop) {
-    for (const Op *op = walk_next(loop, loop); op; op = walk_next(loop, op))
-        if (op_is_loop(op))
-            return true;
-    return false;
-}
-
 /* The last variable of each innermost loop, or the first of each loop that the user pointed at. */
 static ValueVec variables_to_unroll(PassRun *run, const Op *function) {
     bool is_aimed = pass_is_aimed(function);
@@ -87,7 +80,7 @@ static ValueVec variables_to_unroll(PassRun *run, const Op *function) {
     ValueVec ivs = {0};
     for (size_t i = 0; i < loops.count; i++) {
         size_t dim_count = loop_dim_count(loops.items[i]);
-        if (dim_count && (is_aimed || !holds_loop(loops.items[i])))
+        if (dim_count && (is_aimed || !op_holds_loop(loops.items[i])))
             VEC_PUSH(run->arena, &ivs, op_body(loops.items[i])->args[is_aimed ? 0 : dim_count - 1]);
     }
     return ivs;
@@ -112,7 +105,7 @@ static bool has_loop_to_share(const Op *loop) {
     for (const Op *op = op_body(loop)->first; op; op = op->next)
         if (loop_is_shareable(op, loop))
             return true;
-    return loop_dim_count(loop) > 1 || !holds_loop(loop);
+    return loop_dim_count(loop) > 1 || !op_holds_loop(loop);
 }
 
 static void jam_loop(PassRun *run, Analysis *analysis, const Op *function, Op *loop) {

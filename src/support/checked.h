@@ -59,4 +59,7 @@ static inline int64_t sign_extend(uint64_t bits, unsigned width) {
     return bits & sign ? low - (int64_t)(sign - 1) - 1 : low;
 }
 
+static inline int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }
+
 #endif

@@ -8,6 +8,7 @@
 #include "transform/tiles.h"
 
 #include "ir/affine_rules.h"
+#include "ir/tensor_builder.h"
 
 static bool is_rising(const AffineExpr *expr) {
     if (expr->kind == AFFINE_ADD)
@@ -130,12 +131,6 @@ static MixedIndex build_at(Builder *b, const AffineExpr *expr, const MixedIndex 
     AffineMap map = {.dim_count = operand_count, .result_count = 1, .results = &expr};
     return (MixedIndex){
         .value = build_affine(b, OP_AFFINE_APPLY, map, (ValueList){operands, operand_count})};
-}
-
-static MixedIndex build_size(Builder *b, Value *memref, size_t dimension) {
-    int64_t size = memref->type->shape[dimension];
-    return size == DYNAMIC ? (MixedIndex){.value = build_dim(b, memref, dimension)}
-                           : (MixedIndex){.constant = size};
 }
 
 /* Where a subscript starts in this tile, and how far it reaches. */

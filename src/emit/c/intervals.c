@@ -2,9 +2,6 @@
 
 #include "support/checked.h"
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
-
 bool term_fits(CTerm term, unsigned width) {
     return term.low >= -largest_signed(width) - 1 && term.high <= largest_signed(width);
 }
@@ -17,8 +14,8 @@ static bool bound_result(CTerm a, char sign, CTerm b, CTerm *result) {
     for (int i = 0; i < 4; i++) {
         if (!apply(i & 1 ? a.high : a.low, i & 2 ? b.high : b.low, &corner))
             return false;
-        low = least(low, corner);
-        high = greatest(high, corner);
+        low = lesser(low, corner);
+        high = greater(high, corner);
     }
     result->low = low;
     result->high = high;
@@ -67,8 +64,8 @@ static CTerm quotient(Arena *arena, CTerm a, CTerm b, CTerm term,
                       int64_t (*divide)(int64_t, int64_t)) {
     if (b.low <= 0)
         return term;
-    return within(arena, term, least(divide(a.low, b.low), divide(a.low, b.high)),
-                  greatest(divide(a.high, b.low), divide(a.high, b.high)));
+    return within(arena, term, lesser(divide(a.low, b.low), divide(a.low, b.high)),
+                  greater(divide(a.high, b.low), divide(a.high, b.high)));
 }
 
 CTerm term_floor_div(Arena *arena, CTerm a, CTerm b, unsigned width) {
@@ -93,13 +90,13 @@ CTerm term_mod(Arena *arena, CTerm a, CTerm b, unsigned width) {
 CTerm term_min(Arena *arena, CTerm a, CTerm b, unsigned width) {
     if (a.high <= b.low || b.high <= a.low)
         return a.high <= b.low ? a : b;
-    return within(arena, call(arena, "min", a, b, width), least(a.low, b.low),
-                  least(a.high, b.high));
+    return within(arena, call(arena, "min", a, b, width), lesser(a.low, b.low),
+                  lesser(a.high, b.high));
 }
 
 CTerm term_max(Arena *arena, CTerm a, CTerm b, unsigned width) {
     if (a.high <= b.low || b.high <= a.low)
         return a.high <= b.low ? b : a;
-    return within(arena, call(arena, "max", a, b, width), greatest(a.low, b.low),
-                  greatest(a.high, b.high));
+    return within(arena, call(arena, "max", a, b, width), greater(a.low, b.low),
+                  greater(a.high, b.high));
 }

@@ -257,19 +257,12 @@ static void emit_version(Emitter *e, const CLoop *given) {
         plain_line(e, "#pragma omp barrier");
 }
 
-static bool may_run_often(const Emitter *e, const Op *op) {
-    for (op = op_parent(op); op; op = op_parent(op))
-        if (op_iterates(op))
-            return true;
-    return e->entry->is_static;
-}
-
 /* A parallel region costs a third of a microsecond even if its condition fails. So a loop that may
  * be entered often is written twice. The plain one is first, as it uses the scratch from outside.
  */
 static void emit_versions(Emitter *e, const CLoop *nest) {
     CTerm test = nest->execution.threaded ? thread_test(e, nest) : (CTerm){0};
-    if (is_missing(test) || !may_run_often(e, nest->op)) {
+    if (is_missing(test) || !(op_is_repeated(nest->op) || e->entry->is_static)) {
         emit_version(e, nest);
         return;
     }

@@ -1,4 +1,5 @@
 /* The pragmas that say how a loop runs, as its marks of ir/execution.h ask. */
+#include "analysis/machine.h"
 #include "analysis/reduction.h"
 #include "emit/c/loops.h"
 
@@ -109,20 +110,19 @@ static bool is_short_and_stores(const CLoop *nest) {
 }
 
 /* Its sums already keep the arithmetic units busy, and copies of its long body would only cost
- * the C compiler time. Two units with a latency of four take eight. */
-static bool is_register_tile(const Op *loop) {
-    enum { FEWEST_SUMS = 8 };
-    size_t vectors = 0;
+ * the C compiler time. */
+static bool is_register_tile(const Machine *machine, const Op *loop) {
+    int64_t vectors = 0;
     for (size_t i = 0; i < loop->result_count; i++)
         vectors += op_result(loop, i)->type->kind == TYPE_VECTOR;
-    return vectors >= FEWEST_SUMS;
+    return vectors >= machine->ops_in_flight;
 }
 
 void write_pragma(Emitter *e, const CLoop *nest, size_t at) {
     Execution execution = nest->execution;
     if (at == 0 && execution.threaded)
         write_thread_pragma(e, nest);
-    else if (is_register_tile(nest->op))
+    else if (is_register_tile(machine_of(e->cx), nest->op))
         LINE(e, "$", term_word("PLOOPT_KEEP_ROLLED"));
     else if (!execution.is_simd || at + 1 < nest->count || at < execution.threaded)
         return;

@@ -241,24 +241,6 @@ const Helper vector_helpers[] = {
      "LANES));\n"
      "#endif\n"
      "}"},
-    {"ploopt_shuffle_$V",
-     "#if PLOOPT_PART_BYTES($B) == $B && PLOOPT_HAS_BUILTIN(__builtin_shufflevector)\n"
-     "#define ploopt_shuffle_$V(a, b, ...) \\\n"
-     "    ((ploopt_$V){{__builtin_shufflevector((a).parts[0], (b).parts[0], __VA_ARGS__)}})\n"
-     "#else\n"
-     "#define ploopt_shuffle_$V(a, b, ...) ploopt_pick_$V(a, b, (const int[]){__VA_ARGS__})\n"
-     "#endif"},
-    {"ploopt_pick_$V",
-     "PLOOPT_ON_VECTORS ploopt_$V ploopt_pick_$V(ploopt_$V a, ploopt_$V b, const int *from) {\n"
-     "    enum { LANES = ploopt_part_lanes_$V };\n"
-     "    ploopt_$V v = a;\n"
-     "    PLOOPT_EACH(i, $L) {\n"
-     "        const ploopt_$V *source = from[i] < $L ? &a : &b;\n"
-     "        PLOOPT_LANE(v.parts[i / LANES], i % LANES) =\n"
-     "            PLOOPT_LANE(source->parts[from[i] % $L / LANES], from[i] % $L % LANES);\n"
-     "    }\n"
-     "    return v;\n"
-     "}"},
     {"PLOOPT_SHORT_SIMD", "/* clang would unroll a short loop first, and then no longer know that "
                           "it may use vectors. */\n"
                           "#ifdef __clang__\n"

@@ -108,28 +108,7 @@ static void emit_mask(Emitter *e, const Op *op) {
 
 /* Moving lanes */
 
-/* One whose operands and result are of one type has an instruction, which compilers do not find
- * reliably from a list of lanes. */
-static bool emit_plain_shuffle(Emitter *e, const Op *op) {
-    const Type *type = op_result(op, 0)->type;
-    int64_t count = lane_count(type);
-    if (!op_is(op, OP_VECTOR_SHUFFLE) || type->rank != 1 || count < 2 || (count & (count - 1)) ||
-        op_operand(op, 0)->type != type || op_operand(op, 1)->type != type)
-        return false;
-    CTermVec lanes = {0};
-    for (int64_t i = 0; i < count; i++) {
-        int64_t lane = op_attr(op, "mask")->numbers[i];
-        VEC_PUSH(e->arena, &lanes, number(e, lane < 0 ? 0 : lane));
-    }
-    define(e, op_result(op, 0),
-           HELPER_CALL(e, "shuffle", type, operand_term(e, op, 0), operand_term(e, op, 1),
-                       join(e, lanes, ", ")));
-    return true;
-}
-
 static void emit_static_move(Emitter *e, const Op *op) {
-    if (emit_plain_shuffle(e, op))
-        return;
     const Attr *position = op_attr(op, "static_position");
     for (size_t r = 0; r < op->result_count; r++) {
         const Value *result = op_result(op, r);

@@ -138,14 +138,14 @@ void limit_blocks(const PlanSearch *search, TilePlan *plan) {
         columns = fmin(columns, fmax(room / sum_bytes / rows, sqrt(budget / sum_bytes) / 2));
     }
     plan->columns.block_tiles =
-        least(at_least_1(columns / (double)plan->columns.tile),
-              most_tiles(product, loop_set_of(axes.column), plan->columns.tile));
+        lesser(at_least_1(columns / (double)plan->columns.tile),
+               most_tiles(product, loop_set_of(axes.column), plan->columns.tile));
     rows = (double)machine->assumed_size;
     if (plan_suspends_sums(product, plan))
         rows = fmin(rows, (double)machine->l2_bytes / sum_bytes /
                               (double)(plan->columns.block_tiles * plan->columns.tile));
-    plan->rows.block_tiles = least(at_least_1(ceil(rows / (double)plan->rows.tile)),
-                                   most_tiles(product, axes.rows, plan->rows.tile));
+    plan->rows.block_tiles = lesser(at_least_1(ceil(rows / (double)plan->rows.tile)),
+                                    most_tiles(product, axes.rows, plan->rows.tile));
     while (window_bytes(product, plan) > budget / 2) {
         AxisCut *cut = plan->rows.block_tiles > 1 ? &plan->rows : &plan->columns;
         if (cut->block_tiles == 1)

@@ -11,27 +11,27 @@ Value *count_add(Builder *b, Value *left, Value *right) {
     int64_t x, y, sum;
     if (both_constant(left, right, &x, &y) && checked_add(x, y, &sum))
         return build_index(b, sum);
-    return count_is(left, 0)    ? right
-           : count_is(right, 0) ? left
-                                : build_binary(b, OP_ARITH_ADDI, left, right);
+    return value_is_integer(left, 0)    ? right
+           : value_is_integer(right, 0) ? left
+                                        : build_binary(b, OP_ARITH_ADDI, left, right);
 }
 
 Value *count_sub(Builder *b, Value *left, Value *right) {
     int64_t x, y, difference;
     if (both_constant(left, right, &x, &y) && checked_sub(x, y, &difference))
         return build_index(b, difference);
-    return left == right        ? build_index(b, 0)
-           : count_is(right, 0) ? left
-                                : build_binary(b, OP_ARITH_SUBI, left, right);
+    return left == right                ? build_index(b, 0)
+           : value_is_integer(right, 0) ? left
+                                        : build_binary(b, OP_ARITH_SUBI, left, right);
 }
 
 Value *count_mul(Builder *b, Value *left, Value *right) {
     int64_t x, y, product;
     if (both_constant(left, right, &x, &y) && checked_mul(x, y, &product))
         return build_index(b, product);
-    if (count_is(left, 0) || count_is(right, 1))
+    if (value_is_integer(left, 0) || value_is_integer(right, 1))
         return left;
-    if (count_is(right, 0) || count_is(left, 1))
+    if (value_is_integer(right, 0) || value_is_integer(left, 1))
         return right;
     return build_binary(b, OP_ARITH_MULI, left, right);
 }
@@ -54,15 +54,17 @@ Value *count_div(Builder *b, Value *left, Value *right) {
     int64_t x, y;
     if (both_constant(left, right, &x, &y) && x >= 0 && y > 0)
         return build_index(b, x / y);
-    return count_is(left, 0) || count_is(right, 1) ? left
-                                                   : build_binary(b, OP_ARITH_DIVUI, left, right);
+    return value_is_integer(left, 0) || value_is_integer(right, 1)
+               ? left
+               : build_binary(b, OP_ARITH_DIVUI, left, right);
 }
 
 Value *count_rem(Builder *b, Value *left, Value *right) {
     int64_t x, y;
     if (both_constant(left, right, &x, &y) && x >= 0 && y > 0)
         return build_index(b, x % y);
-    return count_is(right, 1) ? build_index(b, 0) : build_binary(b, OP_ARITH_REMUI, left, right);
+    return value_is_integer(right, 1) ? build_index(b, 0)
+                                      : build_binary(b, OP_ARITH_REMUI, left, right);
 }
 
 Value *count_ceil_div(Builder *b, Value *left, int64_t divisor) {
@@ -77,10 +79,6 @@ Value *count_times(Builder *b, Value *value, int64_t constant) {
     return count_mul(b, value, build_index(b, constant));
 }
 
-Value *build_zero(Builder *b, const Type *scalar) {
-    return scalar->kind == TYPE_FLOAT ? build_float(b, scalar, 0) : build_integer(b, scalar, 0);
-}
-
 Value *value_named(Context *cx, Value *value, const char *name) {
     value->name = context_name(cx, text_of(name));
     return value;
@@ -88,7 +86,7 @@ Value *value_named(Context *cx, Value *value, const char *name) {
 
 Value *enter_for(Builder *b, Value *count, const char *name) {
     Value *zero = build_index(b, 0);
-    if (count_is(count, 1))
+    if (value_is_integer(count, 1))
         return zero;
     Op *loop = build_for(b, zero, count, build_index(b, 1), (ValueList){0});
     *b = builder_at_end(b->cx, loop);
@@ -106,7 +104,7 @@ void enter_parallel_nest(Builder *b, Arena *arena, ValueList counts, Value **var
     ValueVec lowers = {0}, uppers = {0}, steps = {0};
     for (size_t i = 0; i < counts.count; i++) {
         variables[i] = zero;
-        if (count_is(counts.items[i], 1))
+        if (value_is_integer(counts.items[i], 1))
             continue;
         VEC_PUSH(arena, &lowers, zero);
         VEC_PUSH(arena, &uppers, counts.items[i]);
@@ -117,7 +115,7 @@ void enter_parallel_nest(Builder *b, Arena *arena, ValueList counts, Value **var
     Op *loop = build_parallel(b, LIST_OF(lowers), LIST_OF(uppers), LIST_OF(steps));
     *b = builder_at_end(b->cx, loop);
     for (size_t i = 0, next = 0; i < counts.count; i++)
-        if (!count_is(counts.items[i], 1))
+        if (!value_is_integer(counts.items[i], 1))
             variables[i] = op_body(loop)->args[next++];
 }
 

@@ -5,11 +5,6 @@
 
 #include "ir/builder.h"
 
-static inline bool count_is(const Value *value, int64_t constant) {
-    int64_t known;
-    return value_as_integer(value, &known) && known == constant;
-}
-
 Value *count_add(Builder *b, Value *left, Value *right);
 Value *count_sub(Builder *b, Value *left, Value *right);
 Value *count_mul(Builder *b, Value *left, Value *right);
@@ -38,8 +33,6 @@ void enter_if(Builder *b, IntegerPredicate predicate, Value *left, Value *right)
 /* A dense buffer that starts on a line of the cache. */
 Value *build_scratch(Builder *b, Arena *arena, const Type *element, ValueList sizes,
                      const char *name);
-
-Value *build_zero(Builder *b, const Type *scalar);
 
 Value *value_named(Context *cx, Value *value, const char *name);
 

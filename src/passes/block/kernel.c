@@ -189,7 +189,7 @@ static Value *copy_of(KernelBuilder *k, Value *value, int64_t row, int64_t vecto
     if (operand)
         *copy = read_operand(k, operand, row, vector);
     else if (op_is_loop(op))
-        copy_loop(k, op, copies_of_operands(k, op, 3));
+        copy_loop(k, op, copies_of_operands(k, op, FOR_FIRST_INIT));
     else
         *copy = copy_op(k, op, row, vector);
     return *copy;
@@ -234,7 +234,8 @@ void kernel_build(const Tiler *tiler, Builder *b, const RegisterTile *tile, int 
     Value **values = starts ? ARENA_ARRAY(tiler->arena, Value *, loop->result_count) : NULL;
     Iteration task = iteration_fork(&tiler->task);
     for (size_t i = 0; starts && i < loop->result_count; i++)
-        values[i] = broadcast(&k, b, iteration_value(&task, b, op_operand(loop, 3 + i)));
+        values[i] =
+            broadcast(&k, b, iteration_value(&task, b, op_operand(loop, FOR_FIRST_INIT + i)));
 
     Builder outside = *b;
     k.first_lanes = ARENA_ARRAY(tiler->arena, Value *, (size_t)k.vectors);

@@ -224,7 +224,7 @@ static int64_t live_sums(const Product *product, const Op *loop) {
     int64_t live = loop->result_count;
     if (loop->block == product->body)
         return live;
-    for (size_t i = 3; i < loop->operand_count; i++) {
+    for (size_t i = FOR_FIRST_INIT; i < loop->operand_count; i++) {
         const Value *init = op_operand(loop, i);
         live -= init->is_argument && init->index > 0 && !init->uses->next &&
                 value_block(init) == loop->block;
@@ -243,7 +243,7 @@ static bool visit_loop(KernelSearch *search, const Op *loop) {
         note_type(kernel, op_result(loop, i)->type);
     if (op_is_flat(loop))
         kernel->steps += product_trips(search->product, loops_around(search, op_body(loop)));
-    return (loop->block == search->product->body || visit_operands(search, loop, 3)) &&
+    return (loop->block == search->product->body || visit_operands(search, loop, FOR_FIRST_INIT)) &&
            visit_operands(search, op_body(loop)->last, 0);
 }
 

@@ -133,7 +133,7 @@ static void transpose_loads(const Tiler *tiler, Builder b, const TileOperand *op
     }
     store_transposed(&inner, group, vectors, step);
     Value *rest = count_sub(&b, range->count, end);
-    if (count_is(rest, 0))
+    if (value_is_integer(rest, 0))
         return;
     step = count_add(&b, end, enter_for(&b, rest, "step"));
     Value *lane = enter_for(&b, build_index(&b, group->side), "lane");
@@ -151,7 +151,7 @@ static void transpose_lines(const Tiler *tiler, Builder b, const TileOperand *op
     Builder copy = b;
     Value *line = enter_for(&copy, side, "lane");
     Iteration iteration = column_iteration(tiler, &copy, group, line);
-    if (!count_is(count_rem(&copy, depth, side), 0))
+    if (!value_is_integer(count_rem(&copy, depth, side), 0))
         build_vector_store(&copy, build_broadcast(&copy, build_zero(&copy, element), group->side),
                            lines, VALUES(line, depth), NULL);
     Value *step = enter_depth(tiler, &copy, operand, &iteration, true);

@@ -79,7 +79,7 @@ static bool fits_registers(const PlanSearch *search, const TilePlan *plan) {
 static int64_t most_rows(const PlanSearch *search, TileAxes axes) {
     const Product *product = search->product;
     int64_t rows = at_least_1(product_trips(product, axes.rows));
-    return least(rows, search->options.rows ? search->options.rows : MAX_CHOSEN_ROWS);
+    return lesser(rows, search->options.rows ? search->options.rows : MAX_CHOSEN_ROWS);
 }
 
 static void try_axes(PlanSearch *search, TileAxes axes) {
@@ -100,7 +100,7 @@ static void try_axes(PlanSearch *search, TileAxes axes) {
     plan.uses_vectors = options.may_use_vectors && plan.kernel.has_vector_form && plan.lanes > 1;
     double epilogue = epilogue_cost(search, axes.column, (double)plan.lanes);
     int64_t most_vectors =
-        least(ceil_div(width ? width : columns, plan.lanes), width ? INT64_MAX : MAX_TILE_VECTORS);
+        lesser(ceil_div(width ? width : columns, plan.lanes), width ? INT64_MAX : MAX_TILE_VECTORS);
     for (int64_t vectors = width ? most_vectors : 1; vectors <= most_vectors; vectors++)
         for (int64_t rows = most_rows(search, axes); rows > 0; rows--) {
             plan.rows.tile = rows;
@@ -141,13 +141,6 @@ static void try_column(PlanSearch *search, int column) {
     try_axes(search, (TileAxes){rows, column, false});
 }
 
-static bool is_inside_parallel_loop(const Op *op) {
-    for (op = op_enclosing_loop(op); op; op = op_enclosing_loop(op))
-        if (loop_is_parallel(op))
-            return true;
-    return false;
-}
-
 bool plan_choose(const Product *product, TileOptions options, TilePlan *plan) {
     const Machine *machine = product->analysis->machine;
     PlanSearch search = {product, machine, options, .threads = machine->threads,
@@ -155,7 +148,7 @@ bool plan_choose(const Product *product, TileOptions options, TilePlan *plan) {
     double work = work_total(cost_work(product->analysis, product->nest->op));
     if (work < (double)machine->assumed_size && !options.row_bytes)
         return false;
-    if (work < (double)machine->thread_work || is_inside_parallel_loop(product->nest->op))
+    if (work < (double)machine->thread_work || op_is_in_parallel_loop(product->nest->op))
         search.threads = 1;
     for (int i = 0; i < product->level_count; i++)
         search.innermost = product->loops[i].trips > 1 ? i : search.innermost;

@@ -4,6 +4,7 @@
 #define PLOOPT_PASSES_BLOCK_PLANNER_H
 
 #include "passes/block/plan.h"
+#include "support/checked.h"
 
 #include <math.h>
 
@@ -17,7 +18,6 @@ typedef struct {
     TilePlan best;
 } PlanSearch;
 
-static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t at_least_1(double a) {
     return a < 1 ? 1 : a < INT32_MAX ? (int64_t)a : INT32_MAX;
 }

@@ -120,7 +120,7 @@ static bool continues_outer_loop(const Op *loop) {
         return false;
     for (size_t i = 0; i < loop->result_count; i++) {
         const Value *carried = op_body(outer)->args[1 + i];
-        if (op_operand(loop, 3 + i) != carried || carried->uses->next ||
+        if (op_operand(loop, FOR_FIRST_INIT + i) != carried || carried->uses->next ||
             op_operand(op_body(outer)->last, i) != op_result(loop, i))
             return false;
     }
@@ -137,7 +137,7 @@ static bool describe_sum_loop(Product *product, Op *loop, LoopSet enclosing) {
     added->continues_outer = (added - 1)->op == op_parent(loop) && continues_outer_loop(loop);
     for (size_t i = 0; i < loop->result_count; i++) {
         if (!scalar_type_is_supported(op_result(loop, i)->type) ||
-            product_variation(product, op_operand(loop, 3 + i)).is_fixed)
+            product_variation(product, op_operand(loop, FOR_FIRST_INIT + i)).is_fixed)
             return false;
         set_variation(product, op_body(loop)->args[1 + i], (Variation){.is_carried = true});
         set_variation(product, op_result(loop, i), (Variation){.is_carried = true});

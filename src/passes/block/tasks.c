@@ -130,7 +130,7 @@ static void find_level_ranges(Tiler *tiler, Builder *b) {
         tiler->ranges[i] = (BlockRange){tiler->zero, trips, trips};
         if (plan->kernel.axes.rows & (loop_set_of(i) - 1)) {
             inner *= level->trips;
-        } else if (!count_is(tiler->rows.block_count, 1)) {
+        } else if (!value_is_integer(tiler->rows.block_count, 1)) {
             value_as_integer(tiler->rows.tiles.capacity, &tiles);
             int64_t most = ceil_div(tiles * plan->rows.tile - 1, inner) + 1;
             Value *row = count_times(b, tiler->rows.tiles.start, plan->rows.tile);
@@ -202,7 +202,7 @@ static void clear_partial_tile(const Tiler *tiler, Builder b, const RegisterTile
     const TilePlan *plan = tiler->plan;
     OwnPart own = own_part(tiler, &b, tile);
     Value *results = count_mul(&b, own.rows, count_sub(&b, own.end_lane, own.first_lane));
-    if (count_is(results, plan->rows.tile * plan->columns.tile))
+    if (value_is_integer(results, plan->rows.tile * plan->columns.tile))
         return;
     enter_if(&b, CMPI_NE, results, build_index(&b, plan->rows.tile * plan->columns.tile));
     Value *row = enter_for(&b, build_index(&b, plan->rows.tile), "row");
@@ -220,7 +220,7 @@ static void start_sums(const Tiler *tiler, Builder b, const RegisterTile *tile, 
     Value *place[2];
     Iteration iteration = enter_results(tiler, &b, tile, sum, place);
     for (size_t i = 0; i < loop->result_count; i++)
-        build_store(&b, iteration_value(&iteration, &b, op_operand(loop, 3 + i)),
+        build_store(&b, iteration_value(&iteration, &b, op_operand(loop, FOR_FIRST_INIT + i)),
                     map_get(&tiler->sums, op_result(loop, i)), (ValueList){place, 2});
 }
 
@@ -235,7 +235,7 @@ static void finish_results(const Tiler *tiler, Builder b, const RegisterTile *ti
 
 static bool starts_uniformly(const Tiler *tiler, const Op *loop) {
     TileAxes axes = tiler->plan->kernel.axes;
-    for (size_t i = 3; i < loop->operand_count; i++) {
+    for (size_t i = FOR_FIRST_INIT; i < loop->operand_count; i++) {
         Variation variation = product_variation(tiler->product, op_operand(loop, i));
         if (variation.is_carried || (variation.loops & (axes.rows | loop_set_of(axes.column))))
             return false;

@@ -14,7 +14,8 @@
 
 enum { OPTION_FOR_FUSION };
 
-void bufferizer_move_to(Bufferizer *z, Op *op) {
+/* Moves the walk, and its builder, to just before the op. */
+static void bufferizer_move_to(Bufferizer *z, Op *op) {
     z->b = builder_before(z->cx, op);
     z->position = position_of(z, op);
 }

@@ -83,9 +83,6 @@ static inline bool is_tensor(const Value *value) { return value->type->kind == T
 
 /* bufferize.c */
 
-/* Moves the walk, and its builder, to just before the op. */
-void bufferizer_move_to(Bufferizer *z, Op *op);
-
 /* Rewrites all the block's ops but its terminator, and stops before that. */
 void bufferize_block(Bufferizer *z, Block *block);
 

@@ -13,11 +13,6 @@ static void finish_tensor(Bufferizer *z, Op *op, Placement placement) {
     op_erase(op);
 }
 
-static void finish_scalar(Op *op, Value *value) {
-    value_replace_uses(op_result(op, 0), value);
-    op_erase(op);
-}
-
 static void bufferize_empty(Bufferizer *z, Op *op) {
     const Type *type = op_result(op, 0)->type;
     MixedIndex sizes[MAX_RANK];
@@ -30,23 +25,22 @@ static void bufferize_dim(Bufferizer *z, Op *op) {
     Placement source = placement_of(z, op_operand(op, 0));
     int64_t d;
     if (value_as_integer(op_operand(op, 1), &d) && d >= 0 && d < source.rank) {
-        finish_scalar(op, build_mixed_index(&z->b, source.sizes[d]));
+        op_replace(op, build_mixed_index(&z->b, source.sizes[d]));
         return;
     }
     Value *memref = source.memref ? source.memref : allocate_like(z, &source).memref;
     if (source.rank == 0) /* memref.dim does not take it as it is */
         memref =
             build_shape_cast(&z->b, memref, type_memref(z->cx, source.element, UNRANKED, NULL));
-    finish_scalar(op, build_value(&z->b, OP_MEMREF_DIM, VALUES(memref, op_operand(op, 1)),
-                                  type_index(z->cx)));
+    op_replace(op, build_value(&z->b, OP_MEMREF_DIM, VALUES(memref, op_operand(op, 1)),
+                               type_index(z->cx)));
 }
 
 static void bufferize_rank(Bufferizer *z, Op *op) {
     Placement source = placement_of(z, op_operand(op, 0));
-    finish_scalar(
-        op, source.rank != UNRANKED
-                ? build_index(&z->b, source.rank)
-                : build_value(&z->b, OP_MEMREF_RANK, VALUES(source.memref), type_index(z->cx)));
+    op_replace(op, source.rank != UNRANKED ? build_index(&z->b, source.rank)
+                                           : build_value(&z->b, OP_MEMREF_RANK,
+                                                         VALUES(source.memref), type_index(z->cx)));
 }
 
 static void bufferize_extract(Bufferizer *z, Op *op) {
@@ -55,7 +49,7 @@ static void bufferize_extract(Bufferizer *z, Op *op) {
         element = build_load(&z->b, readable(z, op_operand(op, 0)).memref, operands_from(z, op, 1));
         element->name = op_result(op, 0)->name;
     }
-    finish_scalar(op, element);
+    op_replace(op, element);
 }
 
 static void bufferize_insert(Bufferizer *z, Op *op) {

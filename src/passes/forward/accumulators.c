@@ -64,18 +64,11 @@ static bool is_stored_nearby(Analysis *analysis, const Op *loop, const Access *c
     return false;
 }
 
-static bool uses_value_from(const Op *op, const Op *scope) {
-    for (size_t i = 0; i < op->operand_count; i++)
-        if (value_is_inside(op_operand(op, i), scope))
-            return true;
-    return false;
-}
-
 /* Around as much of the perfect nest as it can, which then stays perfect. */
 static void guard(Context *cx, const Loop *loop) {
     Op *outer = loop->op;
     while (op_is_loop(op_parent(outer)) && loop_only_child(op_parent(outer)) &&
-           !uses_value_from(loop->op, op_parent(outer)))
+           !op_has_operand_from(loop->op, op_parent(outer)))
         outer = op_parent(outer);
     Builder b = builder_before(cx, outer);
     Value *lower = build_bound_value(&b, loop->dims->lower, BOUND_LOWER);

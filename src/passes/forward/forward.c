@@ -41,8 +41,9 @@ static void erase_with_inputs(Arena *arena, Op *op) {
             erase_if_dead(arena, value_op(inputs.items[i]));
 }
 
-/* From the last write back, since dropping one buffer can leave those that fed it unread. */
-void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function) {
+/* Drops a temporary that nothing reads, with all that fills it. From the last write back, since
+ * dropping one buffer can leave those that fed it unread. */
+static void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function) {
     ValueVec written = {0};
     OpVec users = {0};
     Map tries = {.arena = run->arena};

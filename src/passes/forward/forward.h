@@ -39,7 +39,4 @@ void inline_pieces_into_products(PassRun *run, Analysis *analysis, Op *function)
 /* Reads the source of a copy in place of a temporary that is nothing but that copy. */
 void bypass_copies(PassRun *run, Analysis *analysis, Op *function);
 
-/* Drops a temporary that nothing reads, with all that fills it. */
-void drop_unread_buffers(PassRun *run, Analysis *analysis, Op *function);
-
 #endif

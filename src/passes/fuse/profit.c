@@ -56,13 +56,6 @@ static const char *object_to_lost_vectors(const PassRun *run, const FusionStep *
                : objection;
 }
 
-static bool is_in_parallel_loop(const Op *op) {
-    for (op = op_enclosing_loop(op); op; op = op_enclosing_loop(op))
-        if (loop_is_parallel(op))
-            return true;
-    return false;
-}
-
 /* On one thread the loop's arithmetic takes nearly all its time anew, and must cost no more than
  * the trip through memory that is saved. A loop that only sums can be shared by threads itself. */
 static const char *object_to_lost_threads(const PassRun *run, const FusionStep *step,
@@ -73,7 +66,7 @@ static const char *object_to_lost_threads(const PassRun *run, const FusionStep *
     if (step->plan->pair_count > 0 && step->plan->pairs[0].is_parallel)
         return NULL;
     if ((work.certainty != SIZES_ASSUMED && work_total(work) < (double)run->machine->thread_work) ||
-        is_in_parallel_loop(parallel->op))
+        op_is_in_parallel_loop(parallel->op))
         return NULL;
     AccessPair pair = step->sharing->conflicts.count ? *step->sharing->conflicts.items
                                                      : step->sharing->shared_read;

@@ -1,13 +1,6 @@
 /* Builds scf ops around code that updates tensors element by element. */
 #include "passes/legalize/legalize.h"
 
-static TypeList types_of(const Legalizer *l, const ValueVec *values) {
-    const Type **types = ARENA_ARRAY(l->arena, const Type *, values->count);
-    for (size_t i = 0; i < values->count; i++)
-        types[i] = values->items[i]->type;
-    return (TypeList){types, values->count};
-}
-
 static void enter(Legalizer *l, Block *block) {
     l->b.block = block;
     l->b.before = block->last;
@@ -27,7 +20,7 @@ Value *open_counted_loop(Legalizer *l, int64_t count, ValueVec *carried) {
 }
 
 void open_condition(Legalizer *l, Value *condition, const ValueVec *carried) {
-    Op *op = build_if(&l->b, condition, types_of(l, carried), true);
+    Op *op = build_if(&l->b, condition, types_of_values(l->arena, LIST_OF(*carried)), true);
     op_set_operands(l->cx, op_region(op, 1)->first->last, LIST_OF(*carried));
     enter(l, op_body(op));
 }
@@ -44,7 +37,7 @@ static void open_while_region(Legalizer *l, Region *region, OpKind terminator, V
 void open_while(Legalizer *l, ValueVec *carried) {
     Op *op = build(&l->b, (OpSpec){.info = op_info(OP_SCF_WHILE),
                                    .operands = LIST_OF(*carried),
-                                   .results = types_of(l, carried),
+                                   .results = types_of_values(l->arena, LIST_OF(*carried)),
                                    .region_count = 2});
     open_while_region(l, op_region(op, 0), OP_SCF_CONDITION, carried);
 }

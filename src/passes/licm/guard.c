@@ -61,8 +61,7 @@ void guard_build(Context *cx, Arena *arena, const Loop *loop, Op *first) {
     for (size_t i = 0; i < needed.count; i++) {
         const Type *type = types.items[i];
         replace_uses_in(needed.items[i], op_result(guard, i), loop->op);
-        Value *zero =
-            type->kind == TYPE_FLOAT ? build_float(&b, type, 0) : build_integer(&b, type, 0);
+        Value *zero = build_zero(&b, type);
         VEC_PUSH(arena, &zeros, zero);
     }
     op_set_operands(cx, then->last, LIST_OF(needed));

@@ -6,7 +6,7 @@
  *       y[j] += a[i, j]             for j in 0..m: p[s/len, j] += a[i, j]
  *                               for c in 0..copies: y[0..m] += p[c, 0..m]
  *
- * A copy holds just the cells that the loop updates, and there are at most COPIES_PER_THREAD for
+ * A copy holds just the cells that the loop updates, and there are at most four for
  * each of the machine's threads. If there are more strips, they run in rounds.
  * A loop that carries its sums as values needs no memory: it becomes a parallel reduction. */
 #include "passes/parallelize/partial.h"
@@ -21,9 +21,6 @@
 #include "transform/temporaries.h"
 
 #include <math.h>
-
-/* So that one strip more costs a thread at most a quarter of its time. */
-enum { COPIES_PER_THREAD = 4 };
 
 /* Starting and adding a copy, a trip through memory for each cell, may cost this part of the work
  * of a strip. */
@@ -146,7 +143,7 @@ static bool cut_into_strips(PassRun *run, Analysis *analysis, Op *loop, const Lo
     Linears *linears = &analysis->linears;
     Value *iv = op_body(loop)->args[0];
     Span span = loop_span(analysis, iv);
-    int64_t trips, most_copies = COPIES_PER_THREAD * run->machine->threads;
+    int64_t trips, most_copies = machine_balanced_shares(run->machine);
     bool is_fixed = linear_as_constant(span_trip_count(linears, span), &trips);
     Estimate expected = cost_trips(analysis, span);
     double wanted = least_strip_length(run, analysis, loop, sums);

@@ -106,11 +106,6 @@ static bool narrow_bound(const PeeledLoop *part, Bound *bound, bool is_max) {
     return kept_count < count;
 }
 
-static void replace(Op *op, Value *value) {
-    value_replace_uses(op_result(op, 0), value);
-    op_erase(op);
-}
-
 static void settle_affine(const PeeledLoop *part, Op *op) {
     Bound bound = {.map = *op_attr(op, "map")->map,
                    .operands = op_operand_list(part->linears->arena, op, op_operands_from(op, 0))};
@@ -124,9 +119,9 @@ static void settle_affine(const PeeledLoop *part, Op *op) {
     } else if (first->left) {
         Value *applied = build_affine(&b, OP_AFFINE_APPLY, bound.map, bound.operands);
         applied->name = op_result(op, 0)->name;
-        replace(op, applied);
+        op_replace(op, applied);
     } else {
-        replace(op, build_expression(&b, first, &bound.map, bound.operands));
+        op_replace(op, build_expression(&b, first, &bound.map, bound.operands));
     }
 }
 
@@ -163,7 +158,7 @@ static void settle_pair(const PeeledLoop *part, Op *op, size_t first, bool is_ma
                              operand_form(part, op_operand(op, first + 1), is_unsigned)};
     unsigned kept = contenders(part, forms, 2, is_max);
     if (kept != 3)
-        replace(op, op_operand(op, first + (kept >> 1)));
+        op_replace(op, op_operand(op, first + (kept >> 1)));
 }
 
 /* `a < b ? a : b` and its like. */

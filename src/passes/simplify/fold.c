@@ -41,11 +41,6 @@ static Folded evaluate(Context *cx, const Op *op) {
     return (Folded){.constant = attr_get(cx, &key)};
 }
 
-static bool is_integer(const Value *value, int64_t wanted) {
-    int64_t integer;
-    return value_as_integer(value, &integer) && integer == wanted;
-}
-
 static bool is_float(Context *cx, const Value *value, double wanted) {
     const Attr *constant = value_constant(value);
     return constant && constant->kind == ATTR_FLOAT && scalar_type_is_supported(constant->type) &&
@@ -61,16 +56,16 @@ static bool is_right_identity(Context *cx, OpKind kind, const Value *value) {
     case OP_ARITH_SHLI:
     case OP_ARITH_SHRSI:
     case OP_ARITH_SHRUI:
-        return is_integer(value, 0);
+        return value_is_integer(value, 0);
     case OP_ARITH_MULI:
     case OP_ARITH_DIVSI:
     case OP_ARITH_DIVUI:
     case OP_ARITH_CEILDIVSI:
     case OP_ARITH_CEILDIVUI:
     case OP_ARITH_FLOORDIVSI:
-        return is_integer(value, 1);
+        return value_is_integer(value, 1);
     case OP_ARITH_ANDI:
-        return is_integer(value, -1);
+        return value_is_integer(value, -1);
     case OP_ARITH_MULF:
     case OP_ARITH_DIVF:
         return is_float(cx, value, 1);
@@ -86,9 +81,9 @@ static bool is_right_identity(Context *cx, OpKind kind, const Value *value) {
 static Folded fold_ordered(Context *cx, OpKind kind, Value *left, Value *right) {
     if (is_right_identity(cx, kind, right))
         return to_value(left);
-    if ((kind == OP_ARITH_MULI || kind == OP_ARITH_ANDI) && is_integer(right, 0))
+    if ((kind == OP_ARITH_MULI || kind == OP_ARITH_ANDI) && value_is_integer(right, 0))
         return to_value(right);
-    return kind == OP_ARITH_ORI && is_integer(right, -1) ? to_value(right) : unchanged;
+    return kind == OP_ARITH_ORI && value_is_integer(right, -1) ? to_value(right) : unchanged;
 }
 
 static Folded fold_binary(Context *cx, const Op *op) {

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* With four iterations for each thread, one more costs a thread at most a quarter of its time. */
-enum { ITERATIONS_PER_THREAD = 4 };
-
 static const char *order_refusal(const ThreadPolicy *policy, const Op *loop) {
     LanesVerdict verdict = {.reason = results_may_be_split(loop, policy->fast_math)};
     if (verdict.reason == LANES_CARRIED)
@@ -24,15 +21,8 @@ static const char *order_refusal(const ThreadPolicy *policy, const Op *loop) {
     return NULL;
 }
 
-static bool is_repeated(const Op *loop) {
-    for (const Op *op = op_parent(loop); op; op = op_parent(op))
-        if (op_iterates(op))
-            return true;
-    return false;
-}
-
 static double enough_iterations(const ThreadPolicy *policy) {
-    return (double)(ITERATIONS_PER_THREAD * policy->analysis->machine->threads);
+    return (double)machine_balanced_shares(policy->analysis->machine);
 }
 
 /* Takes dimensions until there are enough iterations for sure, but leaves the last of an innermost
@@ -150,8 +140,9 @@ Shares shares_of(const ThreadPolicy *policy, const Op *loop) {
      * that another program may slow one thread down. A loop that is repeated comes back to its
      * data, which would then have to move between the cores each time. */
     bool is_uneven = cost_is_uneven(analysis, loop);
-    shares.execution.is_dynamic = is_uneven ? each >= policy->barrier_work
-                                            : each >= 4 * policy->start_work && !is_repeated(loop);
+    shares.execution.is_dynamic = is_uneven
+                                      ? each >= policy->barrier_work
+                                      : each >= 4 * policy->start_work && !op_is_repeated(loop);
     shares.execution.is_cyclic = is_uneven && !shares.execution.is_dynamic;
     return shares;
 }

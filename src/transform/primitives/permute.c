@@ -180,13 +180,6 @@ static Refusal solve_bounds(Analysis *analysis, ValueList old, Permutation *plan
     return (Refusal){0};
 }
 
-static bool has_outside_bounds(const Op *loop, const Op *outer) {
-    for (size_t i = 0; i < loop->operand_count; i++)
-        if (value_is_inside(op_operand(loop, i), outer))
-            return false;
-    return true;
-}
-
 Permutation permutation_plan(Analysis *analysis, Op *outer, ValueList order, bool fast_math) {
     ValueVec nest = perfect_nest_of(analysis->arena, outer);
     ValueList old = {nest.items, order.count};
@@ -199,7 +192,7 @@ Permutation permutation_plan(Analysis *analysis, Op *outer, ValueList order, boo
         assert(position_of(old, order.items[i]) < old.count);
         plan.loops[i].iv = order.items[i];
         plan.loops[i].is_parallel = iv_is_parallel(order.items[i]);
-        plan.is_rectangular &= has_outside_bounds(value_loop(order.items[i]), outer);
+        plan.is_rectangular &= !op_has_operand_from(value_loop(order.items[i]), outer);
         if (!plan.refusal.reason)
             plan.refusal = loop_check_movable(order.items[i]);
     }

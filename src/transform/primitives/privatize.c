@@ -155,10 +155,15 @@ Privatization privatization_plan(Analysis *analysis, Op *loop, Value *buffer) {
     if (!plan.refusal.reason)
         plan.refusal = loop_check_plain(analysis, iv);
     plan.is_live_after = !plan.refusal.reason && is_live_after(analysis, loop, buffer);
-    if (plan.is_live_after)
-        plan.refusal = loop_dim_count(loop) > 1 || !linear_is(loop_span(analysis, iv).step, 1)
-                           ? refuse("it has no last iteration")
-                           : cut_check(analysis, iv, last_iteration(analysis, iv));
+    if (!plan.is_live_after)
+        return plan;
+    Span span = loop_span(analysis, iv);
+    if (loop_dim_count(loop) > 1 || !linear_is(span.step, 1))
+        plan.refusal = refuse("it has no last iteration");
+    else if (linear_proves_at_most(&analysis->linears, last_iteration(analysis, iv), span.lower))
+        plan.refusal = refuse("it has no iteration but the last, which writes the buffer itself");
+    else
+        plan.refusal = cut_check(analysis, iv, last_iteration(analysis, iv));
     return plan;
 }
 
@@ -166,8 +171,8 @@ void buffer_privatize(Analysis *analysis, const Privatization *plan) {
     primitive_count(analysis, PRIMITIVE_PRIVATIZE);
     Linears *linears = &analysis->linears;
     Value *iv = op_body(plan->loop)->args[0], *home = op_body(plan->home)->args[0];
-    if (plan->is_live_after && !loop_cut(analysis, iv, last_iteration(analysis, iv)).before)
-        return;
+    if (plan->is_live_after)
+        loop_cut(analysis, iv, last_iteration(analysis, iv));
     const Linear *sizes[MAX_RANK], *subscripts[MAX_RANK];
     size_t rank = 0, old_rank = (size_t)plan->buffer->type->rank;
     for (size_t d = 0; d < old_rank; d++)

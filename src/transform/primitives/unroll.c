@@ -29,10 +29,7 @@ bool loop_is_shareable(const Op *inner, const Op *outer) {
 
 Refusal unroll_check(Analysis *analysis, Value *iv, int64_t factor) {
     Refusal refusal = split_check(analysis, iv, factor);
-    int64_t size = 0;
-    for (const Op *op = value_loop(iv); op; op = walk_next(value_loop(iv), op))
-        size++;
-    if (!refusal.reason && size * factor > MAX_UNROLLED_OPS)
+    if (!refusal.reason && (int64_t)op_size(value_loop(iv)) * factor > MAX_UNROLLED_OPS)
         return refuse("the unrolled body would be too large");
     return refusal;
 }

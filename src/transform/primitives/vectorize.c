@@ -141,14 +141,14 @@ static void vectorize_loop(Vectorizer *s, SegmentCursor *cursor, const Op *op) {
     const Block *body = op_body(op);
     Value **arrays = ARENA_ARRAY(s->arena, Value *, op->result_count);
     for (size_t i = 0; i < op->result_count; i++) {
-        Value *init = op_operand(op, 3 + i);
+        Value *init = op_operand(op, FOR_FIRST_INIT + i);
         bool is_last_use = !init->uses->next && value_block(init) == op->block;
         arrays[i] = is_last_use ? map_get(&s->array_of, init) : NULL;
         arrays[i] = arrays[i] ? arrays[i] : new_array(s, body->args[1 + i]);
         map_put(&s->array_of, body->args[1 + i], arrays[i]);
         map_put(&s->array_of, op_result(op, i), arrays[i]);
     }
-    assign(s, cursor, op, 3, arrays);
+    assign(s, cursor, op, FOR_FIRST_INIT, arrays);
     Op *loop = build_for(&cursor->b, op_operand(op, 0), op_operand(op, 1), op_operand(op, 2),
                          (ValueList){0});
     op_body(loop)->args[0]->name = body->args[0]->name;

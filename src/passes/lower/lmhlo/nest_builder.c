@@ -62,19 +62,14 @@ void fill_in_prologue(NestBuilder *builder, Value *buffer, Value *value) {
     build_store(&b, value, buffer, subscripts_of(buffer, subscripts));
 }
 
-static bool is_number(const Value *value, int64_t number) {
-    int64_t constant;
-    return value_as_integer(value, &constant) && constant == number;
-}
-
 Value *build_sum(Builder *b, Value *left, Value *right) {
-    if (is_number(left, 0))
+    if (value_is_integer(left, 0))
         return right;
-    return is_number(right, 0) ? left : build_binary(b, OP_ARITH_ADDI, left, right);
+    return value_is_integer(right, 0) ? left : build_binary(b, OP_ARITH_ADDI, left, right);
 }
 
 Value *build_product(Builder *b, Value *left, Value *right) {
-    if (is_number(left, 0) || is_number(right, 1))
+    if (value_is_integer(left, 0) || value_is_integer(right, 1))
         return left;
     return build_binary(b, OP_ARITH_MULI, left, right);
 }
@@ -86,9 +81,9 @@ static void narrow(Builder *b, Value **condition, Value *test) {
 /* As an unsigned number, a negative subscript is beyond every size. */
 Value *build_unpadded_index(const NestBuilder *builder, Builder *b, Padding padding, Value *place,
                             Value **is_inside) {
-    if (!is_number(padding.low, 0))
+    if (!value_is_integer(padding.low, 0))
         place = build_binary(b, OP_ARITH_SUBI, place, padding.low);
-    if (!is_number(padding.dilation, 1)) {
+    if (!value_is_integer(padding.dilation, 1)) {
         Value *rest = build_binary(b, OP_ARITH_REMSI, place, padding.dilation);
         narrow(b, is_inside, build_cmpi(b, CMPI_EQ, rest, shared_index(builder, 0)));
         place = build_binary(b, OP_ARITH_DIVSI, place, padding.dilation);
