@@ -211,6 +211,7 @@ static void sink_ops_between(const Permutation *plan) {
 }
 
 Op *nest_permute(Analysis *analysis, const Permutation *plan) {
+    assert(plan->count > 0);
     primitive_count(analysis, PRIMITIVE_PERMUTE);
     Arena *arena = analysis->arena;
     Builder b = builder_before(analysis->cx, plan->outer);
