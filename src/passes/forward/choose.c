@@ -224,14 +224,15 @@ bool assembly_inline(Forwarder *f, const Assembly *assembly, bool may_test_each_
         pass_explain(f->run, value_op(t->buffer), "inlined the %zu pieces of %s into its readers",
                      t->producers.count, buffer_describe(f->analysis, t->buffer));
     timeline_postpone(f->timeline, &frees, t->last);
+    Value **elements = ARENA_ARRAY(f->run->arena, Value *, t->loads.count);
     for (size_t i = 0; i < t->loads.count; i++) {
         Op *load = t->loads.items[i].op;
         if (wrap_around(f, load, &choices[i]))
             continue;
         Builder b = builder_before(f->run->cx, load);
-        value_replace_uses(op_result(load, 0), build_choice(f, &b, choices[i].items));
-        op_erase(load);
+        elements[i] = build_choice(f, &b, choices[i].items);
     }
+    temporary_replace_loads(t, elements);
     for (size_t i = 0; i < t->producers.count; i++)
         producer_erase(f, &t->producers.items[i]);
     return true;

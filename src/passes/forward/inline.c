@@ -96,12 +96,12 @@ static void try_buffer(Forwarder *f, Value *buffer, bool is_before_fusion) {
     if (outcome)
         return;
     timeline_postpone(f->timeline, &frees, t.last);
+    Value **elements = ARENA_ARRAY(f->run->arena, Value *, t.loads.count);
     for (size_t i = 0; i < t.loads.count; i++) {
-        Op *load = t.loads.items[i].op;
-        Builder b = builder_before(f->run->cx, load);
-        value_replace_uses(op_result(load, 0), build_formula(f, &b, p, points[i]));
-        op_erase(load);
+        Builder b = builder_before(f->run->cx, t.loads.items[i].op);
+        elements[i] = build_formula(f, &b, p, points[i]);
     }
+    temporary_replace_loads(&t, elements);
     producer_erase(f, p);
     f->run->changes++;
 }

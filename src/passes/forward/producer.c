@@ -178,6 +178,18 @@ Value *build_formula(Forwarder *f, Builder *b, const Producer *p, const Linear *
     return value_mapped(&mapping, op_operand(p->store.op, 0));
 }
 
+void temporary_replace_loads(const Temporary *t, Value **elements) {
+    for (size_t i = 0; i < t->loads.count; i++) {
+        if (!elements[i])
+            continue;
+        Value *loaded = op_result(t->loads.items[i].op, 0);
+        for (size_t k = i + 1; k < t->loads.count; k++)
+            elements[k] = elements[k] == loaded ? elements[i] : elements[k];
+        value_replace_uses(loaded, elements[i]);
+        op_erase(t->loads.items[i].op);
+    }
+}
+
 void producer_erase(Forwarder *f, const Producer *p) {
     Op *value = value_op(op_operand(p->store.op, 0));
     op_erase(p->store.op);

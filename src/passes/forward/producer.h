@@ -51,6 +51,10 @@ size_t producer_variable_in(Linears *linears, const Producer *p, const Linear *s
 /* The formula again, with these values for the variables. */
 Value *build_formula(Forwarder *f, Builder *b, const Producer *p, const Linear *const *point);
 
+/* Puts each element that is not NULL in the place of its load. All are built before any load goes,
+ * since one load may be in the subscript of another. */
+void temporary_replace_loads(const Temporary *t, Value **elements);
+
 void producer_erase(Forwarder *f, const Producer *p);
 
 /* Leaves the old one only its deallocation. */
