@@ -41,6 +41,9 @@ static void try_buffer(Forwarder *f, Value *buffer) {
     if (!twin || !temporary_find(f, memref_root(op_memref(twin)), 1, &kept) ||
         kept.block != value_block(buffer) || dropped.block != kept.block)
         return;
+    /* Stores outside any loop may have a load between them. */
+    if (timeline_precedes(f->timeline, dropped.producers.items->nest, kept.producers.items->nest))
+        return;
     OpVec frees = {0};
     for (const Use *use = kept.buffer->uses; use; use = use->next) {
         if (op_has(use->user, FREES) && use->user->block != kept.block)
