@@ -68,11 +68,12 @@ static bool boxes_are_apart(Linears *linears, const Box *a, const Box *b, size_t
     return false;
 }
 
-/* Whether the nest does nothing but its store, so that cutting it and dropping a part is safe. */
+/* Whether the nest is nothing but its store and the loops around that, so that cutting it and
+ * dropping a part is safe. */
 static bool can_leave_out(Forwarder *f, const Piece *piece, const Box *hole, size_t rank) {
     const Producer *p = piece->producer;
     for (const Op *op = p->nest; op; op = walk_next(p->nest, op))
-        if (op != p->store.op && (op_is_loop(op) ? op->result_count > 0 : !op_has(op, TERMINATOR)))
+        if (op->result_count > 0 || !(op_contains(op, p->store.op) || op_has(op, TERMINATOR)))
             return false;
     Linears *linears = &f->analysis->linears;
     for (size_t d = 0; d < rank; d++) {
