@@ -114,7 +114,8 @@ static void make_twin(Analysis *analysis, Op *loop, WholeCopy *copy) {
     allocation_is_local(copy->from, analysis->arena, &users);
     for (size_t i = 0; i < users.count; i++) {
         Op *user = users.items[i];
-        if (op_has(user, FREES))
+        /* A part's own buffer stays as long as anything asks for its size. */
+        if (!is_part && op_has(user, FREES))
             op_erase(user);
         if (!is_part || (!op_is_load(user) && !op_is_store(user)))
             continue;
