@@ -71,9 +71,11 @@ static bool evaluate_with_producers(const Precomputer *p, Evaluator *e, Op *root
                 !value_map_get(&e->elements, operand))
                 VEC_PUSH(e->arena, &pending, value_op(operand));
         }
-        if (e->steps_left == 0 || (!is_done && pending.count == count && !evaluate_op(e, op)))
+        if (e->steps_left == 0)
             return false;
         e->steps_left--;
+        if (!is_done && pending.count == count && !evaluate_op(e, op))
+            return false;
         pending.count -= pending.count == count;
     }
     return true;
