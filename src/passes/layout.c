@@ -107,6 +107,7 @@ static void move_channels_last(Analysis *analysis, Image image) {
     image.buffer->type = type_get(analysis->cx, &type);
     for (size_t i = 0; i < accesses.count; i++) {
         Op *op = accesses.items[i];
+        op_set_attr(analysis->cx, op, "alignment", NULL); /* a promise about the old address */
         const Attr *map = op_attr(op, "map");
         Use *subscripts = op->operands + op_is_store(op) + 1;
         const AffineExpr *results[MAX_RANK];

@@ -28,8 +28,7 @@ static Op *last_reader(Timeline *timeline, Op *copy, const OpVec *users) {
     return last;
 }
 
-/* What is assumed of the temporary's address need not hold of the source's. */
-static bool has_assumed_alignment(const OpVec *users) {
+bool has_assumed_alignment(const OpVec *users) {
     for (size_t i = 0; i < users->count; i++)
         if (op_is(users->items[i], OP_MEMREF_ASSUME_ALIGNMENT) ||
             op_attr(users->items[i], "alignment"))

@@ -39,4 +39,7 @@ void inline_pieces_into_products(PassRun *run, Analysis *analysis, Op *function)
 /* Reads the source of a copy in place of a temporary that is nothing but that copy. */
 void bypass_copies(PassRun *run, Analysis *analysis, Op *function);
 
+/* What these users assume of a buffer's address need not hold of another's in its place. */
+bool has_assumed_alignment(const OpVec *users);
+
 #endif

@@ -43,7 +43,10 @@ static void try_copy(Forwarder *f, const WholeCopy *copy) {
         t.loads.count < 2 || t.block != copy->nest->block)
         return;
     const Producer *p = t.producers.items;
-    if (!op_starts_band(p->nest) || op_memref(p->store.op) != copy->from)
+    OpVec users = {0};
+    allocation_is_local(copy->from, f->run->arena, &users);
+    if (!op_starts_band(p->nest) || op_memref(p->store.op) != copy->from ||
+        has_assumed_alignment(&users))
         return;
     Band band = band_of(f->analysis, p->nest);
     if (!band_covers(f->analysis, &band, p->store.op) || !old_state_is_free(f, &t, copy))
