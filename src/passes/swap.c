@@ -14,6 +14,7 @@
 #include "passes/pass.h"
 #include "transform/dead_code.h"
 #include "transform/indices.h"
+#include "transform/loops.h"
 #include "transform/primitives/coalesce.h"
 #include "transform/primitives/unroll.h"
 
@@ -98,6 +99,40 @@ static void build_copy_nest(Builder *b, Value *from, Value *to) {
     build_store(&body, build_load(&body, from, at), to, at);
 }
 
+/* Builds the block again up to `end`, and returns what its terminator passes. */
+static ValueList build_again(Builder *b, const Block *block, const Op *end, ValueList arguments,
+                             Map *mapping) {
+    for (size_t i = 0; i < arguments.count; i++)
+        map_put(mapping, block->args[i], arguments.items[i]);
+    for (const Op *op = block->first; op != end; op = op->next)
+        build_clone(b, op, mapping);
+    Value **passed = ARENA_ARRAY(mapping->arena, Value *, block->last->operand_count);
+    for (size_t i = 0; i < block->last->operand_count; i++)
+        passed[i] = value_mapped(mapping, op_operand(block->last, i));
+    return (ValueList){passed, block->last->operand_count};
+}
+
+/* A place before the loop that is reached only if the loop takes a step. Otherwise the program need
+ * not touch the state, which may have been freed. */
+static Builder before_first_step(Analysis *analysis, Op *loop) {
+    Arena *arena = analysis->arena;
+    Builder b = builder_before(analysis->cx, loop);
+    Value *runs;
+    if (loop_is_sequential(loop)) {
+        Loop view = loop_view(arena, loop);
+        if (linear_loop_runs(&analysis->linears, &view))
+            return b;
+        Value *lower = build_bound_value(&b, view.dims->lower, BOUND_LOWER);
+        runs =
+            build_cmpi(&b, CMPI_SLT, lower, build_bound_value(&b, view.dims->upper, BOUND_UPPER));
+    } else {
+        const Block *test = op_body(loop);
+        ValueList inits = op_operand_list(arena, loop, op_operands_from(loop, 0));
+        runs = build_again(&b, test, test->last, inits, &(Map){.arena = arena}).items[0];
+    }
+    return builder_at_end(b.cx, build_if(&b, runs, (TypeList){0}, false));
+}
+
 /* Gives the new state a buffer like the old one's for the whole loop, and erases the copy. */
 static void make_twin(Analysis *analysis, Op *loop, WholeCopy *copy) {
     Context *cx = analysis->cx;
@@ -108,8 +143,10 @@ static void make_twin(Analysis *analysis, Op *loop, WholeCopy *copy) {
     build_op(&after, OP_MEMREF_DEALLOC, VALUES(twin));
     op_erase(copy->store);
     bool is_part = copy->from->type != twin->type;
-    if (is_part)
-        build_copy_nest(&before, copy->to, twin);
+    if (is_part) {
+        Builder border = before_first_step(analysis, loop);
+        build_copy_nest(&border, copy->to, twin);
+    }
     OpVec users = {0};
     allocation_is_local(copy->from, analysis->arena, &users);
     for (size_t i = 0; i < users.count; i++) {
@@ -184,19 +221,6 @@ static void swap_in_counted_loop(Analysis *analysis, Op *loop, WholeCopies copie
         loop_renumber(analysis, cut.before);
     if (cut.after)
         build_copies(builder_at_end(analysis->cx, value_loop(cut.after)), copies);
-}
-
-/* Builds the block again up to `end`, and returns what its terminator passes. */
-static ValueList build_again(Builder *b, const Block *block, const Op *end, ValueList arguments,
-                             Map *mapping) {
-    for (size_t i = 0; i < arguments.count; i++)
-        map_put(mapping, block->args[i], arguments.items[i]);
-    for (const Op *op = block->first; op != end; op = op->next)
-        build_clone(b, op, mapping);
-    Value **passed = ARENA_ARRAY(mapping->arena, Value *, block->last->operand_count);
-    for (size_t i = 0; i < block->last->operand_count; i++)
-        passed[i] = value_mapped(mapping, op_operand(block->last, i));
-    return (ValueList){passed, block->last->operand_count};
 }
 
 /* The second step runs if the condition holds. If not, the state is copied after all, and the
