@@ -44,6 +44,12 @@ static Value *build_to_tensor(Bufferizer *z, Value *memref, const Type *type) {
     return tensor;
 }
 
+bool passes_constant(const Use *use) {
+    const Op *definition = value_op(use->value);
+    return (op_is(use->user, OP_FUNC_CALL) || op_is(use->user, OP_FUNC_CALL_INDIRECT)) &&
+           op_is(definition, OP_ARITH_CONSTANT) && rewrite_for(definition) == bufferize_constant;
+}
+
 /* A result may be a view of an operand once it is bufferized elsewhere, and that operand's buffer
  * is about to be freed or reused. So it is copied. */
 void bufferize_around(Bufferizer *z, Op *op) {
@@ -53,7 +59,7 @@ void bufferize_around(Bufferizer *z, Op *op) {
         for (size_t i = 0; i < inner->operand_count; i++) {
             Value *tensor = op_operand(inner, i);
             if (!is_tensor(tensor) || !tensor_info(z, tensor)->block ||
-                tensor_info(z, tensor)->is_kept)
+                (tensor_info(z, tensor)->is_kept && !passes_constant(&inner->operands[i])))
                 continue;
             use_set(&inner->operands[i],
                     build_to_tensor(z, contiguous(z, tensor).memref, tensor->type));

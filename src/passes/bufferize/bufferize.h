@@ -162,6 +162,9 @@ void import_tensor(Bufferizer *z, Value *tensor, bool needs_copy);
 /* Gives an op that stays the tensors that it uses, and takes in those that it makes. */
 void bufferize_around(Bufferizer *z, Op *op);
 
+/* Whether a call takes a constant. Unlike other ops that stay, it wants that in memory. */
+bool passes_constant(const Use *use);
+
 bool to_buffer_is_lowered(const Op *op);
 
 #endif

@@ -41,7 +41,8 @@ static void record_uses(Bufferizer *z, const Op *op, UserFate fate) {
             continue;
         TensorInfo *info = tensor_info(z, op_operand(op, i));
         info->is_returned |= op_is(op, OP_FUNC_RETURN);
-        info->needs_buffer |= fate == USER_IS_LOWERED && !op_is(op, OP_FUNC_RETURN);
+        info->needs_buffer |= (fate == USER_IS_LOWERED && !op_is(op, OP_FUNC_RETURN)) ||
+                              passes_constant(&op->operands[i]);
         if (fate == USER_STAYS || reads_elements(z->cx, op, i))
             VEC_PUSH(z->arena, &info->reads, (TensorRead){position, &op->operands[i]});
     }
