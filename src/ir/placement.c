@@ -79,9 +79,14 @@ int64_t alignment_of(const Op *op) {
     return alignment;
 }
 
+bool to_tensor_copies(const Op *op) {
+    return op_is(op, OP_BUFFERIZATION_TO_TENSOR) &&
+           (op_operand(op, 0)->type->layout || buffer_location(op).kind == PLACE_FRAME);
+}
+
 Op *tensor_origin(const Value *tensor) {
     Op *op = value_op(tensor);
-    if (!op_is(op, OP_BUFFERIZATION_TO_TENSOR))
+    if (!op_is(op, OP_BUFFERIZATION_TO_TENSOR) || to_tensor_copies(op))
         return NULL;
     do {
         if (op_operand(op, 0)->type->layout)

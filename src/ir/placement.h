@@ -24,7 +24,8 @@ typedef struct {
 } BufferLocation;
 
 /* Of an allocation. A call is PLACE_WORKSPACE if the callee's workspace lies within the caller's.
- * A to_tensor is PLACE_RESULT if it owns a buffer on the heap that a branch or a loop chose. */
+ * A to_tensor is PLACE_RESULT if it owns a buffer on the heap that a branch or a loop chose, and
+ * PLACE_FRAME if its buffer may change while the tensor is in use. */
 BufferLocation buffer_location(const Op *op);
 void buffer_location_set(Context *cx, Op *op, BufferLocation location);
 
@@ -66,5 +67,9 @@ Op *tensor_origin(const Value *tensor);
 /* Whether the allocas in the region die when it is left. MLIR says so of the bodies of functions,
  * counted loops and memref.alloca_scope; one that yields a buffer is given the benefit of doubt. */
 bool region_is_alloca_scope(const Region *region);
+
+/* Whether the op is a to_tensor whose tensor has memory of its own. A tensor is row-major, so one
+ * that is made of any other view has. */
+bool to_tensor_copies(const Op *op);
 
 #endif

@@ -23,6 +23,10 @@ Value *build_splat_element(Builder *b, const Attr *elements);
 /* Whether a new buffer of its shape can be cast to the type. */
 bool memref_holds_any_buffer(const Type *memref);
 
+/* A new buffer of that type with the source's elements. NULL if the source has no rank, or the type
+ * does not hold any buffer. */
+Value *build_buffer_copy(Builder *b, Value *source, const Type *type);
+
 /* Replaces a linalg.softmax, on tensors or on buffers. False if its types allow none. */
 bool decompose_softmax(Context *cx, Op *op);
 

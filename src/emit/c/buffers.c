@@ -188,13 +188,28 @@ static void emit_realloc(Emitter *e, const Op *op) {
     bind_memref(e, result, memref);
 }
 
-/* A tensor is row-major, so one that is made of any other view is a copy. */
+bool tensor_is_freed(const Value *tensor) {
+    const Op *op = value_op(tensor);
+    if (!op || (op_is(op, OP_BUFFERIZATION_TO_TENSOR) && !to_tensor_copies(op)))
+        return false;
+    for (const Use *use = tensor->uses; use; use = use->next)
+        if (op_is(use->user, OP_BUFFERIZATION_DEALLOC_TENSOR))
+            return true;
+    return false;
+}
+
+static void emit_dealloc_tensor(Emitter *e, const Op *op) {
+    if (tensor_is_freed(op_operand(op, 0)))
+        LINE(e, "free($);", operand_memref(e, op, 0)->pointer);
+}
+
 static void emit_to_tensor(Emitter *e, const Op *op) {
     const Memref *source = operand_memref(e, op, 0);
-    if (op_operand(op, 0)->type->layout)
-        copy_buffer(e, source, allocate_shaped_as(e, op_result(op, 0), source, true));
+    const Value *tensor = op_result(op, 0);
+    if (to_tensor_copies(op))
+        copy_buffer(e, source, allocate_shaped_as(e, tensor, source, !tensor_is_freed(tensor)));
     else
-        bind_memref(e, op_result(op, 0), *source);
+        bind_memref(e, tensor, *source);
 }
 
 bool emit_buffer_op(Emitter *e, const Op *op) {
@@ -206,6 +221,8 @@ bool emit_buffer_op(Emitter *e, const Op *op) {
         emit_realloc(e, op);
     else if (op_is(op, OP_BUFFERIZATION_TO_TENSOR))
         emit_to_tensor(e, op);
+    else if (op_is(op, OP_BUFFERIZATION_DEALLOC_TENSOR))
+        emit_dealloc_tensor(e, op);
     else
         return false;
     return true;

@@ -225,7 +225,7 @@ CTerm function_address(Emitter *e, const Op *constant) {
     return term_variable(referenced_function(e, constant, "value")->plain->name);
 }
 
-/* No op frees a tensor, so those that a call returns die with the current frame. */
+/* A tensor that a call returns and no op frees dies with the current frame. */
 static void move_to_frame(Emitter *e, const Value *tensor) {
     const Memref *returned = memref_for(e, tensor);
     copy_buffer(e, returned, allocate_shaped_as(e, tensor, returned, true));
@@ -239,13 +239,14 @@ void emit_call(Emitter *e, const Op *op) {
     ValueList results = results_of(e, op);
     for (size_t i = 0; i < results.count; i++)
         if (has_destination(results.items[i]->type))
-            allocate_shaped_as(e, results.items[i], NULL, true);
+            allocate_shaped_as(e, results.items[i], NULL, !tensor_is_freed(results.items[i]));
     BufferLocation location = buffer_location(op);
     write_call(e, entry, is_indirect ? operand_term(e, op, 0) : term_variable(entry->name),
                operands_from(e, op, is_indirect), results,
                location.kind == PLACE_WORKSPACE ? workspace_address(e, number(e, location.position))
                                                 : (CTerm){0});
     for (size_t i = 0; i < results.count; i++)
-        if (results.items[i]->type->kind == TYPE_TENSOR && !has_destination(results.items[i]->type))
+        if (results.items[i]->type->kind == TYPE_TENSOR &&
+            !has_destination(results.items[i]->type) && !tensor_is_freed(results.items[i]))
             move_to_frame(e, results.items[i]);
 }

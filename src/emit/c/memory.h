@@ -61,6 +61,9 @@ bool emit_access(Emitter *e, const Op *op);
 
 /* buffers.c */
 
+/* Whether it has memory of its own, which an op frees. */
+bool tensor_is_freed(const Value *tensor);
+
 bool emit_buffer_op(Emitter *e, const Op *op);
 
 /* Binds `value` to a new buffer that is shaped as `like`, on the heap or in the current frame.

@@ -116,7 +116,8 @@ static bool emit_simple(Emitter *e, const Op *op) {
 /* Tensors cross the boundaries of functions, and are buffers in between. */
 static void refuse_tensors(Emitter *e, const Op *op) {
     if (op_is(op, OP_BUFFERIZATION_TO_TENSOR) || op_is(op, OP_BUFFERIZATION_TO_BUFFER) ||
-        op_is(op, OP_FUNC_CALL) || op_is(op, OP_FUNC_CALL_INDIRECT))
+        op_is(op, OP_BUFFERIZATION_DEALLOC_TENSOR) || op_is(op, OP_FUNC_CALL) ||
+        op_is(op, OP_FUNC_CALL_INDIRECT))
         return;
     for (size_t i = 0; i < op->operand_count + op->result_count; i++) {
         const Value *value =

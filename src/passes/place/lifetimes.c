@@ -31,23 +31,19 @@ static bool gives_buffer(const Op *op) {
     return false;
 }
 
-static bool is_view_use(const Use *use) {
-    return op_has(use->user, VIEW) && use == use->user->operands;
-}
-
 static const int *result_origins(Lifetimes *l, const Op *op) {
     const Op *callee =
         op_is(op, OP_FUNC_CALL) ? symbols_find(&l->symbols, op, op_attr(op, "callee")) : NULL;
     return callee ? map_get(&l->origins, callee) : NULL;
 }
 
-static bool is_new_buffer(Lifetimes *l, const Value *value) {
+bool is_new_buffer(Lifetimes *l, const Value *value) {
     const Op *op = value_op(value);
     const int *origins = type_is_memref(value->type) ? result_origins(l, op) : NULL;
     return op_is(op, OP_MEMREF_ALLOC) || (origins && origins[value->index] == NEW_BUFFER);
 }
 
-static bool only_accesses(Lifetimes *l, const Use *use) {
+bool only_accesses(Lifetimes *l, const Use *use) {
     const Op *user = use->user;
     size_t operand = (size_t)(use - user->operands);
     if (gives_buffer(user) && !result_origins(l, user))
@@ -117,10 +113,6 @@ Op *dealloc_in_block(const Value *buffer) {
     return NULL;
 }
 
-static size_t position(const Map *ranges, const Op *op) {
-    return ((const OpRange *)map_get(ranges, op))->first;
-}
-
 static bool may_sink(const Op *op) {
     return op_has(op, VIEW) && op_has(op, PURE) && op->result_count == 1;
 }
@@ -137,9 +129,9 @@ static void tighten(Lifetimes *l, const Map *ranges, Value *buffer) {
             continue;
         if (!step || step == step->block->last || op_has(user, FREES))
             return;
-        if (!may_sink(step) && (!first || position(ranges, step) < position(ranges, first)))
+        if (!may_sink(step) && (!first || position_in(ranges, step) < position_in(ranges, first)))
             first = step;
-        if (position(ranges, step) > position(ranges, last))
+        if (position_in(ranges, step) > position_in(ranges, last))
             last = step;
     }
     if (first && op_is(allocation, OP_MEMREF_ALLOC))
@@ -147,7 +139,7 @@ static void tighten(Lifetimes *l, const Map *ranges, Value *buffer) {
     /* Each view comes after its source in `users`. */
     for (size_t i = 0; first && i < users.count; i++)
         if (users.items[i]->block == first->block && may_sink(users.items[i]) &&
-            position(ranges, users.items[i]) < position(ranges, first))
+            position_in(ranges, users.items[i]) < position_in(ranges, first))
             op_move_before(users.items[i], first);
     if (dealloc) {
         op_move_after(dealloc, last);

@@ -174,9 +174,8 @@ static void place_in_region(Placer *p, const Region *region, Surroundings around
 
 /* Whether bufferize handed the tensor a buffer that is the function's own on every path. */
 static bool owns_buffer(Placer *p, const Op *to_tensor) {
-    const Storage *storage = storage_of(p, op_operand(to_tensor, 0));
-    return op_attr(to_tensor, "writable") && !op_result(to_tensor, 0)->uses->next && storage &&
-           !storage->is_exposed && !storage->has_argument && !storage->has_global;
+    return op_attr(to_tensor, "writable") && !op_result(to_tensor, 0)->uses->next &&
+           buffer_is_own(p->lifetimes, op_operand(to_tensor, 0));
 }
 
 /* A returned tensor is computed where the caller wants it. With several blocks, another return
@@ -206,6 +205,7 @@ static int64_t pack(Placer *p, LiveRangeVec ranges, PlaceKind kind) {
 
 static void place_function(Placer *p, CallNode *node) {
     PassRun *run = p->run;
+    place_tensors(p->lifetimes, node->op);
     tighten_lifetimes(p->lifetimes, node->op);
     *p = (Placer){run,
                   p->lifetimes,

@@ -26,6 +26,20 @@ typedef struct {
 /* Op -> OpRange */
 Map number_ops(Arena *arena, const Op *function);
 
+static inline size_t position_in(const Map *ranges, const Op *op) {
+    return ((const OpRange *)map_get(ranges, op))->first;
+}
+
+static inline bool is_view_use(const Use *use) {
+    return op_has(use->user, VIEW) && use == use->user->operands;
+}
+
+/* Whether an allocation or a call gives it, and nothing else holds it. */
+bool is_new_buffer(Lifetimes *l, const Value *value);
+
+/* Whether the user of a buffer is sure not to keep it. */
+bool only_accesses(Lifetimes *l, const Use *use);
+
 /* Whether only ops that do not keep it use the buffer and its views. Then `users` gets those ops
  * and the views. */
 bool buffer_stays_local(Lifetimes *l, Value *buffer, OpVec *users);
@@ -36,6 +50,15 @@ Op *dealloc_in_block(const Value *buffer);
 /* Moves each local allocation down to its first use, and frees it after its last. It frees what
  * calls return too, if their callees have been given to it before. */
 void tighten_lifetimes(Lifetimes *l, Op *function);
+
+/* tensors.c */
+
+/* Keeps a tensor from sharing memory that changes or outlives it, and frees one that has memory of
+ * its own after its last use. */
+void place_tensors(Lifetimes *l, Op *function);
+
+/* Whether the function allocated the buffer on every path, and lets it out only as a tensor. */
+bool buffer_is_own(Lifetimes *l, Value *memref);
 
 /* offsets.c */
 

@@ -18,9 +18,7 @@ bool memref_holds_any_buffer(const Type *memref) {
     return true;
 }
 
-static Value *decompose_clone(Builder *b, Op *op) {
-    Value *source = op_operand(op, 0);
-    const Type *type = op_result(op, 0)->type;
+Value *build_buffer_copy(Builder *b, Value *source, const Type *type) {
     if (source->type->rank == UNRANKED || !memref_holds_any_buffer(type))
         return NULL;
     MixedIndex sizes[MAX_RANK];
@@ -96,7 +94,7 @@ bool decompose_bufferization_op(Builder *b, Arena *arena, Op *op) {
         return true;
     }
     if (op_is(op, OP_BUFFERIZATION_CLONE))
-        replacement = decompose_clone(b, op);
+        replacement = build_buffer_copy(b, op_operand(op, 0), op_result(op, 0)->type);
     else if (op_is(op, OP_BUFFERIZATION_ALLOC_TENSOR))
         replacement = decompose_alloc_tensor(b, arena, op);
     else if (op_is(op, OP_BUFFERIZATION_MATERIALIZE))
