@@ -218,9 +218,23 @@ static void decompose_elementwise(Builder *b, Arena *arena, Op *op) {
         value_replace_uses(op_result(op, i), op_result(generic, i));
 }
 
+/* One condition may choose between tensors of different sizes. */
+static bool chooses_sizes(const Op *op) {
+    return op_is(op, OP_ARITH_SELECT) && op_result(op, 0)->type->kind == TYPE_TENSOR &&
+           op_operand(op, 0)->type->kind != TYPE_TENSOR &&
+           type_dynamic_size_count(op_result(op, 0)->type) > 0;
+}
+
+static Value *decompose_choice(Builder *b, const Op *op) {
+    Op *choice = build_if(b, op_operand(op, 0), (TypeList){&op_result(op, 0)->type, 1}, true);
+    for (size_t r = 0; r < choice->region_count; r++)
+        op_set_operands(b->cx, op_region(choice, r)->first->last, VALUES(op_operand(op, 1 + r)));
+    return op_result(choice, 0);
+}
+
 static bool is_elementwise_on_tensors(const Op *op) {
     bool is_scalar_op = op_kind(op) > OP_ARITH_CONSTANT && op_kind(op) < OP_MEMREF_ALLOC;
-    return (is_scalar_op || op_is(op, OP_TENSOR_BITCAST)) &&
+    return (is_scalar_op || op_is(op, OP_TENSOR_BITCAST)) && !chooses_sizes(op) &&
            op_result(op, 0)->type->kind == TYPE_TENSOR &&
            op_operand(op, op->operand_count - 1)->type->kind == TYPE_TENSOR;
 }
@@ -259,6 +273,8 @@ static Value *decompose_extract(Builder *b, const Op *op) {
 /* What takes the place of the op's one result, or NULL if the op stays. */
 static Value *build_replacement(Builder *b, Arena *arena, Op *op) {
     switch (op_kind(op)) {
+    case OP_ARITH_SELECT:
+        return chooses_sizes(op) ? decompose_choice(b, op) : NULL;
     case OP_SHAPE_SHAPE_OF:
         return decompose_shape_of(b, op);
     case OP_TENSOR_EXTRACT:
