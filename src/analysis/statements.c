@@ -10,9 +10,14 @@ StatementSet statements_owning(const Statements *statements, const Op *op) {
     return owners ? *owners : 0;
 }
 
+static const Op *allocation_in(const Op *root, Value *memref) {
+    const Op *maker = value_op(memref_root(memref));
+    return maker && op_has(maker, ALLOCATES) && op_contains(root, maker) ? maker : NULL;
+}
+
 /* The results of a loop or a conditional stay whole, so whatever needs the op needs all that its
- * regions yield. */
-static void mark_slice(Arena *arena, Statements *s, Op *writer, StatementSet owner) {
+ * regions yield. Whatever needs a buffer needs the ops that free it. */
+static void mark_slice(Arena *arena, Statements *s, OpVec frees, Op *writer, StatementSet owner) {
     OpVec pending = {0};
     for (Op *op = writer; op; op = pending.count ? pending.items[--pending.count] : NULL) {
         if (op == s->root || (statements_owning(s, op) & owner))
@@ -30,6 +35,9 @@ static void mark_slice(Arena *arena, Statements *s, Op *writer, StatementSet own
         for (size_t r = 0; r < op->region_count; r++)
             if (op_region(op, r)->first && op_region(op, r)->first->last)
                 VEC_PUSH(arena, &pending, op_region(op, r)->first->last);
+        for (size_t i = 0; op_has(op, ALLOCATES) && i < frees.count; i++)
+            if (allocation_in(s->root, op_operand(frees.items[i], 0)) == op)
+                VEC_PUSH(arena, &pending, frees.items[i]);
     }
 }
 
@@ -43,11 +51,6 @@ static ValueList loops_around(Arena *arena, const Op *root, const Op *op) {
         for (size_t d = op_is_loop(op_parent(inner)) ? loop_dim_count(op_parent(inner)) : 0; d > 0;)
             ivs[--at] = inner->block->args[--d];
     return (ValueList){ivs, count};
-}
-
-static const Op *allocation_in(const Op *root, Value *memref) {
-    const Op *maker = value_op(memref_root(memref));
-    return maker && op_has(maker, ALLOCATES) && op_contains(root, maker) ? maker : NULL;
 }
 
 static bool is_structured_control(const Op *op) {
@@ -105,11 +108,14 @@ static const char *add_references(Analysis *analysis, Statements *s, Op *op) {
 
 Statements statements_of(Analysis *analysis, Op *root) {
     Statements s = {.root = root, .owners.arena = analysis->arena};
+    OpVec frees = {0};
     size_t size = 0;
     for (Op *op = root; op && !s.obstacle; op = walk_next(root, op)) {
         s.obstacle = obstacle_in(analysis, root, op);
         if (!s.obstacle && op != root)
             s.obstacle = add_references(analysis, &s, op);
+        if (op_has(op, FREES))
+            VEC_PUSH(analysis->arena, &frees, op);
         if (++size > MAX_OPS || s.writers.count > MAX_STATEMENTS ||
             s.references.count > MAX_REFERENCES)
             s.obstacle = "it is too large to analyse";
@@ -117,7 +123,7 @@ Statements statements_of(Analysis *analysis, Op *root) {
     if (s.obstacle)
         return s;
     for (size_t i = 0; i < s.writers.count; i++)
-        mark_slice(analysis->arena, &s, s.writers.items[i], statement_bit(i));
+        mark_slice(analysis->arena, &s, frees, s.writers.items[i], statement_bit(i));
     for (size_t i = 0; i < s.references.count; i++)
         s.references.items[i].statements = statements_owning(&s, s.references.items[i].access.op);
     return s;

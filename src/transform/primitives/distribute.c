@@ -24,6 +24,14 @@ static Dependence find_cycle(const DependenceGraph *graph) {
     return (Dependence){0};
 }
 
+/* No copy of the nest would keep it, though it may never end. */
+static bool has_stray_call(const Statements *nest) {
+    for (const Op *op = nest->root; op; op = walk_next(nest->root, op))
+        if (op_is(op, OP_FUNC_CALL) && !statements_owning(nest, op))
+            return true;
+    return false;
+}
+
 Distribution distribution_plan(const DependenceGraph *graph, StatementGroups tied,
                                bool may_expand) {
     const Statements *nest = &graph->statements;
@@ -31,6 +39,9 @@ Distribution distribution_plan(const DependenceGraph *graph, StatementGroups tie
     if (nest->obstacle || nest->root->result_count)
         return (Distribution){.refusal.reason =
                                   nest->obstacle ? nest->obstacle : "it carries values"};
+    if (has_stray_call(nest))
+        return (Distribution){.refusal =
+                                  refuse("it makes a call that none of its statements needs")};
     OpVec allocations = allocations_in(arena, nest->root);
     may_expand = may_expand && affine_is_convertible(nest->root);
     StatementGroups all_tied = {0};
@@ -91,18 +102,23 @@ static bool spans_groups(StatementSet statements, StatementGroups groups) {
     return false;
 }
 
-/* `copy` has the ops of the nest in the same order, or is the nest itself. */
-static void keep_statements(Analysis *analysis, const Statements *nest, Op *copy,
+/* `copy` has the regions of `original`, or is that op itself. What no kept statement needs must go
+ * even if it is not dead, as a call is not, since it would find memory in another state. Going
+ * backwards takes users first, which leaves the subscripts that an expansion has added. */
+static void keep_statements(const Statements *nest, const Op *original, const Op *copy,
                             StatementSet kept) {
-    OpVec dropped = {0};
-    size_t next = 0;
-    for (Op *op = nest->root, *twin = copy; op && next < nest->writers.count;
-         op = walk_next(nest->root, op), twin = walk_next(copy, twin))
-        if (op == nest->writers.items[next] && !(kept & statement_bit(next++)))
-            VEC_PUSH(analysis->arena, &dropped, twin);
-    for (size_t i = 0; i < dropped.count; i++)
-        op_erase(dropped.items[i]);
-    erase_dead_ops(analysis->arena, copy);
+    for (size_t r = 0; r < original->region_count; r++) {
+        const Block *block = op_region(original, r)->first;
+        Op *op = block ? block->last : NULL, *twin = block ? op_region(copy, r)->first->last : NULL;
+        while (op) {
+            Op *earlier = op->prev, *earlier_twin = twin->prev;
+            if ((statements_owning(nest, op) & kept) || op_has(op, TERMINATOR) || op_has_uses(twin))
+                keep_statements(nest, op, twin, kept);
+            else
+                op_erase(twin);
+            op = earlier, twin = earlier_twin;
+        }
+    }
 }
 
 OpVec nest_distribute(const DependenceGraph *graph, StatementGroups groups) {
@@ -118,7 +134,8 @@ OpVec nest_distribute(const DependenceGraph *graph, StatementGroups groups) {
         Op *loop = i + 1 == groups.count
                        ? nest->root
                        : build_clone(&b, nest->root, &(Map){.arena = analysis->arena});
-        keep_statements(analysis, nest, loop, groups.items[i]);
+        keep_statements(nest, nest->root, loop, groups.items[i]);
+        erase_dead_ops(analysis->arena, loop);
         VEC_PUSH(analysis->arena, &loops, loop);
     }
     return loops;
