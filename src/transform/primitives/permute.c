@@ -180,6 +180,23 @@ static Refusal solve_bounds(Analysis *analysis, ValueList old, Permutation *plan
     return (Refusal){0};
 }
 
+/* A step below 1 is undefined only where its loop is reached, and the rebuilt nest may reach it
+ * before the loops that stood around it. */
+static Refusal check_steps(Analysis *analysis, const Permutation *plan) {
+    Linears *linears = &analysis->linears;
+    const Linear *one = linear_constant(linears, 1);
+    bool has_doubtful_step = false;
+    for (const Op *op = plan->inner; op != op_parent(plan->outer); op = op_parent(op)) {
+        Loop loop = loop_view(analysis->arena, op);
+        if (has_doubtful_step && !linear_loop_runs(linears, &loop))
+            return refuse("a step may be below 1 where the loops around it do not run");
+        for (size_t d = 0; d < loop.dim_count; d++)
+            has_doubtful_step |=
+                !linear_proves_at_most(linears, one, linear_span(linears, &loop, d).step);
+    }
+    return (Refusal){0};
+}
+
 Permutation permutation_plan(Analysis *analysis, Op *outer, ValueList order, bool fast_math) {
     ValueVec nest = perfect_nest_of(analysis->arena, outer);
     ValueList old = {nest.items, order.count};
@@ -196,6 +213,8 @@ Permutation permutation_plan(Analysis *analysis, Op *outer, ValueList order, boo
         if (!plan.refusal.reason)
             plan.refusal = loop_check_movable(order.items[i]);
     }
+    if (!plan.refusal.reason)
+        plan.refusal = check_steps(analysis, &plan);
     if (!plan.refusal.reason && !plan.is_rectangular)
         plan.refusal = solve_bounds(analysis, old, &plan);
     if (!plan.refusal.reason)
