@@ -31,6 +31,9 @@ bool facts_arguments_may_overlap(ModuleFacts *facts, const Op *function);
  * recursive, holds an unknown op, or touches a global that is not constant. */
 const uint8_t *facts_call_effects(ModuleFacts *facts, const Op *call);
 
+/* What a symbol reference of the op names, or NULL. */
+Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference);
+
 /* The global of this memref.get_global, if it is a private constant that no other op names. */
 Op *facts_unshared_constant(Context *cx, ModuleFacts *facts, const Op *get);
 

@@ -23,9 +23,6 @@ struct Aliases {
 /* As if no argument overlapped anything. */
 Aliases *aliases_of_function_alone(ModuleFacts *facts, Arena *arena, const Op *function);
 
-/* What a symbol reference of the op names, or NULL. */
-Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference);
-
 /* Whether it is not constant, and code outside the module may have its address: it is public, or
  * some function lets it out. */
 bool facts_global_is_shared(ModuleFacts *facts, const Op *global);

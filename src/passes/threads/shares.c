@@ -5,19 +5,39 @@
 
 #include <math.h>
 
+/* The effects of every call in `root` are known, so none is recursive. */
+static bool holds_atomic_update(const ThreadPolicy *policy, const Op *root) {
+    for (const Op *op = root; op; op = walk_next(root, op)) {
+        if (op_is(op, OP_MEMREF_ATOMIC_RMW) || op_is(op, OP_MEMREF_GENERIC_ATOMIC_RMW))
+            return true;
+        if (!op_is(op, OP_FUNC_CALL))
+            continue;
+        const Op *callee = facts_find_symbol(policy->analysis->facts, op, op_attr(op, "callee"));
+        const bool *holds = map_get(policy->callees, callee);
+        if (!holds) {
+            bool found = holds_atomic_update(policy, callee);
+            map_put(policy->callees, callee,
+                    arena_copy(policy->analysis->arena, &found, sizeof found));
+            holds = map_get(policy->callees, callee);
+        }
+        if (*holds)
+            return true;
+    }
+    return false;
+}
+
 static const char *order_refusal(const ThreadPolicy *policy, const Op *loop) {
     LanesVerdict verdict = {.reason = results_may_be_split(loop, policy->fast_math)};
     if (verdict.reason == LANES_CARRIED)
         return "OpenMP has no such reduction";
     if (verdict.reason != LANES_OK)
         return lanes_describe(policy->analysis, &verdict);
-    for (const Op *op = loop; op; op = walk_next(loop, op)) {
-        if (op_is(op, OP_MEMREF_ATOMIC_RMW) || op_is(op, OP_MEMREF_GENERIC_ATOMIC_RMW))
-            return "its atomic updates would contend, and change their order";
+    for (const Op *op = loop; op; op = walk_next(loop, op))
         if (op_is(op, OP_FUNC_CALL_INDIRECT) ||
             (op_is(op, OP_FUNC_CALL) && !facts_call_effects(policy->analysis->facts, op)))
             return "it makes a call whose effects are unknown";
-    }
+    if (holds_atomic_update(policy, loop))
+        return "its atomic updates would contend, and change their order";
     return NULL;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     bool fast_math;
     double start_work;   /* the least work that pays for starting the threads */
     double barrier_work; /* and for only waiting for threads that are running anyway */
+    Map *callees;        /* a function that was searched -> whether it makes an atomic update */
 } ThreadPolicy;
 
 typedef struct {

@@ -147,9 +147,11 @@ static void thread_function(PassRun *run, Op *function) {
     if (run->machine->threads == 1)
         return;
     double work = (double)run->machine->thread_work;
+    Map callees = {.arena = run->arena};
     Threader t = {run,
                   {analysis_create(run->cx, run->arena, run->facts, function),
-                   run->settings.fast_math, work, work / (double)run->machine->barriers_per_start},
+                   run->settings.fast_math, work, work / (double)run->machine->barriers_per_start,
+                   &callees},
                   {.arena = run->arena},
                   {.arena = run->arena}};
     find_shares(&t, function);
