@@ -195,6 +195,9 @@ const Linear *span_trip_count(Linears *linears, Span span);
 /* Whether every dimension of the loop is proved to run at least once. */
 bool linear_loop_runs(Linears *linears, const Loop *loop);
 
+/* Any other step is undefined only where its loop is reached, so that loop can't move outward. */
+bool linear_steps_are_positive(Linears *linears, const Loop *loop);
+
 /* To be called on a loop whose bounds changed, and on ops whose operands were given other values.
  * Forgets the values that the op and its regions define. */
 void linears_forget(Linears *linears, const Op *root);

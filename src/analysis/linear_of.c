@@ -367,3 +367,12 @@ void linears_forget(Linears *linears, const Op *root) {
                     forget(linears, block->args[i]);
     }
 }
+
+bool linear_steps_are_positive(Linears *linears, const Loop *loop) {
+    for (size_t d = 0; d < loop->dim_count; d++) {
+        MixedIndex step = loop->dims[d].step;
+        if (step.value && linear_interval(linear_of(linears, step.value)).min < 1)
+            return false;
+    }
+    return true;
+}

@@ -36,14 +36,19 @@ const char *loop_obstacle_to_moving(const Op *loop) {
     return NULL;
 }
 
-static Op *next_in_band(const Op *outer, const Op *loop) {
+static Op *next_in_band(Analysis *analysis, const Op *outer, const Op *loop) {
     Op *child = loop_only_child(loop);
     if (!op_starts_band(child) || loop_obstacle_to_moving(loop) || loop_obstacle_to_moving(child))
         return NULL;
     /* Rebuilding a band of two dialects may leave only scf loops. */
     if (loop_is_affine(child) != loop_is_affine(loop) && !affine_is_convertible(child))
         return NULL;
-    return op_has_operand_from(child, outer) ? NULL : child;
+    if (op_has_operand_from(child, outer))
+        return NULL;
+    LoopDim dims[MAX_RANK];
+    Loop view;
+    loop_view_into(analysis->arena, child, &view, dims);
+    return linear_steps_are_positive(&analysis->linears, &view) ? child : NULL;
 }
 
 static void add_levels(Analysis *analysis, Band *band, Op *op) {
@@ -65,7 +70,7 @@ Band band_of(Analysis *analysis, Op *outer) {
     Op *loops[MAX_NEST_DEPTH] = {outer};
     size_t count = 1, dim_count = loop_dim_count(outer);
     for (; count < MAX_NEST_DEPTH; count++) {
-        loops[count] = next_in_band(outer, loops[count - 1]);
+        loops[count] = next_in_band(analysis, outer, loops[count - 1]);
         if (!loops[count])
             break;
         dim_count += loop_dim_count(loops[count]);

@@ -34,7 +34,8 @@ typedef struct {
     bool is_unsigned;
 } Level;
 
-/* Loops that each hold nothing but the next, and whose bounds all come from outside the first. */
+/* Loops that each hold nothing but the next, and whose bounds all come from outside the first. The
+ * steps of all but the first are sure to be positive. */
 typedef struct {
     Op *outer, *inner;
     Level *levels; /* outermost first */

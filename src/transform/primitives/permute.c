@@ -184,15 +184,12 @@ static Refusal solve_bounds(Analysis *analysis, ValueList old, Permutation *plan
  * before the loops that stood around it. */
 static Refusal check_steps(Analysis *analysis, const Permutation *plan) {
     Linears *linears = &analysis->linears;
-    const Linear *one = linear_constant(linears, 1);
     bool has_doubtful_step = false;
     for (const Op *op = plan->inner; op != op_parent(plan->outer); op = op_parent(op)) {
         Loop loop = loop_view(analysis->arena, op);
         if (has_doubtful_step && !linear_loop_runs(linears, &loop))
             return refuse("a step may be below 1 where the loops around it do not run");
-        for (size_t d = 0; d < loop.dim_count; d++)
-            has_doubtful_step |=
-                !linear_proves_at_most(linears, one, linear_span(linears, &loop, d).step);
+        has_doubtful_step |= !linear_steps_are_positive(linears, &loop);
     }
     return (Refusal){0};
 }
