@@ -6,6 +6,7 @@
 #include "analysis/effects.h"
 #include "analysis/storage.h"
 #include "analysis/view.h"
+#include "ir/gpu.h"
 #include "support/checked.h"
 
 /* A view at the end of a longer chain counts as a root that its source flows into. */
@@ -126,6 +127,17 @@ static void expose_to_threads(Aliases *aliases, const Op *launch) {
                 expose(aliases, op_operand(op, i));
 }
 
+/* An allocation in a workgroup's memory gives all its threads one buffer. What the other spaces of
+ * a device mean is up to the target, so only the private one is trusted. */
+static bool is_shared_by_threads(const Op *allocation) {
+    const Attr *space = op_result(allocation, 0)->type->memory_space;
+    if (!space)
+        return false;
+    Text name = space->kind == ATTR_OPAQUE ? space->text : (Text){"", 0};
+    return text_is(name, "#gpu.address_space<workgroup>") ||
+           (!text_is(name, "#gpu.address_space<private>") && op_is_on_gpu(allocation));
+}
+
 static const Op *global_of(const Aliases *aliases, const Op *get_global) {
     return facts_find_symbol(aliases->facts, get_global, op_attr(get_global, "name"));
 }
@@ -191,6 +203,8 @@ static void follow_op(Aliases *aliases, const Op *op) {
                 class_of(aliases, op_operand(op, i))->is_visible = true;
     } else if (op_has(op, ALLOCATES)) {
         class_of(aliases, op_result(op, 0));
+        if (is_shared_by_threads(op))
+            expose(aliases, op_result(op, 0));
     } else if (op_has(op, VIEW)) {
         join_results(aliases, class_of(aliases, op_operand(op, 0)), op);
     } else if (op_is(op, OP_GML_ST_LOOP)) {
@@ -418,5 +432,6 @@ bool memref_stays_local(const Value *memref, Arena *arena, OpVec *users) {
 }
 
 bool allocation_is_local(Value *memref, Arena *arena, OpVec *users) {
-    return is_allocation(memref) && memref_stays_local(memref, arena, users);
+    return is_allocation(memref) && !is_shared_by_threads(value_op(memref)) &&
+           memref_stays_local(memref, arena, users);
 }

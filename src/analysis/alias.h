@@ -65,8 +65,8 @@ Value *aliases_representative(Aliases *aliases, Value *memref);
 Value *memref_root(Value *memref);
 
 /* Whether the value is the result of an allocation that, itself and through views, is only read,
- * written, measured and freed by ops whose effects are known. Then `users`, unless it is NULL,
- * gets those ops and the views, in no particular order. */
+ * written, measured and freed by ops whose effects are known, and that no other thread shares. Then
+ * `users`, unless it is NULL, gets those ops and the views, in no particular order. */
 bool allocation_is_local(Value *memref, Arena *arena, OpVec *users);
 
 /* The same for one use of any memref. */

@@ -2,6 +2,7 @@
 
 #include "analysis/loop.h"
 #include "driver/nearest.h"
+#include "ir/gpu.h"
 #include "ir/symbols.h"
 #include "transform/affine_to_scf.h"
 
@@ -191,12 +192,6 @@ void selection_end(Selection *selection) {
 
 /* Running passes */
 
-static bool is_on_gpu(const Op *op) {
-    while (op && !op_is(op, OP_GPU_LAUNCH) && !op_is(op, OP_GPU_MODULE))
-        op = op_parent(op);
-    return op != NULL;
-}
-
 static Op *next_root(const Selection *s, const Op *previous) {
     if (s->choice && s->choice->lines.count) {
         size_t next = 0;
@@ -215,7 +210,7 @@ static Op *next_root(const Selection *s, const Op *previous) {
 
 Op *selection_next_root(const Selection *selection, const PassInfo *pass, const Op *previous) {
     Op *root = next_root(selection, previous);
-    while (root && pass->is_for_cpus && is_on_gpu(root))
+    while (root && pass->is_for_cpus && op_is_on_gpu(root))
         root = next_root(selection, root);
     return root;
 }

@@ -42,4 +42,10 @@ static inline size_t gpu_workgroup_count(const Op *op) {
     return count ? (size_t)count->integer : 0;
 }
 
+static inline bool op_is_on_gpu(const Op *op) {
+    while (op && !op_is(op, OP_GPU_LAUNCH) && !op_is(op, OP_GPU_MODULE))
+        op = op_parent(op);
+    return op != NULL;
+}
+
 #endif
