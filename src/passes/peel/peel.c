@@ -8,6 +8,7 @@
  * Outer loops go first, since settling their minima often leaves nothing to peel inside. */
 #include "ir/affine_rules.h"
 #include "passes/pass.h"
+#include "passes/peel/divergence.h"
 #include "passes/peel/extremes.h"
 #include "passes/peel/split_point.h"
 #include "transform/primitives/split.h"
@@ -73,6 +74,8 @@ static const char *obstacle(Peeler *p, const Loop *loop, size_t dim) {
     if ((d->lower.map.result_count > 1 || d->upper.map.result_count > 1) &&
         !affine_is_convertible(loop->op))
         return "the split point is not affine";
+    if (split_may_part_threads(p->analysis, loop))
+        return "threads may meet in it, and its bounds may differ between them";
     return order_obstacle(p, loop, dim);
 }
 
