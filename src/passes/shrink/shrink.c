@@ -5,7 +5,8 @@
  *     for j: t[i, j] = f(i, j)  ->    for j: t[j] = f(i, j)
  *     for j: g(t[i, j])               for j: g(t[j])
  *
- * A new buffer is never larger than the old, and each thread has at most one. */
+ * Each thread has at most one new buffer. It is larger than the old only where a constant replaces
+ * a dynamic size that turns out smaller, and then by a bounded amount. */
 #include "passes/shrink/fold.h"
 
 #include "analysis/dependence.h"
@@ -17,6 +18,10 @@
 /* Every write is compared with every access, by the solver. */
 enum { MAX_USERS = 128 };
 
+/* A constant size is worth some waste, for its constant strides and a place on the stack: any
+ * factor in a buffer of a few megabytes, or a tile's side in a larger one. */
+enum { MAX_WASTED_ELEMENTS = 1 << 20, MAX_WASTE_FACTOR = 256 };
+
 typedef struct {
     Value *buffer;
     Footprint footprint;
@@ -24,6 +29,7 @@ typedef struct {
     Block *scope; /* each run of it has the buffer to itself */
     Op *owner;    /* the innermost parallel loop around the scope that the buffer must move into */
     Fold folds[MAX_RANK];
+    bool is_capped[MAX_RANK]; /* the new size is the lesser of the old one and the fold's */
 } Shrinkable;
 
 static bool find_accesses(Analysis *analysis, Shrinkable *t) {
@@ -83,38 +89,70 @@ static const Linear *fold_subscript(Linears *linears, Fold fold, const Linear *s
                        : linear_mod(linears, subscript, fold.size);
 }
 
+static bool may_waste_much(const Shrinkable *t) {
+    const Type *type = t->buffer->type;
+    double factor = 1, elements = 1;
+    for (int d = 0; d < type->rank; d++) {
+        double size = (double)t->folds[d].size;
+        bool is_dynamic = type->shape[d] == DYNAMIC;
+        factor *= is_dynamic && size > 0 ? size : 1;
+        elements *= size > 0 ? size : is_dynamic ? (double)MAX_EXTENT : (double)type->shape[d];
+    }
+    return factor > MAX_WASTE_FACTOR && elements > MAX_WASTED_ELEMENTS;
+}
+
+/* A new subscript is at most the old one, unless its origin is negative. */
+static void cap_dynamic_sizes(Analysis *analysis, Shrinkable *t) {
+    const Linear *zero = linear_constant(&analysis->linears, 0);
+    for (int d = 0; d < t->buffer->type->rank; d++) {
+        Fold *fold = &t->folds[d];
+        if (t->buffer->type->shape[d] != DYNAMIC || fold->size <= 1)
+            continue;
+        t->is_capped[d] =
+            !fold->origin || linear_proves_at_most(&analysis->linears, zero, fold->origin);
+        if (!t->is_capped[d])
+            *fold = (Fold){0};
+    }
+}
+
 static bool find_folds(Analysis *analysis, Shrinkable *t) {
     const AccessVec *accesses = &t->footprint.accesses;
-    bool has_fold = false;
     for (size_t d = 0; d < (size_t)t->buffer->type->rank; d++) {
         t->folds[d] = find_fold(analysis, accesses, t->scope, d);
         for (size_t i = 0; i < accesses->count; i++)
             if (!fold_subscript(&analysis->linears, t->folds[d], accesses->items[i].subscripts[d]))
                 t->folds[d] = (Fold){0};
-        has_fold |= t->folds[d].size != 0;
     }
-    return has_fold;
+    if (may_waste_much(t))
+        cap_dynamic_sizes(analysis, t);
+    for (int d = 0; d < t->buffer->type->rank; d++)
+        if (t->folds[d].size != 0)
+            return true;
+    return false;
 }
 
 /* A dimension that is folded to one element goes. */
 static Value *allocate_folded(Analysis *analysis, const Shrinkable *t) {
     Op *old = value_op(t->buffer);
+    Builder b =
+        t->owner ? builder_at_start(analysis->cx, t->owner) : builder_before(analysis->cx, old);
+    b.offset = old->offset;
     Type type = *t->buffer->type;
     int64_t shape[MAX_RANK];
     Value *sizes[MAX_RANK];
     size_t rank = 0, size_count = 0, operand = 0;
     for (int d = 0; d < type.rank; d++) {
         Value *size = type.shape[d] == DYNAMIC ? op_operand(old, operand++) : NULL;
-        if (size && t->folds[d].size == 0)
+        if (t->is_capped[d])
+            size = build_binary(&b, OP_ARITH_MINSI, size, build_index(&b, t->folds[d].size));
+        bool takes_fold_size = t->folds[d].size != 0 && !t->is_capped[d];
+        if (size && !takes_fold_size)
             sizes[size_count++] = size;
         if (t->folds[d].size != 1)
-            shape[rank++] = t->folds[d].size ? t->folds[d].size : type.shape[d];
+            shape[rank++] = takes_fold_size ? t->folds[d].size : type.shape[d];
     }
     type.rank = (int)rank;
     type.shape = shape;
-    Builder b =
-        t->owner ? builder_at_start(analysis->cx, t->owner) : builder_before(analysis->cx, old);
-    b.offset = old->offset;
     Value *buffer = build_alloc(&b, type_get(b.cx, &type), (ValueList){sizes, size_count});
     buffer->name = t->buffer->name;
     op_set_attr(b.cx, value_op(buffer), "alignment", op_attr(old, "alignment"));
@@ -171,7 +209,8 @@ static void shrink_function(PassRun *run, Op *function) {
     Analysis *analysis = analysis_create(run->cx, run->arena, run->facts, function);
     OpVec allocations = {0};
     for (Op *op = function; op; op = walk_next(function, op))
-        if (op_has(op, ALLOCATES) && op_result(op, 0)->type->rank > 0)
+        if ((op_is(op, OP_MEMREF_ALLOC) || op_is(op, OP_MEMREF_ALLOCA)) &&
+            op_result(op, 0)->type->rank > 0)
             VEC_PUSH(run->arena, &allocations, op);
     size_t count = 0;
     for (size_t i = 0; i < allocations.count; i++)
