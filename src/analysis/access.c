@@ -227,6 +227,10 @@ void footprint_add_op(Analysis *analysis, Footprint *footprint, const Op *op) {
     bool is_unknown = !of_call && !op_has_known_effects(op);
     if (is_unknown && !footprint->unknown)
         footprint->unknown = op;
+    bool may_not_end =
+        of_call ? facts_call_may_not_end(analysis->facts, op) : !op_is_sure_to_end(op);
+    if ((is_unknown || may_not_end) && !footprint->barrier)
+        footprint->barrier = op;
     for (size_t i = 0; i < op->operand_count; i++) {
         if (!type_is_memref(op_operand(op, i)->type))
             continue;

@@ -85,6 +85,9 @@ typedef struct {
     /* The first op that may also touch any exposed storage, and do what can't be reordered, such
      * as printing. Its operands are among the accesses. */
     const Op *unknown;
+    /* The first op that may not return: an unknown one, or one that may never end. What follows it
+     * may not run before it, if that writes or can trap. */
+    const Op *barrier;
 } Footprint;
 
 Footprint footprint_of(Analysis *analysis, const Op *root);

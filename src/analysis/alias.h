@@ -31,6 +31,9 @@ bool facts_arguments_may_overlap(ModuleFacts *facts, const Op *function);
  * recursive, holds an unknown op, or touches a global that is not constant. */
 const uint8_t *facts_call_effects(ModuleFacts *facts, const Op *call);
 
+/* For a call whose effects are known. */
+bool facts_call_may_not_end(ModuleFacts *facts, const Op *call);
+
 /* What a symbol reference of the op names, or NULL. */
 Op *facts_find_symbol(ModuleFacts *facts, const Op *user, const Attr *reference);
 

@@ -69,7 +69,7 @@ unsigned op_operand_effects(const Op *op, size_t operand) {
 }
 
 /* Branches between blocks can make a cycle. */
-static bool is_sure_to_end(const Op *op) {
+bool op_is_sure_to_end(const Op *op) {
     for (size_t i = 0; i < op->region_count; i++)
         if (op_region(op, i)->first != op_region(op, i)->last)
             return false;
@@ -80,7 +80,7 @@ static bool is_sure_to_end(const Op *op) {
 static bool does_at_most(const Op *op, unsigned allowed) {
     if (op_has(op, PURE))
         return true;
-    if (!op_has_known_effects(op) || !is_sure_to_end(op))
+    if (!op_has_known_effects(op) || !op_is_sure_to_end(op))
         return false;
     for (size_t i = 0; i < op->operand_count; i++)
         if (op_operand_effects(op, i) & ~allowed)

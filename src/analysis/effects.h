@@ -16,6 +16,9 @@ static inline bool op_stores_memref(const Op *op) {
 /* The Effects that such an op itself has on one of its operands. */
 unsigned op_operand_effects(const Op *op, size_t operand);
 
+/* Whether the op itself, leaving out the ops in its regions and what it calls, is sure to end. */
+bool op_is_sure_to_end(const Op *op);
+
 /* Whether it touches no memory, with all in its regions, and is sure to end. It may still trap. */
 bool op_is_pure(const Op *op);
 

@@ -16,7 +16,7 @@ struct FunctionFacts {
     Aliases *alone;
     bool is_summarized; /* set beforehand, so that recursion finds the effects unknown */
     const uint8_t *effects;
-    bool may_return_argument;
+    bool may_return_argument, may_not_end;
     bool arguments_overlap;
     FunctionFactsVec heirs; /* the functions that it passes its own arguments to */
 };
@@ -133,6 +133,7 @@ static void summarize(ModuleFacts *facts, FunctionFacts *f) {
     Map of_storage = {.arena = facts->arena};
     for (const Op *op = f->function; op; op = walk_next(f->function, op)) {
         const uint8_t *of_call = op_is(op, OP_FUNC_CALL) ? facts_call_effects(facts, op) : NULL;
+        f->may_not_end |= of_call ? facts_call_may_not_end(facts, op) : !op_is_sure_to_end(op);
         for (size_t i = 0; i < op->operand_count; i++) {
             if (!type_is_memref(op_operand(op, i)->type))
                 continue;
@@ -170,6 +171,10 @@ const uint8_t *facts_call_effects(ModuleFacts *facts, const Op *call) {
 
 bool facts_call_may_return_argument(ModuleFacts *facts, const Op *call) {
     return callee_facts(facts, call)->may_return_argument;
+}
+
+bool facts_call_may_not_end(ModuleFacts *facts, const Op *call) {
+    return callee_facts(facts, call)->may_not_end;
 }
 
 static bool is_written(const uint8_t *effects, size_t operand) {

@@ -95,7 +95,7 @@ static void find_partners(BlockGraph *graph, const AccessVec *accesses) {
 
 static void add_memory_edges(BlockGraph *graph, Node *node) {
     const Footprint *footprint = &node->nest.footprint;
-    bool is_barrier = footprint->unknown != NULL;
+    bool is_barrier = footprint->barrier != NULL;
     for (size_t i = 0; i < footprint->accesses.count; i++) {
         const Access *access = &footprint->accesses.items[i];
         is_barrier |= !access->storage;

@@ -35,7 +35,7 @@ typedef struct {
     Trips trips;
     LoopMemory *memory;
     Op *examined;      /* the ops of the body up to this one were searched for `barrier` */
-    const Op *barrier; /* an op that may end the program, as an assertion does */
+    const Op *barrier; /* an op that may not return, such as an assertion */
     Op *first_guarded; /* the ops from this one up to the loop need it to run */
     Map guarded;
 } LoopState;
@@ -99,11 +99,11 @@ static Trips trips_of(Hoister *h, LoopState *state) {
     return state->trips;
 }
 
-/* The first op of unknown effects that stands before `op` in the body. */
+/* The first op that may not return and stands before `op` in the body. */
 static const Op *barrier_before(Hoister *h, LoopState *state, const Op *op) {
     Op *next = state->examined ? state->examined->next : op->block->first;
     for (; next != op && !state->barrier; next = next->next) {
-        state->barrier = footprint_of(analysis_of(h), next).unknown;
+        state->barrier = footprint_of(analysis_of(h), next).barrier;
         state->examined = next;
     }
     return state->barrier;

@@ -59,11 +59,11 @@ static void read_requirements(Extents *extents, Op *op) {
 }
 
 /* What a later op requires holds already if that op is sure to run. An op of unknown effects, such
- * as an assertion about those very sizes, may end the program first. */
+ * as an assertion about those very sizes, may end the program first, and a loop may never end. */
 static void read_ahead(Extents *extents, Op *op) {
     for (; op && !map_get(&extents->is_read, op); op = op->next) {
         map_put(&extents->is_read, op, op);
-        if (footprint_of(extents->analysis, op).unknown)
+        if (footprint_of(extents->analysis, op).barrier)
             return;
         if (!space_refusal(op))
             read_requirements(extents, op);
