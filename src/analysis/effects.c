@@ -7,14 +7,17 @@ enum {
                 VIEW | UPDATES
 };
 
+static bool is_function_argument(const Value *value) {
+    return value->is_argument && op_is(block_parent(value->owner.block), OP_FUNC_FUNC) &&
+           value->owner.block == value->owner.block->region->first;
+}
+
 /* Any other tensor may be a buffer in disguise, which something writes. */
 static bool gives_unwritten_buffer(const Op *to_buffer) {
     const Value *tensor = op_operand(to_buffer, 0);
-    bool is_argument = tensor->is_argument &&
-                       op_is(block_parent(tensor->owner.block), OP_FUNC_FUNC) &&
-                       tensor->owner.block == tensor->owner.block->region->first;
     return type_is_memref(op_result(to_buffer, 0)->type) &&
-           (value_constant(tensor) || (is_argument && op_attr(to_buffer, "read_only")));
+           (value_constant(tensor) ||
+            (is_function_argument(tensor) && op_attr(to_buffer, "read_only")));
 }
 
 /* Other users of the tensor would read the buffer without naming it. */
@@ -184,7 +187,7 @@ static bool makes_poison(const Op *op) {
 static bool may_be_poison(const Value *value, unsigned *budget) {
     const Op *op = value_op(value);
     if (!op)
-        return !value_loop(value) && !op_is(block_parent(value->owner.block), OP_FUNC_FUNC);
+        return !value_loop(value) && !is_function_argument(value);
     if (op_is(op, OP_MEMREF_DIM) || op_is(op, OP_TENSOR_DIM))
         return false;
     if (*budget == 0 || makes_poison(op))
