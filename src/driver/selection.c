@@ -91,7 +91,9 @@ static Op *find_loop(const Selection *s, size_t line) {
         return NULL;
     const char *hint =
         nearest ? text_format(s->arena, "; the nearest is on line %zu", nearest) : "";
-    fail_usage(s->cx, text_format(s->arena, "no loop starts on line %zu%s", line, hint));
+    fail_usage(s->cx, text_format(s->arena, "no loop%s starts on line %zu%s",
+                                  s->choice->functions.count ? " of the chosen functions" : "",
+                                  line, hint));
 }
 
 /* Moves the ops from `first` to `last` into an op that yields what the rest of the function uses.
