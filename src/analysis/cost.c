@@ -8,6 +8,8 @@
 typedef struct {
     Span *spans;
     size_t count;
+    Certainty certainty; /* of made-up spans */
+    OpVec guarded;       /* ops that stand directly in an scf.if, whose branch must be taken */
 } Domain;
 
 static Span span_up_to(Linears *linears, const Linear *size) {
@@ -18,7 +20,7 @@ static Domain domain_of_shape(Analysis *analysis, Value *shaped) {
     Linears *linears = &analysis->linears;
     bool is_ranked = shaped->type->rank != UNRANKED;
     size_t count = is_ranked ? (size_t)shaped->type->rank : 1;
-    Domain domain = {ARENA_ARRAY(analysis->arena, Span, count), count};
+    Domain domain = {ARENA_ARRAY(analysis->arena, Span, count), .count = count};
     for (size_t d = 0; d < count; d++)
         domain.spans[d] =
             span_up_to(linears, is_ranked ? linear_of_size(linears, shaped, d) : NULL);
@@ -33,17 +35,50 @@ static Value *swept_array(const Op *op) {
     return makes_tensor && op_has(op, ELEMENTWISE) ? op_result(op, 0) : NULL;
 }
 
+/* Whether the value is an argument of an scf.while's body to which each iteration adds a constant.
+ */
+static bool is_counter(Linears *linears, const Op *loop, const Value *value) {
+    const Block *before = op_region(loop, 0)->first, *after = op_region(loop, 1)->first;
+    if (!value->is_argument || value_block(value) != after)
+        return false;
+    const Value *passed = op_operand(before->last, value->index + 1);
+    if (!passed->is_argument || value_block(passed) != before)
+        return false;
+    const Op *next = value_op(op_operand(after->last, passed->index));
+    int64_t step;
+    return (op_is(next, OP_ARITH_ADDI) || op_is(next, OP_ARITH_SUBI)) &&
+           op_operand(next, 0) == value &&
+           linear_as_constant(linear_of(linears, op_operand(next, 1)), &step) && step != 0;
+}
+
+/* An scf.while whose counter is a subscript runs no longer than that dimension is. Or NULL. */
+static const Linear *most_trips_of_while(Linears *linears, const Op *loop) {
+    for (const Op *op = op_region(loop, 1)->first->first; op; op = op->next) {
+        if (!op_is(op, OP_MEMREF_LOAD) && !op_is(op, OP_MEMREF_STORE))
+            continue;
+        const Type *type = op_memref(op)->type;
+        size_t rank = (size_t)type->rank;
+        for (size_t d = 0; d < rank; d++)
+            if (type->shape[d] != DYNAMIC &&
+                is_counter(linears, loop, op_operand(op, op->operand_count - rank + d)))
+                return linear_constant(linears, type->shape[d]);
+    }
+    return NULL;
+}
+
 static Domain domain_of(Analysis *analysis, const Op *op) {
     Linears *linears = &analysis->linears;
     Domain domain = {0};
     if (op_is_loop(op)) {
         Loop loop = loop_view(analysis->arena, op);
-        domain = (Domain){ARENA_ARRAY(analysis->arena, Span, loop.dim_count), loop.dim_count};
+        domain =
+            (Domain){ARENA_ARRAY(analysis->arena, Span, loop.dim_count), .count = loop.dim_count};
         for (size_t d = 0; d < domain.count; d++)
             domain.spans[d] = linear_span(linears, &loop, d);
     } else if (op_has(op, STRUCTURED)) {
         Structured form = linalg_describe(analysis->cx, op);
-        domain = (Domain){ARENA_ARRAY(analysis->arena, Span, form.loop_count), form.loop_count};
+        domain =
+            (Domain){ARENA_ARRAY(analysis->arena, Span, form.loop_count), .count = form.loop_count};
         for (size_t d = 0; d < domain.count; d++) {
             OperandDim extent = linalg_loop_extent(op, &form, d);
             domain.spans[d] = span_up_to(
@@ -52,13 +87,28 @@ static Domain domain_of(Analysis *analysis, const Op *op) {
     } else if (swept_array(op) && type_is_shaped(swept_array(op)->type)) {
         domain = domain_of_shape(analysis, swept_array(op));
     } else if (op_iterates(op)) {
-        domain = (Domain){ARENA_NEW(analysis->arena, Span), 1};
-        domain.spans[0] = span_up_to(linears, NULL);
+        domain = (Domain){ARENA_NEW(analysis->arena, Span), .count = 1, .certainty = SIZES_BOUNDED};
+        domain.spans[0] =
+            span_up_to(linears, op_is(op, OP_SCF_WHILE) ? most_trips_of_while(linears, op) : NULL);
     }
     return domain;
 }
 
+/* Adds the conditions under which the op runs in `block`. */
+static void add_guards(Analysis *analysis, Domain *domain, const Op *op, const Block *block) {
+    for (; op->block != block; op = op_parent(op))
+        if (op_is(op_parent(op), OP_SCF_IF))
+            VEC_PUSH(analysis->arena, &domain->guarded, (Op *)op);
+}
+
 static double sample_domain(Sample *sample, Domain domain) {
+    for (size_t i = 0; i < domain.guarded.count; i++) {
+        const Op *op = domain.guarded.items[i];
+        const Region *taken = sample_branch(sample, op_parent(op));
+        if (taken && taken != op->block->region)
+            return 0;
+    }
+    sample->certainty = certainty_worse(sample->certainty, domain.certainty);
     Estimate product = {.value = 1};
     for (size_t d = 0; d < domain.count; d++)
         product = estimate_mul(product, (Estimate){.value = sample_trips(sample, domain.spans[d])});
@@ -78,21 +128,33 @@ static Estimate mean_size(Analysis *analysis, Domain domain) {
 }
 
 Estimate cost_trips(Analysis *analysis, Span span) {
-    return mean_size(analysis, (Domain){&span, 1});
+    return mean_size(analysis, (Domain){&span, .count = 1});
 }
 
 Estimate cost_iterations(Analysis *analysis, const Op *op) {
     return mean_size(analysis, domain_of(analysis, op));
 }
 
-Estimate cost_runs(Analysis *analysis, const Op *op, const Block *block) {
+static Domain domain_around(Analysis *analysis, const Op *op, const Block *block) {
     VEC(Span) spans = {0};
+    Certainty certainty = SIZES_KNOWN;
     for (; op->block != block; op = op_parent(op)) {
         Domain domain = domain_of(analysis, op_parent(op));
+        certainty = certainty_worse(certainty, domain.certainty);
         for (size_t d = 0; d < domain.count; d++)
             VEC_PUSH(analysis->arena, &spans, domain.spans[d]);
     }
-    return mean_size(analysis, (Domain){spans.items, spans.count});
+    return (Domain){spans.items, spans.count, .certainty = certainty};
+}
+
+Estimate cost_runs(Analysis *analysis, const Op *op, const Block *block) {
+    return mean_size(analysis, domain_around(analysis, op, block));
+}
+
+Estimate cost_runs_taken(Analysis *analysis, const Op *op, const Block *block) {
+    Domain domain = domain_around(analysis, op, block);
+    add_guards(analysis, &domain, op, block);
+    return mean_size(analysis, domain);
 }
 
 static double lanes_of(const Type *type) {
@@ -167,7 +229,8 @@ static void add_own_work(Analysis *analysis, WorkNode *node, const Op *op) {
         node->accesses += lanes;
 }
 
-/* Both branches of a condition count, as they do where it becomes a select of vectors. */
+/* Both branches of a condition count, as they do where it becomes a select of vectors. A loop in
+ * one counts only in the samples that may take that branch. */
 static WorkNode *work_tree(Analysis *analysis, const Op *root) {
     WorkNode *node = ARENA_NEW(analysis->arena, WorkNode);
     node->domain = domain_of(analysis, root);
@@ -175,6 +238,10 @@ static WorkNode *work_tree(Analysis *analysis, const Op *root) {
     for (const Op *op = walk_next(root, root); op;) {
         if (op_iterates(op) || swept_array(op)) {
             WorkNode *child = work_tree(analysis, op);
+            const Op *outermost = op;
+            while (op_parent(outermost) != root)
+                outermost = op_parent(outermost);
+            add_guards(analysis, &child->domain, op, outermost->block);
             child->next = node->first_child;
             node->first_child = child;
             op = walk_past(root, op);

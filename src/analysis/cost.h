@@ -15,6 +15,9 @@ Estimate cost_iterations(Analysis *analysis, const Op *op);
 /* How often the op runs in one run of `block`, which holds it at any depth. */
 Estimate cost_runs(Analysis *analysis, const Op *op, const Block *block);
 
+/* The same without the iterations that are known to take another branch of an scf.if. */
+Estimate cost_runs_taken(Analysis *analysis, const Op *op, const Block *block);
+
 /* Of one element of the op itself, where an addition costs 1. Constants and index arithmetic are
  * free, and loads and stores are no arithmetic. */
 int64_t cost_arithmetic(const Machine *machine, const Op *op);

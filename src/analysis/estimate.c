@@ -1,6 +1,7 @@
 #include "analysis/estimate.h"
 
 #include "analysis/symbol_limits.h"
+#include "ir/builder.h"
 
 #include <math.h>
 
@@ -17,7 +18,7 @@ Estimate estimate_mul(Estimate a, Estimate b) {
                       certainty_worse(a.certainty, b.certainty)};
 }
 
-/* Ops can form long chains in which each is used twice, so a sample follows only so many. */
+/* Ops can form long chains in which each is used twice, so a trip count follows only so many. */
 enum { MAX_FORMS_FOLLOWED = 512 };
 
 static double assume(Sample *sample) {
@@ -52,6 +53,66 @@ const Linear *symbol_likely_form(Linears *linears, const Atom *symbol) {
     }
 }
 
+/* Fails, and leaves the sample as certain as it was, if the number would be a guess. */
+static bool exact_value(Sample *sample, Value *value, double *number) {
+    if (value->type->kind != TYPE_INDEX || sample->forms_followed++ >= MAX_FORMS_FOLLOWED)
+        return false;
+    Certainty before = sample->certainty;
+    sample->certainty = SIZES_KNOWN;
+    *number = sample_value(sample, linear_of(&sample->analysis->linears, value));
+    bool is_exact = sample->certainty == SIZES_KNOWN;
+    sample->certainty = before;
+    return is_exact;
+}
+
+static bool exact_operands(Sample *sample, const Op *op, double *a, double *b) {
+    return exact_value(sample, op_operand(op, 0), a) && exact_value(sample, op_operand(op, 1), b);
+}
+
+static bool exact_condition(Sample *sample, const Value *condition, bool *holds) {
+    const Op *op = value_op(condition);
+    if (op_is(op, OP_ARITH_ANDI) || op_is(op, OP_ARITH_ORI))
+        return sample->forms_followed++ < MAX_FORMS_FOLLOWED &&
+               exact_condition(sample, op_operand(op, 0), holds) &&
+               (*holds == op_is(op, OP_ARITH_ORI) ||
+                exact_condition(sample, op_operand(op, 1), holds));
+    double a, b;
+    if (!op_is(op, OP_ARITH_CMPI) || !exact_operands(sample, op, &a, &b))
+        return false;
+    int64_t predicate = op_attr(op, "predicate")->integer;
+    const bool outcomes[] = {[CMPI_EQ] = a == b,
+                             [CMPI_NE] = a != b,
+                             [CMPI_SLT] = a<b, [CMPI_SLE] = a <= b, [CMPI_SGT] = a> b,
+                             [CMPI_SGE] = a >= b,
+                             [CMPI_ULT] = a<b, [CMPI_ULE] = a <= b, [CMPI_UGT] = a> b,
+                             [CMPI_UGE] = a >= b};
+    *holds = outcomes[predicate];
+    return predicate < CMPI_ULT || (a >= 0 && b >= 0);
+}
+
+const Region *sample_branch(Sample *sample, const Op *choice) {
+    bool holds;
+    return op_is(choice, OP_SCF_IF) && exact_condition(sample, op_operand(choice, 0), &holds)
+               ? op_region(choice, !holds)
+               : NULL;
+}
+
+/* A branch or a quotient of two variables has no linear form, but a number in each sample. */
+static bool computed_value(Sample *sample, const Atom *symbol, double *number) {
+    const Op *op = symbol->kind == ATOM_VALUE ? value_op(symbol->value) : NULL;
+    const Region *branch = op ? sample_branch(sample, op) : NULL;
+    if (branch)
+        return exact_value(sample, op_operand(branch->first->last, symbol->value->index), number);
+    bool is_quotient = op_is(op, OP_ARITH_DIVUI) || op_is(op, OP_ARITH_DIVSI);
+    bool is_remainder = op_is(op, OP_ARITH_REMUI) || op_is(op, OP_ARITH_REMSI);
+    double a, b;
+    if ((!is_quotient && !is_remainder) || !exact_operands(sample, op, &a, &b) || a < 0 || b < 0)
+        return false;
+    /* A sample may ask for an iteration in which a guard keeps the division from running. */
+    *number = b == 0 ? 0 : is_quotient ? floor(a / b) : fmod(a, b);
+    return true;
+}
+
 static double symbol_value(Sample *sample, const Atom *symbol) {
     if (symbol == sample->zero)
         return 0;
@@ -59,6 +120,8 @@ static double symbol_value(Sample *sample, const Atom *symbol) {
     const Linear *likely = symbol_likely_form(&sample->analysis->linears, symbol);
     if (likely && sample->forms_followed++ < MAX_FORMS_FOLLOWED)
         return sample_value(sample, likely);
+    if (computed_value(sample, symbol, &value))
+        return value;
     if (symbol_limit(sample->analysis, symbol, &value))
         sample->certainty = certainty_worse(sample->certainty, SIZES_BOUNDED);
     else
@@ -148,6 +211,8 @@ static double length_of(Sample *sample, Span span) {
 double sample_trips(Sample *sample, Span span) {
     if (!span.lower || !span.upper)
         return assume(sample);
+    if (sample->depth == 0)
+        sample->forms_followed = 0;
     double length = length_of(sample, span);
     /* A loop from one symbol to another, as over a sparse row, is not likely to be empty. */
     const Atom *start = span.lower->count ? span.lower->terms[0].atom : NULL;

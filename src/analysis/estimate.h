@@ -57,6 +57,9 @@ const Linear *symbol_likely_form(Linears *linears, const Atom *symbol);
 double sample_value(Sample *sample, const Linear *form);
 double sample_atom(Sample *sample, const Atom *atom);
 
+/* The region that an scf.if takes. NULL for any other op, and where only a run would tell. */
+const Region *sample_branch(Sample *sample, const Op *choice);
+
 /* Of one run of a loop's dimension. Not negative. */
 double sample_trips(Sample *sample, Span span);
 

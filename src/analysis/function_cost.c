@@ -2,6 +2,7 @@
 
 #include "analysis/stride.h"
 #include "analysis/traffic.h"
+#include "ir/linalg.h"
 
 static bool computes_tensor(const Op *op) {
     return op->result_count && op_result(op, 0)->type->kind == TYPE_TENSOR && op->operand_count &&
@@ -34,10 +35,11 @@ static bool writes_in_place(Analysis *analysis, const Op *nest, const Op *loop) 
 
 /* Parts of one op of the source, such as packing and multiplying, are not several nests. */
 static bool is_time_loop(Analysis *analysis, const Op *loop) {
-    if (!op_is(loop, OP_SCF_WHILE) && !loop_is_sequential(loop))
+    bool is_while = op_is(loop, OP_SCF_WHILE) || op_is(loop, OP_HLO_WHILE);
+    if (!is_while && !loop_is_sequential(loop))
         return false;
     const Op *first = next_nest(loop, loop);
-    bool has_several = false, repeats = op_is(loop, OP_SCF_WHILE);
+    bool has_several = false, repeats = is_while;
     for (const Op *nest = first; nest; nest = next_nest(loop, nest)) {
         has_several |= nest->offset != first->offset && nest->offset != loop->offset;
         repeats = repeats || writes_in_place(analysis, nest, loop);
@@ -81,6 +83,26 @@ NestCosts nests_of_function(Analysis *analysis, const Op *function) {
     return nests;
 }
 
+/* Whether the user's result takes over the memory of the operand. */
+static bool is_overwritten_by(const Use *use) {
+    const Op *user = use->user;
+    size_t place = (size_t)(use - user->operands);
+    if (op_has(user, STRUCTURED))
+        return place >= user->operand_count - linalg_output_count(user);
+    return place == 1 && (op_is(user, OP_TENSOR_INSERT) || op_is(user, OP_TENSOR_INSERT_SLICE));
+}
+
+/* A chain of updates in place counts once, at its end. */
+static bool is_temporary_tensor(const Value *value) {
+    bool is_read = false;
+    for (const Use *use = value->uses; use; use = use->next) {
+        if (op_is(use->user, OP_FUNC_RETURN))
+            return false;
+        is_read |= !is_overwritten_by(use);
+    }
+    return is_read && value->type->kind == TYPE_TENSOR;
+}
+
 FunctionCost cost_of_function(Analysis *analysis, const Op *function) {
     FunctionCost cost = {.nests = nests_of_function(analysis, function).count};
     double cache_bytes = (double)analysis->machine->l3_bytes;
@@ -92,8 +114,13 @@ FunctionCost cost_of_function(Analysis *analysis, const Op *function) {
         if (storage && !storage->is_visible)
             cost.temporaries =
                 estimate_add(cost.temporaries, cost_bytes(analysis, op_result(op, 0)));
-        if (computes_tensor(op))
-            cost.traffic.certainty = cost.temporaries.certainty = SIZES_ASSUMED;
+        if (!computes_tensor(op) && !(op_has(op, STRUCTURED) && op->result_count))
+            continue;
+        cost.traffic.certainty = SIZES_ASSUMED;
+        for (size_t i = 0; i < op->result_count; i++)
+            if (is_temporary_tensor(op_result(op, i)))
+                cost.temporaries =
+                    estimate_add(cost.temporaries, cost_bytes(analysis, op_result(op, i)));
     }
     return cost;
 }

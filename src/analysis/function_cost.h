@@ -23,7 +23,8 @@ typedef VEC(NestCost) NestCosts;
 
 NestCosts nests_of_function(Analysis *analysis, const Op *function);
 
-/* The bytes are unknown while the function computes on tensors, which have no memory yet. */
+/* A tensor has no memory yet. Each that is computed and not returned counts as a temporary, and the
+ * traffic is unknown. */
 typedef struct {
     size_t nests;
     Estimate temporaries; /* all that it allocates and the caller does not see */

@@ -97,7 +97,7 @@ static const char *for_threads(const NestProfile *p, ReportOptions options) {
 static const char *for_vectors(const NestProfile *p, ReportOptions options) {
     (void)options;
     LanesReason reason = p->lanes.reason;
-    if (reason == LANES_OK || reason == LANES_EXPLICIT ||
+    if (reason == LANES_OK || reason == LANES_EXPLICIT || reason == LANES_TOO_SHORT ||
         (p->bottleneck == BOUND_BY_MEMORY && reason != LANES_STRIDE))
         return NULL;
     return text_format(p->analysis->arena, "%s for the loop at line %u: %s",

@@ -67,7 +67,7 @@ static double time_of_strides(Analysis *analysis, const Op *loop, const Op **str
 static LoopTime time_of_innermost(Analysis *analysis, const Op *loop, ReportOptions options) {
     const Machine *machine = analysis->machine;
     Work work = cost_work(analysis, loop);
-    LoopTime time = {.lanes.reason = LANES_TOO_SHORT};
+    LoopTime time = {.lanes.reason = op_is(loop, OP_SCF_WHILE) ? LANES_CARRIED : LANES_TOO_SHORT};
     if (op_is_loop(loop))
         time.lanes = lanes_check(analysis, loop, options.fast_math);
     double issue = (double)machine->ops_per_cycle;
@@ -86,6 +86,13 @@ static LoopTime time_of_innermost(Analysis *analysis, const Op *loop, ReportOpti
     return time;
 }
 
+/* In runs of the loop's mean length: under a condition, it may only run where it is short. */
+static double mean_runs(Analysis *analysis, const Op *loop, const Op *nest) {
+    double length = op_is_loop(loop) ? cost_iterations(analysis, loop).value : 0;
+    return length > 0 ? cost_runs_taken(analysis, op_body(loop)->last, nest->block).value / length
+                      : cost_runs_taken(analysis, loop, nest->block).value;
+}
+
 NestProfile profile_nest(Analysis *analysis, const Op *function, const Op *nest, Estimate runs,
                          ReportOptions options) {
     const Machine *machine = analysis->machine;
@@ -97,7 +104,7 @@ NestProfile profile_nest(Analysis *analysis, const Op *function, const Op *nest,
         if (!op_iterates(op) || !op_is_flat(op))
             continue;
         LoopTime time = time_of_innermost(analysis, op, options);
-        double times = cost_runs(analysis, op, nest->block).value;
+        double times = mean_runs(analysis, op, nest);
         double cycles = times * time.cycles / threads_of(analysis, op);
         computing += cycles;
         inner_work += times * work_total(cost_work(analysis, op));

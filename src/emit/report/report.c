@@ -17,6 +17,7 @@ typedef struct {
     ReportOptions options;
     Buffer *out;
     Origins origins; /* -> the nest of the input */
+    Map holder_at;   /* offset -> the op of the input with regions, such as a time loop */
     VEC(NestProfile) profiles;
 } Report;
 
@@ -55,7 +56,7 @@ static Estimate runs_in(Analysis *analysis, const Op *op, const Op *function) {
     const Op *outermost = op;
     while (op_parent(outermost) != function)
         outermost = op_parent(outermost);
-    return cost_runs(analysis, op, outermost->block);
+    return cost_runs_taken(analysis, op, outermost->block);
 }
 
 static CalleeCost *find_calls(Report *r, Op *module, OpVec functions) {
@@ -133,23 +134,34 @@ static void write_lines(Report *r, OriginVec origins) {
     }
 }
 
-/* The op of the input that most of the hottest loop's arithmetic comes from. */
+/* The op of the input that most of the nest's arithmetic and accesses come from. The hottest loop
+ * alone would not tell: a product's work may be spread over several, beside one for a neighbour. */
 static const Op *chief_origin(Report *r, const NestProfile *p) {
     Map cost_of = {.arena = r->arena};
     const Op *chief = NULL;
-    double most = 0;
-    for (const Op *op = p->hottest; op; op = walk_next(p->hottest, op)) {
-        const Op *origin = origins_at(&r->origins, op->offset);
+    for (const Op *op = p->hottest; op && !chief; op = walk_next(p->hottest, op))
+        chief = origins_at(&r->origins, op->offset);
+    const Block *counted = NULL;
+    double most = 0, runs = 0;
+    for (const Op *op = p->op; op; op = walk_next(p->op, op)) {
+        double each = cost_lanes(op) * (double)(cost_arithmetic(p->analysis->machine, op) +
+                                                op_has(op, LOADS | STORES));
+        const Op *origin = each > 0 ? origins_at(&r->origins, op->offset) : NULL;
         if (!origin)
             continue;
+        if (op->block != counted)
+            runs = cost_runs_taken(p->analysis, op, p->op->block).value;
+        counted = op->block;
         void **slot = map_slot(&cost_of, origin);
         double *cost = *slot = *slot ? *slot : ARENA_NEW(r->arena, double);
-        *cost += (double)cost_arithmetic(p->analysis->machine, op);
-        if (!chief || *cost > most) {
+        *cost += runs * each;
+        if (*cost > most) {
             chief = origin;
             most = *cost;
         }
     }
+    if (!chief) /* as in the copies of a time loop's state */
+        chief = map_get(&r->holder_at, offset_key(p->op->offset));
     return chief ? chief : p->op;
 }
 
@@ -251,6 +263,10 @@ void emit_report(Context *cx, Arena *arena, Op *input, Op *result, ReportOptions
     ModuleFacts *facts = module_facts_compute(cx, arena, input, options.args_may_alias);
     Report r = {cx, arena, options, out,
                 .origins = origins_of_nests(cx, arena, facts, functions_with_bodies(arena, input))};
+    r.holder_at.arena = arena;
+    for (Op *op = walk_next(input, input); op; op = walk_next(input, op))
+        if (op->region_count && op_parent(op) != input)
+            map_put(&r.holder_at, offset_key(op->offset), op);
     rank_nests(&r, result);
     size_t count = r.profiles.count, listed = 0;
     double total = 0;
