@@ -137,7 +137,8 @@ static OpVec functions_to_time(OutputCall *call, Op *module) {
         if (!symbol_is_private(all.items[i]))
             VEC_PUSH(&call->arena, &chosen, all.items[i]);
     if (!chosen.count)
-        context_fail(&context->cx, NO_OFFSET, "there is no public function to time");
+        context_fail(&context->cx, NO_OFFSET,
+                     "there is no public function to time; -function names a private one");
     return chosen;
 }
 
