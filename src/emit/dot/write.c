@@ -6,6 +6,23 @@
 /* With more nests, the picture of the input no longer fits a page. */
 enum { MAX_TRACED_NESTS = 16 };
 
+/* Of the UTF-8 character beyond ASCII that starts the text, or 0 if none does. */
+static size_t multibyte_length(const char *text) {
+    static const uint32_t least[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
+    unsigned char lead = (unsigned char)text[0];
+    if (lead < 0xC0 || lead >= 0xF8)
+        return 0;
+    size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    uint32_t code = lead & (0x7Fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3F);
+    }
+    bool is_surrogate = code >= 0xD800 && code < 0xE000;
+    return code >= least[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
+}
+
 /* Graphviz reads backslashes and entities in a label, and refuses bytes that are not UTF-8. */
 void dot_label(DotWriter *w, const char *text) {
     enum { LINE = 44, LONGEST = 400 };
@@ -17,6 +34,10 @@ void dot_label(DotWriter *w, const char *text) {
             column = 0;
         } else if (c == '&') {
             buffer_add(w->out, "&amp;");
+        } else if (multibyte_length(text + i)) {
+            size_t length = multibyte_length(text + i);
+            buffer_add_format(w->out, "%.*s", (int)length, text + i);
+            i += length - 1;
         } else {
             buffer_add(w->out, c == '"' || c == '\\' ? "\\" : "");
             buffer_add_char(w->out, (char)(c >= ' ' && c <= '~' ? c : '?'));
