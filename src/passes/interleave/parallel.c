@@ -28,7 +28,8 @@ enum { SHORTEST_RUN = 2, LONGEST_RUN = 8 };
 typedef struct {
     double now, across; /* the accesses that leap: as it runs, and with the parallel loop inside */
     double element_bytes;
-    bool is_only_sums; /* no store moves with the innermost loop around it */
+    bool has_neighbours; /* some shared buffer is contiguous along the parallel loop */
+    bool is_only_sums;   /* no store moves with the innermost loop around it */
 } Survey;
 
 static Survey survey(Analysis *analysis, Value *iv) {
@@ -46,6 +47,8 @@ static Survey survey(Analysis *analysis, Value *iv) {
         /* A private cell becomes a row, but a private row would become a column. */
         if (value_is_inside(access->memref, loop))
             across = access->memref->type->rank == 0 ? STRIDE_UNIT : STRIDE_FAR;
+        else
+            found.has_neighbours |= across == STRIDE_UNIT;
         found.now += along == STRIDE_FAR ? runs : 0;
         found.across += across == STRIDE_FAR ? runs : 0;
         found.is_only_sums &= !access_writes(access) || along == STRIDE_NONE;
@@ -107,7 +110,7 @@ bool interleave_columns(PassRun *run, Analysis *analysis, Value *iv) {
     Survey found = survey(analysis, iv);
     double trips = cost_trips(analysis, loop_span(analysis, iv)).value;
     int64_t width = strip_width(run->machine, trips, found.element_bytes);
-    if (found.is_only_sums || found.across >= found.now ||
+    if (found.is_only_sums || !found.has_neighbours || found.across >= found.now ||
         trips * found.element_bytes < (double)run->machine->vector_bytes ||
         split_check(analysis, iv, width).reason || statements_of(analysis, value_loop(iv)).obstacle)
         return false;
