@@ -3,6 +3,7 @@
 #include "analysis/cost.h"
 #include "analysis/dependence.h"
 #include "analysis/effects.h"
+#include "analysis/extremes.h"
 #include "ir/scalar.h"
 
 Variation product_variation(const Product *product, const Value *value) {
@@ -46,7 +47,8 @@ static bool add_loop(Product *product, const Level *level, LoopSet enclosing) {
         !level_has_value_bounds(level) || !linear_is(level->span.step, 1) ||
         level->dim.iv->type->kind != TYPE_INDEX)
         return false;
-    Interval trips = linear_interval(level->trips);
+    Interval trips = {linear_interval(level->trips).min,
+                      linear_greatest(&product->analysis->linears, level->trips)};
     if (trips.max <= 0 || trips.min >= MAX_EXTENT)
         return false;
     int position = product->loop_count++;
