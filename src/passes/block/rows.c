@@ -115,6 +115,19 @@ static void strip_for_threads(PassRun *run, Analysis *analysis, const Level *row
         nest_tile(analysis, &tiling);
 }
 
+/* The rows that are left over take a second copy of the nest, which a few microseconds of work in
+ * all do not repay. */
+static bool is_too_small_for_rest(Analysis *analysis, const Nest *nest, const Level *level,
+                                  int64_t rows) {
+    const Machine *machine = analysis->machine;
+    int64_t trips;
+    if (!linear_as_constant(level->trips, &trips) || trips % rows == 0 || op_is_repeated(nest->op))
+        return false;
+    Work work = cost_work(analysis, nest->op);
+    return work.certainty == SIZES_KNOWN &&
+           work_total(work) * (double)machine->barriers_per_start < (double)machine->thread_work;
+}
+
 bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
     const Level *level = row_level(analysis, nest);
     bool fast_math = run->settings.fast_math;
@@ -123,6 +136,7 @@ bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
     bool shares =
         rows_share_array(nest, level) && !calls_functions(run->machine, level->op) &&
         longest_run(analysis, level->op, level->op, NULL, fast_math) >= LEAST_SHARED_TERMS;
+    bool is_asked_for = rows != 0;
     rows = rows ? rows : waits ? ORDERED_ROWS : SHARING_ROWS;
     /* A few sums that wait go through the loop together, which gains as much as threads would. */
     int64_t trips;
@@ -130,6 +144,7 @@ bool block_rows(PassRun *run, Analysis *analysis, Nest *nest, int64_t rows) {
     rows = takes_all ? trips : rows;
     if (rows < 2 || !(waits || shares) ||
         (!takes_all && cost_trips(analysis, level->span).value < 2 * (double)rows) ||
+        (!is_asked_for && is_too_small_for_rest(analysis, nest, level, rows)) ||
         jam_check(analysis, level->dim.iv, rows, false).reason)
         return false;
     pass_explain(run, level->op, "blocked: %lld iterations share each inner loop", (long long)rows);
