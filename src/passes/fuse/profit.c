@@ -135,10 +135,11 @@ static int64_t count_streams(const Machine *machine, const Nest *nest) {
 }
 
 /* Then the fusion may remove a stream, or a whole temporary. */
-static bool passes_values(const Sharing *sharing) {
-    for (size_t i = 0; i < sharing->conflicts.count; i++) {
-        AccessPair pair = sharing->conflicts.items[i];
-        if (access_writes(pair.first) && !access_writes(pair.second))
+static bool passes_values(const FusionStep *step) {
+    for (size_t i = 0; i < step->sharing->conflicts.count; i++) {
+        AccessPair pair = step->sharing->conflicts.items[i];
+        if (access_writes(pair.first) && !access_writes(pair.second) &&
+            !fusion_distance(step, pair, (Interval){0, 0}).is_empty)
             return true;
     }
     return false;
@@ -147,8 +148,7 @@ static bool passes_values(const Sharing *sharing) {
 static bool has_too_many_streams(const FusionStep *step) {
     const Machine *machine = step->analysis->machine;
     const FusionPlan *plan = step->plan;
-    return !passes_values(step->sharing) &&
-           is_innermost(step->analysis, plan->host, step->pair.host) &&
+    return !passes_values(step) && is_innermost(step->analysis, plan->host, step->pair.host) &&
            is_innermost(step->analysis, plan->guest, step->pair.guest) &&
            count_streams(machine, plan->host) + count_streams(machine, plan->guest) >
                machine->streams;
