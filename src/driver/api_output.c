@@ -92,6 +92,19 @@ static Op *as_loops(OutputCall *call, Op *module, bool may_check) {
     return module;
 }
 
+/* Kept text has no C form, so whatever takes its place must be able to call the same functions. */
+static void export_what_text_names(OutputCall *call, Op *module) {
+    Symbols symbols = {.tables.arena = &call->arena};
+    for (const Op *op = module; op; op = walk_next(module, op)) {
+        const Attr *names = op_is_verbatim(op) ? op_attr(op, "symbols") : NULL;
+        for (size_t i = 0; names && i < names->count; i++) {
+            Op *named = symbols_find(&symbols, op, names->items[i]);
+            if (op_is(named, OP_FUNC_FUNC) && op_body(named))
+                op_set_attr(&call->context->cx, named, "sym_visibility", NULL);
+        }
+    }
+}
+
 /* The last passes always run again, as their marks hold only for the program that they saw. */
 static void add_c(OutputCall *call, Op *given, ploopt_format format) {
     Context *cx = &call->context->cx;
@@ -99,6 +112,8 @@ static void add_c(OutputCall *call, Op *given, ploopt_format format) {
     bool may_check = format != PLOOPT_FORMAT_BENCH;
     Op *module = as_loops(call, given, may_check);
     module = module == given ? copy_of(call, module) : module;
+    if (format != PLOOPT_FORMAT_BENCH)
+        export_what_text_names(call, module);
     run_passes(call, module, "threads,simd,outline,place", may_check);
     ModuleFacts *facts =
         module_facts_compute(cx, &call->arena, module, settings[PLOOPT_ARGS_MAY_ALIAS]);

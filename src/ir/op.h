@@ -99,7 +99,7 @@ typedef struct {
     const Attr *location_aliases; /* on the outermost module: names and locations, in turn */
     const Locations *locations;   /* likewise */
     const Attr *kept_aliases;     /* likewise: names with their sigils and the text of their
-                                   * definitions,     for the aliases that verbatim text needs */
+                                   * definitions, for the aliases that verbatim text needs */
     Block **successors;
     size_t successor_count;
 } OpExtras;
