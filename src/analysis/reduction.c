@@ -237,5 +237,12 @@ static Update update_from_store(Analysis *analysis, const Op *store, bool fast_m
 Update update_of(Analysis *analysis, const Op *access, bool fast_math) {
     if (op_is_store(access))
         return update_from_store(analysis, access, fast_math);
-    return op_is_load(access) ? update_from_load(analysis, (Op *)access, fast_math) : (Update){0};
+    if (!op_is_load(access))
+        return (Update){0};
+    /* In `x = x + x` either load alone looks like the sum so far. The other must stay a plain read,
+     * whose dependences then keep the order. */
+    Update update = update_from_load(analysis, (Op *)access, fast_math);
+    return update.store && update_from_store(analysis, update.store, fast_math).load == access
+               ? update
+               : (Update){0};
 }
