@@ -226,7 +226,7 @@ static void try_hoisting(Hoister *h, LoopState *state, Op *op) {
     if (!is_speculatable && !may_run_early(h, state, op))
         return;
     /* A loop that computes something may be harmless, but is too slow to run for nothing. */
-    if (!is_speculatable || (op->result_count && !op_is_flat(op)))
+    if (!is_speculatable || (op->result_count && (op_iterates(op) || !op_is_flat(op))))
         needs_guard |= trips_of(h, state) != TRIPS_SOME;
     if (needs_guard && state->trips == TRIPS_NONE)
         pass_explain(h->run, op, "not hoisted: the loop never runs");
