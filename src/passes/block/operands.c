@@ -287,7 +287,6 @@ static bool read_columns_in_place(KernelSearch *search, TileOperand operand, con
     if (operand.column_stride == DYNAMIC)
         return false;
     kernel->reads_in_place = true;
-    kernel->may_overlap_tiles &= is_stable(product, formula);
     kernel->has_vector_form &=
         operand.column_stride > 0 && op_is_load(formula->items[0]) &&
         moves_in_last_dimension(product, formula->items[0], kernel->axes.column);
@@ -345,6 +344,8 @@ static bool visit(KernelSearch *search, Value *value) {
     /* With no rows to share it, arithmetic is no cheaper in the packing than in the tile. */
     bool is_packed = axes.packs_columns && (axes.rows || !op || !has_vector_op(op)) &&
                      !outgrows_its_loads(search, &operand, &formula);
+    /* A tile that moves back over its neighbour's columns reads what that may be writing. */
+    search->kernel->may_overlap_tiles &= is_stable(search->product, &formula);
     if (!has_rows && (is_packed || !can_stay || !(operand.loops & sum_loops)))
         return add_operand(search, operand, SOURCE_PANELS);
     if (!can_stay)
