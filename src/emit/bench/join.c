@@ -22,6 +22,8 @@ Text versioned_name(Arena *arena, int version, Text name) {
 static bool is_defined_symbol(const Op *op) {
     if (op_is(op, OP_FUNC_FUNC))
         return op_body(op) != NULL;
+    if (op_is_module(op))
+        return op_parent(op) && symbol_name(op).length;
     return (op_is(op, OP_MEMREF_GLOBAL) && op_attr(op, "initial_value")) ||
            (op_is(op, OP_ML_PROGRAM_GLOBAL) && op_attr(op, "value"));
 }
@@ -55,7 +57,7 @@ void bench_join(Context *cx, Arena *arena, Op *before, Op *after) {
     Block *joined = op_body(before);
     Map present = {.arena = arena};
     for (Op *op = joined->first; op; op = op->next)
-        if (symbol_name(op).length && !op_is_module(op))
+        if (symbol_name(op).length)
             map_put(&present, op_attr(op, "sym_name"), op);
     for (Op *op = op_body(after)->first, *next; op; op = next) {
         next = op->next;
