@@ -159,6 +159,8 @@ void keep_as_text(Parser *p, const Draft *d, const char *start, Text unknown_op)
     const Attr *declared =
         d->info && d->info->kind == OP_FUNC_FUNC ? declaration_attrs(p, d) : NULL;
     Text text = {start, (size_t)(end_of_op(&p->lex, start) - start)};
+    if (text.length == 0)
+        fail_at(&p->lex, start, "this '}' closes nothing");
     Mentions mentions = find_mentions(p, text);
     advance_to(&p->lex, start + text.length);
 

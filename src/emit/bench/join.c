@@ -58,10 +58,10 @@ void bench_join(Context *cx, Arena *arena, Op *before, Op *after) {
     Map present = {.arena = arena};
     for (Op *op = joined->first; op; op = op->next)
         if (symbol_name(op).length)
-            map_put(&present, op_attr(op, "sym_name"), op);
+            map_put(&present, context_name(cx, symbol_name(op)), op);
     for (Op *op = op_body(after)->first, *next; op; op = next) {
         next = op->next;
-        if (!symbol_name(op).length || !map_get(&present, op_attr(op, "sym_name")))
+        if (!symbol_name(op).length || !map_get(&present, context_name(cx, symbol_name(op))))
             op_move(op, joined, NULL);
     }
 }
