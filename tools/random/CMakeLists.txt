@@ -8,6 +8,8 @@ if(PLOOPT_TESTS)
   # Among so many passes, random pipelines give these too few programs with a near miss.
   add_test(NAME random/tiles COMMAND ploopt-random -check=1500 -ends -kind=buffers
                                      "-pass=peel,tile-fuse{sizes=2,3,2},lower")
+  add_test(NAME random/strips COMMAND ploopt-random -check=500 -ends -kind=buffers
+                                      "-pass=tile{loops size=4}")
   add_test(NAME random/reductions COMMAND ploopt-random -check=500 -ends -kind=buffers
                                           "-pass=tile{sizes=2,3,2 op=linalg.reduce}")
   add_test(NAME random/overlaps COMMAND ploopt-random -check=500 -ends -kind=buffers -pass=lower
