@@ -23,7 +23,13 @@ static void add_dimension(Emitter *e, CLoop *nest, const Value *iv, CTerm lower,
                           CTerm step) {
     const Type *type = iv->type;
     lower = name_index(e, iv, "_start", signed_view(e, type, lower));
-    upper = name_index(e, iv, "_end", signed_view(e, type, upper));
+    upper = signed_view(e, type, upper);
+    /* OpenMP counts the iterations by a subtraction, which would overflow for an empty loop whose
+     * end lies far below its start. */
+    int64_t least_length;
+    if (has_pragma(nest) && !checked_sub(upper.low, lower.high, &least_length))
+        upper = term_max(e->arena, upper, lower, 64);
+    upper = name_index(e, iv, "_end", upper);
     if (step.high < 1) /* undefined if it runs */
         step = number(e, 1);
     step.low = step.low < 1 ? 1 : step.low;
