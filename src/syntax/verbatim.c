@@ -67,9 +67,13 @@ static const char *end_of_op(const Lexer *lex, const char *start) {
 /* The same file with CRLF line ends gives the same output. */
 const Attr *verbatim_text(Parser *p, Text text) {
     p->bytes.length = 0;
-    for (size_t i = 0; i < text.length; i++)
-        if (text.chars[i] != '\r' || text.chars[i + 1] != '\n')
-            buffer_add_char(&p->bytes, text.chars[i]);
+    for (const char *at = text.chars; at < text.chars + text.length; at++) {
+        if (*at == '\0')
+            fail_at(&p->lex, at, "expected text, found binary data (byte 0x00)");
+        while (*at == '\n' && p->bytes.length && p->bytes.chars[p->bytes.length - 1] == '\r')
+            p->bytes.length--;
+        buffer_add_char(&p->bytes, *at);
+    }
     return attr_string(p->cx, buffer_text(&p->bytes));
 }
 
