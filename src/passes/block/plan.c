@@ -72,6 +72,12 @@ static bool fits_registers(const PlanSearch *search, const TilePlan *plan) {
      */
     int64_t sums = plan->rows.tile * (plan->columns.tile / plan->lanes) * plan->kernel.live_sums;
     bool is_modest = plan->uses_vectors || sums <= 2 * search->machine->ops_in_flight;
+    /* Where IR may have no vector ops, the machine is not known either. A tile that hides the
+     * latency then does better than one of a single vector, whose loop LLVM unrolls into scalars.
+     */
+    if (!search->options.may_use_vectors && plan->rows.tile > 1 &&
+        product->loops[plan->kernel.axes.column].trips >= 2 * plan->lanes)
+        return plan->columns.tile > plan->lanes && sums <= search->machine->ops_in_flight;
     return sums == plan->kernel.live_sums ||
            (is_modest && sums + operand_registers(plan) <= search->machine->vector_registers);
 }
