@@ -137,20 +137,22 @@ static void write_lines(Report *r, OriginVec origins) {
 /* The op of the input that most of the nest's arithmetic and accesses come from. The hottest loop
  * alone would not tell: a product's work may be spread over several, beside one for a neighbour. */
 static const Op *chief_origin(Report *r, const NestProfile *p) {
+    const Op *nest = p->op;
+    assert(nest);
     Map cost_of = {.arena = r->arena};
     const Op *chief = NULL;
     for (const Op *op = p->hottest; op && !chief; op = walk_next(p->hottest, op))
         chief = origins_at(&r->origins, op->offset);
     const Block *counted = NULL;
     double most = 0, runs = 0;
-    for (const Op *op = p->op; op; op = walk_next(p->op, op)) {
+    for (const Op *op = nest; op; op = walk_next(nest, op)) {
         double each = cost_lanes(op) * (double)(cost_arithmetic(p->analysis->machine, op) +
                                                 op_has(op, LOADS | STORES));
         const Op *origin = each > 0 ? origins_at(&r->origins, op->offset) : NULL;
         if (!origin)
             continue;
         if (op->block != counted)
-            runs = cost_runs_taken(p->analysis, op, p->op->block).value;
+            runs = cost_runs_taken(p->analysis, op, nest->block).value;
         counted = op->block;
         void **slot = map_slot(&cost_of, origin);
         double *cost = *slot = *slot ? *slot : ARENA_NEW(r->arena, double);
@@ -161,8 +163,8 @@ static const Op *chief_origin(Report *r, const NestProfile *p) {
         }
     }
     if (!chief) /* as in the copies of a time loop's state */
-        chief = map_get(&r->holder_at, offset_key(p->op->offset));
-    return chief ? chief : p->op;
+        chief = map_get(&r->holder_at, offset_key(nest->offset));
+    return chief ? chief : nest;
 }
 
 static int percent(double part, double total) {
